@@ -1,0 +1,24 @@
+// The ways in which the operating systems differ that portable code must know about.
+#pragma once
+
+#include <string_view>
+
+namespace cleat::os {
+
+struct Conventions {
+  std::string_view folder_separators;  // the preferred one first
+  char list_separator;
+  std::string_view library_path_variable;
+  // If so, the search path can shadow a driver's own libraries. If not, open_library() ignores it.
+  bool library_path_comes_first;
+  bool names_ignore_case;  // of variables and of libraries
+  bool sorts_platforms;
+  bool privileged_may_spawn;
+  bool has_direct3d;
+  std::string_view binary_format;
+  std::string_view loader_name;
+};
+
+extern const Conventions conventions;
+
+}  // namespace cleat::os

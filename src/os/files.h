@@ -1,0 +1,69 @@
+// Reading files and folders. Paths are UTF-8 on Windows and plain bytes elsewhere.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "support/text.h"
+
+namespace cleat::os {
+
+enum class FileKind : uint8_t { missing, dangling_link, inaccessible, regular, folder, special };
+
+// Enough to tell that two paths are one file, and that a file has changed. Follows links.
+struct FileStamp {
+  bool operator==(const FileStamp&) const = default;
+  bool exists() const { return kind >= FileKind::regular; }
+  bool is_same_file(const FileStamp& other) const {
+    return exists() && other.exists() && device == other.device && inode == other.inode;
+  }
+  void fields(auto& each) { each(kind, device, inode, size, modified, changed); }
+
+  FileKind kind = FileKind::missing;
+  uint64_t device = 0;
+  uint64_t inode = 0;
+  uint64_t size = 0;
+  uint64_t modified = 0;
+  uint64_t changed = 0;
+};
+
+FileStamp stamp_of(const std::string& path);
+
+inline bool is_same_file(const std::string& one, const std::string& other) {
+  return stamp_of(one).is_same_file(stamp_of(other));
+}
+
+struct Listing {
+  Strings names;  // in byte order, without "." and ".."
+  std::string error;
+};
+
+Listing list_folder(const std::string& path);
+
+bool is_absolute(std::string_view path);
+// Against the current folder. Links are not resolved.
+std::string absolute(const std::string& path);
+// With links and ".." resolved, or unchanged if that fails.
+std::string real_path(const std::string& path);
+
+// A regular file open for reading. Opening never blocks.
+class File {
+ public:
+  explicit File(const std::string& path);
+  ~File();
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+
+  explicit operator bool() const { return error_.empty(); }
+  const std::string& error() const { return error_; }
+  uint64_t size() const { return size_; }
+  // Shorter than `length` at the end of the file or after an error.
+  std::string read(uint64_t offset, size_t length) const;
+
+ private:
+  intptr_t handle_ = -1;
+  uint64_t size_ = 0;
+  std::string error_;
+};
+
+}  // namespace cleat::os

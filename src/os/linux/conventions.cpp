@@ -1,0 +1,18 @@
+#include "os/conventions.h"
+
+namespace cleat::os {
+
+constinit const Conventions conventions = {
+    .folder_separators = "/",
+    .list_separator = ':',
+    .library_path_variable = "LD_LIBRARY_PATH",
+    .library_path_comes_first = true,
+    .names_ignore_case = false,
+    .sorts_platforms = true,
+    .privileged_may_spawn = false,
+    .has_direct3d = false,
+    .binary_format = "ELF",
+    .loader_name = "libOpenCL.so.1",
+};
+
+}  // namespace cleat::os

@@ -1,0 +1,45 @@
+#include "os/linux/descriptor.h"
+
+#include <algorithm>
+#include <climits>
+
+namespace cleat::os {
+
+Descriptor open_descriptor(int folder, const char* path, int flags) {
+  return Descriptor(uninterrupted(
+      [&] { return openat(folder, path, flags | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, 0600); }));
+}
+
+bool write_all(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const auto count = uninterrupted([&] { return write(descriptor, bytes.data(), bytes.size()); });
+    if (count <= 0) return false;
+    bytes.remove_prefix(static_cast<size_t>(count));
+  }
+  return true;
+}
+
+std::string read_up_to(int descriptor, size_t limit) {
+  std::string bytes;
+  std::array<char, 4096> buffer;
+  while (bytes.size() < limit) {
+    const size_t wanted = std::min(buffer.size(), limit - bytes.size());
+    const auto count = uninterrupted([&] { return read(descriptor, buffer.data(), wanted); });
+    if (count <= 0) break;
+    bytes.append(buffer.data(), static_cast<size_t>(count));
+  }
+  return bytes;
+}
+
+std::string read_kernel_file(const std::string& path) {
+  const Descriptor file = open_descriptor(AT_FDCWD, path.c_str(), O_RDONLY);
+  return file ? read_up_to(file.get(), size_t{64} << 20) : std::string();
+}
+
+std::string read_link(const char* path) {
+  std::array<char, PATH_MAX> target;
+  const auto length = readlink(path, target.data(), target.size());
+  return length > 0 ? std::string(target.data(), static_cast<size_t>(length)) : std::string();
+}
+
+}  // namespace cleat::os

@@ -1,0 +1,98 @@
+#include "os/files.h"
+
+#include <dirent.h>
+#include <sys/stat.h>
+
+#include <climits>
+#include <cstdlib>
+#include <memory>
+
+#include "os/linux/descriptor.h"
+#include "support/path.h"
+
+namespace cleat::os {
+namespace {
+
+uint64_t nanoseconds(const timespec& time) {
+  return static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + static_cast<uint64_t>(time.tv_nsec);
+}
+
+}  // namespace
+
+FileStamp stamp_of(const std::string& path) {
+  struct stat status {};
+  if (uninterrupted([&] { return stat(path.c_str(), &status); }) != 0) {
+    if (errno == EACCES) return {.kind = FileKind::inaccessible};
+    const bool link = lstat(path.c_str(), &status) == 0;
+    return {.kind = link ? FileKind::dangling_link : FileKind::missing};
+  }
+  FileKind kind = FileKind::special;
+  if (S_ISREG(status.st_mode)) kind = FileKind::regular;
+  if (S_ISDIR(status.st_mode)) kind = FileKind::folder;
+  return {kind,
+          status.st_dev,
+          status.st_ino,
+          static_cast<uint64_t>(status.st_size),
+          nanoseconds(status.st_mtim),
+          nanoseconds(status.st_ctim)};
+}
+
+Listing list_folder(const std::string& path) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);
+  if (!folder) return {{}, error_text(errno)};
+  Listing listing;
+  while (const dirent* entry = readdir(folder.get())) {
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") listing.names.emplace_back(name);
+  }
+  sort_unique(listing.names);
+  return listing;
+}
+
+bool is_absolute(std::string_view path) { return path.starts_with('/'); }
+
+std::string absolute(const std::string& path) {
+  std::array<char, PATH_MAX> current;
+  if (is_absolute(path) || getcwd(current.data(), current.size()) == nullptr) return path;
+  if (path == ".") return current.data();
+  return path_in(current.data(), path.starts_with("./") ? path.substr(2) : path);
+}
+
+std::string real_path(const std::string& path) {
+  std::array<char, PATH_MAX> resolved;
+  return realpath(path.c_str(), resolved.data()) != nullptr ? resolved.data() : path;
+}
+
+File::File(const std::string& path) {
+  Descriptor file = open_descriptor(AT_FDCWD, path.c_str(), O_RDONLY);
+  struct stat status {};
+  if (!file || fstat(file.get(), &status) != 0) {
+    error_ = error_text(errno);
+  } else if (!S_ISREG(status.st_mode)) {
+    error_ = error_text(S_ISDIR(status.st_mode) ? EISDIR : EINVAL);
+  } else {
+    size_ = static_cast<uint64_t>(status.st_size);
+    handle_ = file.release();
+  }
+}
+
+File::~File() {
+  if (handle_ != -1) close(static_cast<int>(handle_));
+}
+
+std::string File::read(uint64_t offset, size_t length) const {
+  std::string bytes(length, '\0');
+  size_t done = 0;
+  while (done < length) {
+    const auto count = uninterrupted([&] {
+      return pread(static_cast<int>(handle_), bytes.data() + done, length - done,
+                   static_cast<off_t>(offset + done));
+    });
+    if (count <= 0) break;
+    done += static_cast<size_t>(count);
+  }
+  bytes.resize(done);
+  return bytes;
+}
+
+}  // namespace cleat::os

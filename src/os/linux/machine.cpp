@@ -1,0 +1,88 @@
+#include "os/machine.h"
+
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "build_config.h"
+#include "os/files.h"
+#include "os/linux/descriptor.h"
+#include "support/archive.h"
+#include "support/path.h"
+
+namespace cleat::os {
+namespace {
+
+Strings compute_device_nodes() {
+  Strings nodes;
+  for (const char* folder : {"/dev", "/dev/dri", "/dev/accel"}) {
+    for (const auto& name : list_folder(folder).names) {
+      for (const char* prefix : {"renderD", "kfd", "nvidia", "dxg", "mali", "kgsl", "accel"}) {
+        if (!name.starts_with(prefix)) continue;
+        const auto path = path_in(folder, name);
+        if (stamp_of(path).kind != FileKind::folder) nodes.push_back(path);
+      }
+    }
+  }
+  return nodes;
+}
+
+// Opening a node would wake the GPU, so this only asks.
+bool may_open(const std::string& node) {
+  return faccessat(AT_FDCWD, node.c_str(), R_OK | W_OK, AT_EACCESS) == 0;
+}
+
+// From the file, since getgrgid() would load name-service libraries into the application.
+std::string group_that_may_open(const std::string& node) {
+  struct stat status {};
+  if (stat(node.c_str(), &status) != 0 || (status.st_mode & S_IWGRP) == 0) return {};
+  if (status.st_gid == 0) return {};
+  std::string number = decimal(status.st_gid);
+  for (const auto& line : split_list(read_kernel_file("/etc/group"), '\n')) {
+    const Strings columns = split(line, ':');
+    if (columns.size() > 2 && columns[2] == number) return columns[0];
+  }
+  return number;
+}
+
+std::string cgroup_memory_limit() {
+  for (const auto& line : split_list(read_kernel_file("/proc/self/cgroup"), '\n')) {
+    if (!line.starts_with("0::")) continue;
+    return read_kernel_file(concat({"/sys/fs/cgroup", line.substr(3), "/memory.max"}));
+  }
+  return {};
+}
+
+}  // namespace
+
+Strings system_vendor_folders() { return split_list(build::system_vendor_folders, ';'); }
+
+Sources system_drivers() { return {system_vendor_folders(), {}, {}}; }
+
+Sources system_layers() { return {split_list(build::system_layer_folders, ';'), {}, {}}; }
+
+std::vector<DeviceNode> forbidden_device_nodes() {
+  std::vector<DeviceNode> nodes;
+  for (const auto& node : compute_device_nodes()) {
+    if (!may_open(node)) nodes.push_back({node, group_that_may_open(node)});
+  }
+  return nodes;
+}
+
+std::string machine_state() {
+  Writer state;
+  state(read_kernel_file("/proc/sys/kernel/random/boot_id"), read_link("/proc/self/ns/mnt"),
+        cgroup_memory_limit(), geteuid(), getegid());
+  std::vector<gid_t> groups(static_cast<size_t>(std::max(getgroups(0, nullptr), 0)));
+  if (getgroups(static_cast<int>(groups.size()), groups.data()) >= 0) state(groups);
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA, RLIMIT_STACK, RLIMIT_MEMLOCK}) {
+    rlimit limit{};
+    getrlimit(resource, &limit);
+    state(limit.rlim_cur);
+  }
+  for (const auto& node : compute_device_nodes()) state(node, may_open(node));
+  return state.take();
+}
+
+}  // namespace cleat::os

@@ -1,0 +1,101 @@
+#include "os/private_folder.h"
+
+#include <sys/file.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include <ctime>
+
+#include "os/linux/descriptor.h"
+#include "os/process.h"
+#include "support/path.h"
+
+namespace cleat::os {
+namespace {
+
+bool is_private(const Descriptor& file, struct stat& status) {
+  return file && fstat(file.get(), &status) == 0 && status.st_uid == geteuid() &&
+         (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+}
+
+void make_folders(const std::string& path) {
+  for (size_t end = 0; end != std::string::npos;) {
+    end = path.find('/', end + 1);
+    mkdir(path.substr(0, end).c_str(), 0700);
+  }
+}
+
+// Writing past RLIMIT_FSIZE would raise SIGXFSZ in the application.
+bool fits_file_limit(size_t size) {
+  rlimit limit{};
+  return getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur;
+}
+
+}  // namespace
+
+PrivateFolder::PrivateFolder(const std::string& path, bool shared_parent) : path_(path) {
+  const int flags = O_RDONLY | O_DIRECTORY | (shared_parent ? O_NOFOLLOW : 0);
+  Descriptor folder = open_descriptor(AT_FDCWD, path.c_str(), flags);
+  if (!folder) {
+    // A missing shared parent is not Cleat's to create: it would be private to one user.
+    if (shared_parent) {
+      mkdir(path.c_str(), 0700);
+    } else {
+      make_folders(path);
+    }
+    folder = open_descriptor(AT_FDCWD, path.c_str(), flags);
+  }
+  struct stat status {};
+  if (is_private(folder, status)) handle_ = folder.release();
+}
+
+PrivateFolder::~PrivateFolder() {
+  if (lock_ != -1) {
+    // Closing alone would leave it locked by a process forked meanwhile.
+    flock(static_cast<int>(lock_), LOCK_UN);
+    close(static_cast<int>(lock_));
+  }
+  if (handle_ != -1) close(static_cast<int>(handle_));
+}
+
+std::optional<PrivateFolder::Entry> PrivateFolder::read(const std::string& name,
+                                                        size_t limit) const {
+  const auto file = open_descriptor(static_cast<int>(handle_), name.c_str(), O_RDONLY | O_NOFOLLOW);
+  struct stat status {};
+  if (!is_private(file, status) || !S_ISREG(status.st_mode)) return std::nullopt;
+  if (static_cast<uint64_t>(status.st_size) > limit) return std::nullopt;
+  return Entry{read_up_to(file.get(), static_cast<size_t>(status.st_size)),
+               time(nullptr) - status.st_mtime};
+}
+
+bool PrivateFolder::replace(const std::string& name, const std::string& bytes) const {
+  if (!fits_file_limit(bytes.size())) return false;
+  const int folder = static_cast<int>(handle_);
+  const auto draft = concat({name, ".", decimal(process_id())});
+  remove(draft);
+  const auto file = open_descriptor(folder, draft.c_str(), O_WRONLY | O_CREAT | O_EXCL);
+  const bool replaced = file && write_all(file.get(), bytes) &&
+                        renameat(folder, draft.c_str(), folder, name.c_str()) == 0;
+  if (!replaced) remove(draft);
+  return replaced;
+}
+
+void PrivateFolder::remove(const std::string& name) const {
+  unlinkat(static_cast<int>(handle_), name.c_str(), 0);
+}
+
+bool PrivateFolder::try_lock(const std::string& name) {
+  if (lock_ == -1) {
+    const int flags = O_RDWR | O_CREAT | O_NOFOLLOW;
+    lock_ = open_descriptor(static_cast<int>(handle_), name.c_str(), flags).release();
+  }
+  return lock_ == -1 || flock(static_cast<int>(lock_), LOCK_EX | LOCK_NB) == 0 ||
+         (errno != EWOULDBLOCK && errno != EINTR);
+}
+
+std::string temporary_folder_for_user(const std::string& preferred_parent) {
+  return path_in(preferred_parent.empty() ? "/tmp" : preferred_parent,
+                 concat({"cleat-", decimal(geteuid())}));
+}
+
+}  // namespace cleat::os

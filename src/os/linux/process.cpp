@@ -1,0 +1,95 @@
+#include "os/process.h"
+
+#include <pthread.h>
+#include <sys/auxv.h>
+
+#include <csignal>
+#include <cstdio>
+#include <ctime>
+
+#include "os/linux/descriptor.h"
+
+namespace cleat::os {
+namespace {
+
+void flush_standard_streams() {
+  std::fflush(stdout);
+  std::fflush(stderr);
+}
+
+}  // namespace
+
+Strings environment() {
+  Strings entries;
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    entries.emplace_back(*entry);
+  }
+  return entries;
+}
+
+bool is_privileged() { return getauxval(AT_SECURE) != 0; }
+
+uint32_t process_id() { return static_cast<uint32_t>(getpid()); }
+
+int64_t monotonic_microseconds() {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return int64_t{now.tv_sec} * 1'000'000 + now.tv_nsec / 1000;
+}
+
+void sleep_ms(int milliseconds) {
+  timespec left{milliseconds / 1000, milliseconds % 1000 * 1'000'000L};
+  uninterrupted([&] { return nanosleep(&left, &left); });
+}
+
+void write_to_stderr(std::string_view text) {
+  // A message to a pipe that nobody reads must not kill the application with SIGPIPE.
+  sigset_t broken_pipe;
+  sigset_t mask;
+  sigset_t pending;
+  sigemptyset(&broken_pipe);
+  sigaddset(&broken_pipe, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &broken_pipe, &mask);
+  sigpending(&pending);
+  if (!write_all(STDERR_FILENO, text) && errno == EPIPE && sigismember(&pending, SIGPIPE) == 0) {
+    const timespec now{};
+    uninterrupted([&] { return sigtimedwait(&broken_pipe, nullptr, &now); });
+  }
+  pthread_sigmask(SIG_SETMASK, &mask, nullptr);
+}
+
+CallerShield::CallerShield() : error_code_(errno) {
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &mode_);
+}
+
+CallerShield::~CallerShield() {
+  pthread_setcancelstate(mode_, nullptr);
+  errno = error_code_;
+}
+
+Silence::Silence() {
+  const Descriptor nowhere = open_descriptor(AT_FDCWD, "/dev/null", O_WRONLY);
+  if (!nowhere) return;
+  flush_standard_streams();  // what the application wrote before still counts
+  int stream = STDOUT_FILENO;
+  for (auto& saved : saved_) {
+    saved = {fcntl(stream, F_DUPFD_CLOEXEC, Descriptor::lowest), fcntl(stream, F_GETFD)};
+    if (saved.copy >= 0) uninterrupted([&] { return dup2(nowhere.get(), stream); });
+    ++stream;
+  }
+}
+
+Silence::~Silence() {
+  flush_standard_streams();
+  int stream = STDOUT_FILENO;
+  for (const auto& saved : saved_) {
+    if (saved.copy >= 0) {
+      const int flags = (saved.state & FD_CLOEXEC) != 0 ? O_CLOEXEC : 0;
+      uninterrupted([&] { return dup3(saved.copy, stream, flags); });
+      close(saved.copy);
+    }
+    ++stream;
+  }
+}
+
+}  // namespace cleat::os

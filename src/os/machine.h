@@ -1,0 +1,40 @@
+// What the operating system says about drivers and devices.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "report/finding.h"
+#include "support/text.h"
+
+namespace cleat::os {
+
+// A library that the system names outside any .icd or .lay file.
+struct Registration {
+  std::string source;
+  std::string library;
+  Finding refusal;
+};
+
+struct Sources {
+  Strings folders;  // hold .icd or .lay files
+  Strings others;   // the further places consulted, by name
+  std::vector<Registration> registrations;
+};
+
+Strings system_vendor_folders();
+Sources system_drivers();
+Sources system_layers();
+
+struct DeviceNode {
+  std::string path;
+  std::string group;  // the group that would be let in, if any
+};
+
+// The compute device nodes that exist but that this process may not open.
+std::vector<DeviceNode> forbidden_device_nodes();
+
+// Everything outside files and variables that can change what a driver does in this process.
+std::string machine_state();
+
+}  // namespace cleat::os

@@ -1,0 +1,65 @@
+// The libraries and the memory of this process.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/text.h"
+
+namespace cleat::os {
+
+struct Range {
+  bool holds(const void* address) const {
+    const auto number = reinterpret_cast<uintptr_t>(address);
+    return number >= begin && number < end;
+  }
+  uintptr_t begin = 0;
+  uintptr_t end = 0;
+};
+
+struct Module {
+  std::string path;
+  std::string soname;
+  Range range;
+};
+
+// A library that stays loaded for the rest of the process.
+struct Library {
+  // Also searches the library's dependencies, on systems that do.
+  void* find(const char* symbol) const;
+  std::optional<Module> module() const;
+
+  void* handle = nullptr;
+  std::string error;
+};
+
+// These take the dynamic linker's lock, as does Library::find.
+Library open_library(const std::string& path);
+void* find_global_symbol(const char* name);
+bool dlopen_is_wrapped();
+// The absolute path of the file that holds Cleat's code.
+std::string own_file();
+// Keeps that file loaded after the application has closed it.
+void pin_own_file();
+// Where this process looks for a bare library name before it tries the system's folders.
+Strings process_library_folders();
+
+// The rest does not take the dynamic linker's lock, except on Windows.
+
+std::vector<Module> loaded_modules();
+std::optional<Module> module_at(const void* address);
+// The executable memory around `address`; an empty range if it is not executable.
+Range code_around(const void* address);
+// Copies as much of the start of `from` as is readable, and returns how much that is.
+size_t read_memory(const void* from, void* to, size_t size);
+// The return addresses of this thread, innermost first.
+std::vector<const void*> call_stack();
+
+// The folders in which the system keeps its own libraries.
+Strings system_library_folders();
+// The dynamic linker's index of further libraries, or empty if the system has none.
+std::string linker_cache_file();
+
+}  // namespace cleat::os

@@ -1,0 +1,42 @@
+// A folder that only this user can write, for files that are trusted to name code.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace cleat::os {
+
+class PrivateFolder {
+ public:
+  // Creates the folder if need be. `shared_parent` says that others can put a link in its place.
+  PrivateFolder(const std::string& path, bool shared_parent);
+  ~PrivateFolder();  // releases the lock
+  PrivateFolder(const PrivateFolder&) = delete;
+  PrivateFolder& operator=(const PrivateFolder&) = delete;
+
+  explicit operator bool() const { return handle_ != -1; }
+  const std::string& path() const { return path_; }
+
+  struct Entry {
+    std::string bytes;
+    int64_t age_seconds = 0;
+  };
+  // Nothing unless it is a regular file of at most `limit` bytes that only this user can write.
+  std::optional<Entry> read(const std::string& name, size_t limit) const;
+  // Readers see the old file or the new one, never a part.
+  bool replace(const std::string& name, const std::string& bytes) const;
+  void remove(const std::string& name) const;
+  // False only while another process holds the lock: where locks do not work, nobody waits.
+  bool try_lock(const std::string& name);
+
+ private:
+  std::string path_;
+  intptr_t handle_ = -1;
+  intptr_t lock_ = -1;
+};
+
+// The place for this user's short-lived files, given the value of TMPDIR (which may be empty).
+std::string temporary_folder_for_user(const std::string& preferred_parent);
+
+}  // namespace cleat::os

@@ -1,0 +1,52 @@
+// This process: its environment, clock and standard streams.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include "support/text.h"
+
+namespace cleat::os {
+
+// NAME=value entries.
+Strings environment();
+// Set-uid, set-gid or with capabilities; on Windows, elevated.
+bool is_privileged();
+uint32_t process_id();
+int64_t monotonic_microseconds();
+void sleep_ms(int milliseconds);
+// Unbuffered. A closed or broken stream is ignored.
+void write_to_stderr(std::string_view text);
+
+// Hides start-up from the calling thread: restores its error code, and holds off cancellation
+// and error dialogs meanwhile.
+class CallerShield {
+ public:
+  CallerShield();
+  ~CallerShield();
+  CallerShield(const CallerShield&) = delete;
+  CallerShield& operator=(const CallerShield&) = delete;
+
+ private:
+  int error_code_;
+  int mode_ = 0;
+};
+
+// Discards the whole process's stdout and stderr while it lives.
+class Silence {
+ public:
+  Silence();
+  ~Silence();
+  Silence(const Silence&) = delete;
+  Silence& operator=(const Silence&) = delete;
+
+ private:
+  struct Stream {
+    int copy = -1;
+    intptr_t state = 0;
+  };
+  std::array<Stream, 2> saved_;
+};
+
+}  // namespace cleat::os

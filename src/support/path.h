@@ -1,0 +1,21 @@
+// File names as text. Nothing here touches the disk.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace cleat {
+
+std::string_view file_name(std::string_view path);
+// Empty for a bare name.
+std::string folder_of(std::string_view path);
+std::string path_in(std::string_view folder, std::string_view name);
+bool is_bare_name(std::string_view path);
+// Ignores letter case. `suffix` is in lower case.
+bool has_suffix(std::string_view path, std::string_view suffix);
+bool is_library_name(std::string_view path);
+// Whether a soname or DLL name is that of an ICD loader.
+bool is_loader_name(std::string_view name);
+std::string expand_origin(std::string_view path, std::string_view origin);
+
+}  // namespace cleat
