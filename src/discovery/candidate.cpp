@@ -1,0 +1,90 @@
+#include "discovery/candidate.h"
+
+#include <algorithm>
+
+#include "support/path.h"
+#include "support/text_file.h"
+
+namespace cleat {
+namespace {
+
+// A `#` after a space starts a comment; anywhere else it belongs to the name.
+std::string_view without_comment(std::string_view line) {
+  return trim(line.substr(0, std::min(line.find(" #"), line.find("\t#"))));
+}
+
+Finding refusal_for(const std::string& library, os::FileKind kind) {
+  if (kind == os::FileKind::missing) {
+    // The dynamic linker may know a bare name, or expand $LIB, in ways that Cleat does not.
+    if (is_bare_name(library) || contains(library, "$")) return {};
+    return {Cause::library_missing, {library}};
+  }
+  if (auto finding = why_not_a_file(library, kind)) return finding;
+  return check_library_file(library);
+}
+
+}  // namespace
+
+Result<std::string> library_named_in(std::string_view bytes) {
+  const auto lines = meaningful_lines(bytes);
+  if (lines.empty()) return Finding(Cause::names_no_library, {});
+  const std::string_view line = lines.front().text;
+  std::string_view rest = line;
+  const auto quoted = take_quoted(rest);
+  const auto name = quoted ? trim(*quoted) : without_comment(line);
+  if (name.empty()) return Finding(Cause::names_no_library, {});
+  const auto is_control = [](char byte) { return static_cast<unsigned char>(byte) < ' '; };
+  if (std::any_of(name.begin(), name.end(), is_control)) return Finding(Cause::not_text, {});
+  return std::string(name);
+}
+
+CandidateFinder::CandidateFinder(const Strings& library_folders, bool privileged)
+    : linker_(library_folders, os::loaded_modules()), privileged_(privileged) {}
+
+std::string CandidateFinder::locate(const std::string& written, const std::string& folder) {
+  std::string name = folder.empty() ? written : expand_origin(written, folder);
+  if (os::is_absolute(name)) return name;
+  std::string beside = folder.empty() ? std::string() : path_in(folder, name);
+  if (is_bare_name(name)) {
+    std::string unsuitable;
+    const std::string found = linker_.find(name, {}, {}, &unsuitable);
+    if (!found.empty()) return os::absolute(found);
+    if (os::stamp_of(beside).exists()) return beside;
+    return unsuitable.empty() ? name : os::absolute(unsuitable);
+  }
+  if (os::stamp_of(beside).exists()) return beside;
+  // The current folder is the caller's choice, which a privileged program cannot accept.
+  const bool as_typed = beside.empty() || (!privileged_ && os::stamp_of(name).exists());
+  return as_typed ? os::absolute(name) : beside;
+}
+
+void CandidateFinder::resolve(Candidate& candidate, const std::string& written,
+                              const std::string& folder) {
+  candidate.library = locate(written, folder);
+  if (os::is_absolute(candidate.library)) candidate.stamp = os::stamp_of(candidate.library);
+  candidate.refusal = refusal_for(candidate.library, candidate.stamp.kind);
+}
+
+Candidate CandidateFinder::from_file(const std::string& path) {
+  Candidate candidate;
+  candidate.source = path;
+  candidate.name = file_name(path);
+  const auto bytes = read_small_file(path);
+  const auto written = bytes ? library_named_in(*bytes) : bytes;
+  if (written) {
+    resolve(candidate, *written, folder_of(os::absolute(path)));
+  } else {
+    candidate.refusal = written.failure();
+  }
+  return candidate;
+}
+
+Candidate CandidateFinder::from_name(std::string_view source, const std::string& library) {
+  Candidate candidate;
+  candidate.source = source;
+  candidate.name = file_name(library);
+  resolve(candidate, library, {});
+  return candidate;
+}
+
+}  // namespace cleat

@@ -1,0 +1,41 @@
+// A driver or layer that something registered, and how its registration becomes a file.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "linker/linker.h"
+#include "os/files.h"
+#include "report/finding.h"
+
+namespace cleat {
+
+struct Candidate {
+  std::string source;   // the file, variable or registry key that registered it
+  std::string name;     // the file name by which messages and CLEAT_DRIVERS know it
+  std::string library;  // absolute if it was found, otherwise as written
+  os::FileStamp stamp;
+  bool listed_first = false;  // by OCL_ICD_FILENAMES
+  size_t rank = 0;            // by CLEAT_DRIVERS
+  Finding refusal;
+};
+
+// The library that the contents of an .icd or .lay file name.
+Result<std::string> library_named_in(std::string_view bytes);
+
+class CandidateFinder {
+ public:
+  CandidateFinder(const Strings& library_folders, bool privileged);
+
+  Candidate from_file(const std::string& path);
+  Candidate from_name(std::string_view source, const std::string& library);
+
+ private:
+  std::string locate(const std::string& written, const std::string& folder);
+  void resolve(Candidate& candidate, const std::string& written, const std::string& folder);
+
+  Linker linker_;
+  bool privileged_;
+};
+
+}  // namespace cleat

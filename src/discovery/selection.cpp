@@ -1,0 +1,64 @@
+#include "discovery/selection.h"
+
+#include <algorithm>
+
+#include "support/path.h"
+
+namespace cleat {
+namespace {
+
+bool is_exclusion(std::string_view pattern) { return pattern.starts_with('!'); }
+
+bool pattern_names(std::string_view pattern, const Candidate& driver) {
+  if (is_exclusion(pattern)) pattern = trim(pattern.substr(1));
+  return glob_matches(pattern, driver.name) || glob_matches(pattern, file_name(driver.library)) ||
+         glob_matches(concat({pattern, ".icd"}), driver.name);
+}
+
+// The position of the first pattern that wants the driver, or nothing if it is excluded.
+std::optional<size_t> rank_of(const Candidate& driver, const Strings& patterns) {
+  std::optional<size_t> rank;
+  if (std::all_of(patterns.begin(), patterns.end(), is_exclusion)) rank = 0;
+  for (size_t index = 0; index < patterns.size(); ++index) {
+    if (!pattern_names(patterns[index], driver)) continue;
+    if (is_exclusion(patterns[index])) return std::nullopt;
+    if (!rank) rank = index;
+  }
+  return rank;
+}
+
+}  // namespace
+
+void select_drivers(std::vector<Candidate>& drivers, const Strings& patterns, Findings& findings) {
+  if (patterns.empty()) return;
+  for (const auto& pattern : patterns) {
+    const auto named = [&](const Candidate& driver) { return pattern_names(pattern, driver); };
+    if (std::none_of(drivers.begin(), drivers.end(), named)) {
+      findings.push_back({Cause::matches_nothing, {"CLEAT_DRIVERS", pattern}});
+    }
+  }
+  for (auto& driver : drivers) {
+    const auto rank = rank_of(driver, patterns);
+    driver.rank = rank.value_or(patterns.size());
+    if (!rank) driver.refusal = {Cause::excluded, {}};
+  }
+  std::vector<Candidate> sorted;
+  for (size_t rank = 0; rank <= patterns.size(); ++rank) {
+    for (const auto& driver : drivers) {
+      if (driver.rank == rank) sorted.push_back(driver);
+    }
+  }
+  drivers = std::move(sorted);
+}
+
+void refuse_duplicates(std::vector<Candidate>& candidates) {
+  for (auto later = candidates.begin(); later != candidates.end(); ++later) {
+    if (later->refusal) continue;
+    const auto earlier = std::find_if(candidates.begin(), later, [&](const Candidate& other) {
+      return !other.refusal && other.stamp.is_same_file(later->stamp);
+    });
+    if (earlier != later) later->refusal = {Cause::duplicate, {earlier->source}};
+  }
+}
+
+}  // namespace cleat

@@ -1,0 +1,16 @@
+// Which of the registered libraries are wanted, and in what order.
+#pragma once
+
+#include <vector>
+
+#include "discovery/candidate.h"
+
+namespace cleat {
+
+// Applies CLEAT_DRIVERS: refuses what it excludes and sorts the rest by its patterns.
+void select_drivers(std::vector<Candidate>& drivers, const Strings& patterns, Findings& findings);
+
+// Refuses each candidate whose library an earlier one names too.
+void refuse_duplicates(std::vector<Candidate>& candidates);
+
+}  // namespace cleat

@@ -1,0 +1,145 @@
+#include "linker/diagnosis.h"
+
+#include <algorithm>
+
+#include "os/conventions.h"
+#include "os/files.h"
+#include "support/path.h"
+
+namespace cleat {
+namespace {
+
+using Closure = std::vector<Dependency>;
+
+Strings exported_names(const std::string& library) {
+  Strings names;
+  auto binary = read_binary(library, Detail::symbols);
+  for (auto& symbol : (*binary).exports) names.push_back(std::move(symbol.name));
+  sort_unique(names);
+  return names;
+}
+
+// `taken` stands in the way of the driver's `own_copy`, and lacks `what`.
+Finding displaced(const Dependency& taken, const std::string& own_copy, std::string_view what) {
+  return {taken.in_process ? Cause::held_by_process : Cause::shadowed,
+          {taken.path, own_copy, what, folder_of(own_copy), os::conventions.library_path_variable}};
+}
+
+std::string other_copy(const Dependency& taken, const Strings& own) {
+  std::string copy = find_in(own, taken.name);
+  return os::is_same_file(copy, taken.path) ? std::string() : copy;
+}
+
+Finding missing_dependency(const Closure& closure, const Strings& own) {
+  for (const auto& dependency : closure) {
+    if (dependency.needed_by.empty() || dependency.in_process) continue;
+    if (!dependency.path.empty()) {
+      if (auto damage = check_library_file(dependency.path)) return damage;
+      continue;
+    }
+    const std::string beside = find_in(own, dependency.name);
+    if (auto damage = beside.empty() ? Finding() : check_library_file(beside)) return damage;
+    return {beside.empty() ? Cause::dependency_missing : Cause::dependency_beside,
+            {dependency.name, file_name(dependency.needed_by), folder_of(beside),
+             os::conventions.library_path_variable}};
+  }
+  return {};
+}
+
+Finding missing_version(const Closure& closure, const Strings& own) {
+  for (const auto& user : closure) {
+    if (user.in_process) continue;
+    for (const auto& need : user.binary.needed_versions) {
+      const auto provider = std::find_if(closure.begin(), closure.end(), [&](const auto& other) {
+        return other.name == need.library;
+      });
+      // The dynamic linker lets a library without any versions pass.
+      if (provider == closure.end() || provider->binary.versions.empty()) continue;
+      if (contains(provider->binary.versions, need.version)) continue;
+      const std::string copy = other_copy(*provider, own);
+      if (contains(read_binary(copy, Detail::linking)->versions, need.version)) {
+        return displaced(*provider, copy, need.version);
+      }
+      return {Cause::version_missing, {provider->path, need.version, file_name(user.path)}};
+    }
+  }
+  return {};
+}
+
+Finding shadowed_symbol(const Closure& closure, const Strings& own) {
+  Strings users;
+  for (const auto& dependency : closure) {
+    if (!dependency.in_process && !dependency.path.empty()) users.push_back(dependency.path);
+  }
+  for (const auto& dependency : closure) {
+    const std::string copy = other_copy(dependency, own);
+    if (copy.empty() || is_loader_name(dependency.name)) continue;
+    const std::string symbol = lacking_symbol(users, copy, dependency.path);
+    if (!symbol.empty()) return displaced(dependency, copy, symbol);
+  }
+  return {};
+}
+
+// For formats whose imports name their library.
+Finding missing_import(const Closure& closure) {
+  const Dependency& root = closure.front();
+  const auto binary = read_binary(root.path, Detail::symbols);
+  for (const auto& provider : closure) {
+    std::optional<Strings> offered;
+    for (const auto& symbol : binary->imports) {
+      if (!symbol.version.empty() || !is_same_library_name(symbol.library, provider.name)) continue;
+      if (!offered) offered = exported_names(provider.path);
+      if (std::binary_search(offered->begin(), offered->end(), symbol.name)) continue;
+      return {Cause::symbol_missing, {symbol.name, root.name}};
+    }
+  }
+  return {};
+}
+
+Finding broken_dependency(const Closure& closure, const Strings& own) {
+  if (auto finding = missing_dependency(closure, own)) return finding;
+  return missing_version(closure, own);
+}
+
+}  // namespace
+
+std::string lacking_symbol(const Strings& users, const std::string& own_copy,
+                           const std::string& taken) {
+  Strings lost = exported_names(own_copy);
+  const Strings offered = exported_names(taken);
+  std::erase_if(lost, [&](const std::string& name) {
+    return std::binary_search(offered.begin(), offered.end(), name);
+  });
+  if (lost.empty()) return {};
+  for (const auto& user : users) {
+    const auto binary = read_binary(user, Detail::symbols);
+    for (const auto& symbol : binary->imports) {
+      if (std::binary_search(lost.begin(), lost.end(), symbol.name)) return symbol.name;
+    }
+  }
+  return {};
+}
+
+Finding predict_load_failure(const std::string& library, Linker& linker) {
+  return broken_dependency(linker.closure(library), own_folders(library));
+}
+
+Finding explain_load_failure(const std::string& library, const std::string& error, Linker& linker) {
+  if (!os::is_absolute(library) || !os::stamp_of(library).exists()) {
+    return {Cause::library_missing, {library}};
+  }
+  const Closure closure = linker.closure(library);
+  const Strings own = own_folders(library);
+  if (auto finding = broken_dependency(closure, own)) return finding;
+  if (auto finding = shadowed_symbol(closure, own)) return finding;
+  if (auto finding = missing_import(closure)) return finding;
+  constexpr std::string_view undefined = ": undefined symbol: ";
+  if (const size_t at = error.find(undefined); at != std::string::npos) {
+    return {
+        Cause::symbol_missing,
+        {error.substr(at + undefined.size()), file_name(std::string_view(error).substr(0, at))}};
+  }
+  return {Cause::open_failed, {error}};
+}
+
+}  // namespace cleat

@@ -1,0 +1,21 @@
+// Why a library does not load, worked out from its files.
+#pragma once
+
+#include <string>
+
+#include "linker/linker.h"
+#include "report/finding.h"
+
+namespace cleat {
+
+// A symbol that one of `users` needs and `own_copy` has, but `taken` lacks; or empty.
+std::string lacking_symbol(const Strings& users, const std::string& own_copy,
+                           const std::string& taken);
+
+// A dependency that is missing, damaged or too old; or nothing if the files look right.
+Finding predict_load_failure(const std::string& library, Linker& linker);
+
+// The best explanation of the dynamic linker's `error`.
+Finding explain_load_failure(const std::string& library, const std::string& error, Linker& linker);
+
+}  // namespace cleat

@@ -1,0 +1,127 @@
+#include "settings/settings.h"
+
+#include <algorithm>
+
+#include "os/child.h"
+#include "os/conventions.h"
+
+namespace cleat {
+namespace {
+
+// A risky variable chooses code or loosens a check, which the caller of a privileged program
+// must not be able to do.
+enum class Trust : uint8_t { harmless, risky };
+
+class VariableReader {
+ public:
+  VariableReader(Settings& settings, Findings& findings)
+      : settings_(settings), findings_(findings) {}
+
+  std::string text(std::string_view name, Trust trust = Trust::harmless) {
+    std::string value = settings_.environment.get(name);
+    if (value.empty()) return value;
+    settings_.variables.push_back({std::string(name), value});
+    if (trust == Trust::harmless || !settings_.privileged) return value;
+    ignore_latest(Cause::ignored_when_privileged, {});
+    return {};
+  }
+
+  Strings paths(std::string_view name) {
+    return split_list(text(name, Trust::risky), os::conventions.list_separator);
+  }
+
+  // The position of the value among the comma-separated `words`.
+  std::optional<size_t> choice(std::string_view name, std::string_view words,
+                               Trust trust = Trust::harmless) {
+    const std::string value = text(name, trust);
+    if (value.empty()) return std::nullopt;
+    const Strings choices = split(words, ',');
+    const auto found = std::find(choices.begin(), choices.end(), lower(trim(value)));
+    if (found != choices.end()) return found - choices.begin();
+    ignore_latest(Cause::bad_value, join(choices, ", "));
+    return std::nullopt;
+  }
+
+  bool flag(std::string_view name) {
+    return choice(name, "0,1,false,true,no,yes,off,on,f,t").value_or(0) % 2 == 1;
+  }
+
+  std::optional<int64_t> integer(std::string_view name, int64_t least, std::string_view range) {
+    const std::string value = text(name);
+    if (value.empty()) return std::nullopt;
+    const auto digits = trim(value);
+    const bool negative = digits.starts_with('-');
+    if (const auto magnitude = parse_number(digits.substr(negative ? 1 : 0))) {
+      const auto bounded = static_cast<int64_t>(std::min<uint64_t>(*magnitude, INT32_MAX));
+      const int64_t number = negative ? -bounded : bounded;
+      if (number >= least) return number;
+    }
+    ignore_latest(Cause::bad_value, range);
+    return std::nullopt;
+  }
+
+ private:
+  void ignore_latest(Cause cause, std::string_view accepted) {
+    Variable& variable = settings_.variables.back();
+    variable.ignored = true;
+    findings_.push_back({cause, {variable.name, variable.value, accepted}});
+  }
+
+  Settings& settings_;
+  Findings& findings_;
+};
+
+LogLevel read_log_level(VariableReader& read) {
+  const bool debug = read.integer("OCL_ICD_DEBUG", INT64_MIN, "0, 1, 2...").value_or(0) != 0;
+  const bool trace = read.flag("OCL_ICD_ENABLE_TRACE");
+  if (const auto level = read.choice("CLEAT_LOG", "off,warn,info,debug")) {
+    return static_cast<LogLevel>(*level);
+  }
+  return debug || trace ? LogLevel::debug : LogLevel::warn;
+}
+
+}  // namespace
+
+Settings read_settings(Environment environment, bool privileged, Findings& findings) {
+  Settings settings;
+  settings.environment = std::move(environment);
+  settings.privileged = privileged;
+  settings.in_child = !settings.environment.get(os::child_variable).empty();
+  VariableReader read(settings, findings);
+  settings.log_level = read_log_level(read);
+
+  settings.driver_files = read.paths("OCL_ICD_FILENAMES");
+  settings.vendors = read.text("OCL_ICD_VENDORS", Trust::risky);
+  settings.vendors_folder = read.text("OPENCL_VENDOR_PATH", Trust::risky);
+  for (const auto& pattern : split(read.text("CLEAT_DRIVERS", Trust::risky), ',')) {
+    if (!trim(pattern).empty()) settings.driver_patterns.emplace_back(trim(pattern));
+  }
+  settings.layer_files = read.paths("OPENCL_LAYERS");
+  settings.layers_folder = read.text("OPENCL_LAYER_PATH", Trust::risky);
+
+  settings.probe =
+      static_cast<Probe>(read.choice("CLEAT_PROBE", "auto,always,off", Trust::risky).value_or(0));
+  settings.timeout_ms =
+      read.integer("CLEAT_PROBE_TIMEOUT_MS", 1, "1, 2, 3...").value_or(settings.timeout_ms);
+  settings.cache_folder = read.text("CLEAT_CACHE_DIR", Trust::risky);
+  settings.skip_empty = read.flag("CLEAT_SKIP_EMPTY");
+
+  settings.strict = read.flag("CLEAT_STRICT");
+  settings.assume_icd = !read.text("OCL_ICD_ASSUME_ICD_EXTENSION", Trust::risky).empty();
+  if (settings.strict && settings.assume_icd) {
+    settings.assume_icd = false;
+    settings.variables.back().ignored = true;
+  }
+  settings.quiet = read.flag("CLEAT_QUIET");
+  settings.legacy_layers = read.flag("OCL_ICD_FORCE_LEGACY_TERMINATION");
+  read.flag("OCL_ICD_DISABLE_DYNAMIC_LIBRARY_UNLOADING");  // Cleat never unloads
+  const auto sort = read.choice("OCL_ICD_PLATFORM_SORT", "none,devices");
+  settings.sort_platforms = sort ? *sort == 1 : os::conventions.sorts_platforms;
+  // A negative index is out of range like any other.
+  if (const auto index = read.integer("OCL_ICD_DEFAULT_PLATFORM", INT64_MIN, "0, 1, 2...")) {
+    settings.default_platform = static_cast<uint64_t>(*index);
+  }
+  return settings;
+}
+
+}  // namespace cleat

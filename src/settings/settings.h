@@ -1,0 +1,56 @@
+// The first stage: the environment, read once.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "report/finding.h"
+#include "report/log.h"
+#include "settings/environment.h"
+#include "support/text.h"
+
+namespace cleat {
+
+enum class Probe : uint8_t { automatic, always, off };
+
+struct Variable {
+  std::string name;
+  std::string value;
+  bool ignored = false;
+};
+
+struct Settings {
+  Environment environment;
+  std::vector<Variable> variables;  // those of the loader that are set
+  bool privileged = false;
+  bool in_child = false;
+  LogLevel log_level = LogLevel::warn;
+
+  // Discovery
+  Strings driver_files;
+  std::string vendors;  // OCL_ICD_VENDORS as typed
+  std::string vendors_folder;
+  Strings driver_patterns;
+  Strings layer_files;
+  std::string layers_folder;
+
+  // Rehearsal
+  Probe probe = Probe::automatic;
+  int64_t timeout_ms = 30'000;
+  std::string cache_folder;
+  bool skip_empty = false;
+
+  // Loading
+  bool strict = false;
+  bool assume_icd = false;
+  bool quiet = false;
+  bool legacy_layers = false;
+  bool sort_platforms = true;
+  std::optional<uint64_t> default_platform;
+};
+
+Settings read_settings(Environment environment, bool privileged, Findings& findings);
+
+}  // namespace cleat
