@@ -1,0 +1,100 @@
+// The two functions of include/cleat/cleat.h.
+#include <algorithm>
+#include <memory>
+#include <string_view>
+
+#include "loader/loader_info.h"
+#include "loader/routing.h"
+#include "rehearsal/check.h"
+#include "report/escape.h"
+#include "report/report.h"
+#include "start_up.h"
+
+#include "cleat/cleat.h"
+
+namespace cleat {
+namespace {
+
+constexpr cl_bitfield known_flags = CL_REPORT_JSON_CLEAT | CL_REPORT_VERBOSE_CLEAT |
+                                    CL_REPORT_COLOR_CLEAT | CL_REPORT_NO_WARNINGS_CLEAT;
+
+// Kept, so that the call for the size and the call for the text agree.
+struct Check {
+  Survey survey;
+  Plan plan;
+};
+constinit std::atomic<const Check*> first_check{nullptr};
+
+cl_int answer_with(const Account& account, cl_report_flags_cleat flags, cl_uint* device_count,
+                   size_t size, void* value, size_t* size_ret) {
+  if (device_count != nullptr) *device_count = static_cast<cl_uint>(account.usable_devices());
+  const TextStyle style{(flags & CL_REPORT_VERBOSE_CLEAT) != 0,
+                        (flags & CL_REPORT_COLOR_CLEAT) != 0};
+  const bool json = (flags & CL_REPORT_JSON_CLEAT) != 0;
+  return answer_with_text(json ? json_report(account) : text_report(account, style), size, value,
+                          size_ret);
+}
+
+template <class Work>
+cl_int at_c_boundary(cl_report_flags_cleat flags, cl_uint* device_count, Work work) {
+  if (device_count != nullptr) *device_count = 0;
+  if ((flags & ~known_flags) != 0) return CL_INVALID_VALUE;
+  const os::CallerShield shield;
+  try {
+    return work();
+  } catch (const std::exception&) {
+    return CL_OUT_OF_HOST_MEMORY;
+  }
+}
+
+cl_int CL_API_CALL get_loader_report(cl_report_flags_cleat flags, cl_uint* device_count,
+                                     size_t size, void* value, size_t* size_ret) {
+  return at_c_boundary(flags, device_count, [&] {
+    start_up((flags & CL_REPORT_NO_WARNINGS_CLEAT) == 0);
+    const Loading* loading = finished_start_up;
+    if (loading == nullptr) return CL_INVALID_OPERATION;
+    return answer_with(account_of_loading(*loading, Depth::full), flags, device_count, size, value,
+                       size_ret);
+  });
+}
+
+const Check* check_once(const OnWait& on_wait) {
+  const Check* first = first_check;
+  if (first != nullptr) return first;
+  auto check = std::make_unique<Check>(Check{survey_machine(), {}});
+  if (check->survey.settings.in_child) return nullptr;
+  check->plan = check_devices(check->survey, on_wait);
+  return first_check.compare_exchange_strong(first, check.get()) ? check.release() : first;
+}
+
+cl_int CL_API_CALL check_devices_in_children(cl_report_flags_cleat flags,
+                                             cl_check_progress_cleat progress, void* user_data,
+                                             cl_uint* device_count, size_t size, void* value,
+                                             size_t* size_ret) {
+  return at_c_boundary(flags, device_count, [&] {
+    const Check* check = check_once([&](const std::string& driver) {
+      if (progress != nullptr)
+        progress(printable(words_for({Cause::waiting, {driver}}).reason).c_str(), user_data);
+    });
+    if (check == nullptr) return CL_INVALID_OPERATION;
+    const Account account = account_of_check(check->survey, check->plan);
+    const cl_int code = answer_with(account, flags, device_count, size, value, size_ret);
+    const bool unchecked =
+        std::any_of(account.drivers.begin(), account.drivers.end(),
+                    [](const auto& driver) { return driver.reason.cause == Cause::not_checked; });
+    return code == CL_SUCCESS && unchecked ? CL_INVALID_OPERATION : code;
+  });
+}
+
+}  // namespace
+
+void* cleat_function(const char* name) {
+  const std::string_view wanted = name != nullptr ? name : "";
+  if (wanted == "clGetLoaderReportCLEAT")
+    return address_of<clGetLoaderReportCLEAT_fn>(get_loader_report);
+  if (wanted == "clCheckDevicesCLEAT")
+    return address_of<clCheckDevicesCLEAT_fn>(check_devices_in_children);
+  return nullptr;
+}
+
+}  // namespace cleat

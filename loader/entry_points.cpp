@@ -1,0 +1,137 @@
+// The exported functions, expanded from api.def. routing.h describes the three paths.
+#include "loader/routing.h"
+#include "os/compiler.h"
+#include "start_up.h"
+
+namespace cleat {
+namespace {
+
+template <size_t Slot, class = Function<Slot>,
+          bool = !std::is_null_pointer_v<decltype(special_call<Slot>)>>
+struct Path;
+
+template <size_t Slot, class Return, class First, class... Rest>
+struct Path<Slot, Return(CL_API_CALL*)(First, Rest...), false> {
+  static constexpr size_t kind = handle_kind<First>;
+  // For every slot, look_up() would add 25 KiB to save a nanosecond or two.
+  static constexpr bool is_inner_loop_call =
+      std::is_same_v<First, cl_kernel> || Slot == slot::clEnqueueNDRangeKernel;
+
+  CLEAT_ALWAYS_INLINE static Return enter(First handle, Rest... rest) {
+    if (handle != nullptr &&
+        table_in_use.keys[kind].load(std::memory_order_acquire) == key_of(handle)) [[likely]] {
+      return function_in<Slot>(table_in_use.slots)(handle, rest...);
+    }
+    if constexpr (is_inner_loop_call) {
+      return look_up(handle, rest...);
+    } else {
+      return next_hop()(handle, rest...);
+    }
+  }
+
+  CLEAT_ALWAYS_INLINE static Function<Slot> next_hop() {
+    if constexpr (std::is_same_v<First, cl_platform_id>) return &start_first;
+    const Slots* layer = outermost_layer.load(std::memory_order_acquire);
+    return layer != nullptr ? function_in<Slot>(*layer) : &route;
+  }
+
+  // Makes no call but its last, so that it need not save the arguments.
+  CLEAT_NEVER_INLINE static Return look_up(First handle, Rest... rest) {
+    // A table is in use only after start-up, and only if there are no layers.
+    const bool direct =
+        handle != nullptr && table_in_use.keys[kind].load(std::memory_order_relaxed) != vacant_key;
+    const Table* table = direct ? find_table(key_of(handle)) : nullptr;
+    return (table != nullptr ? function_in<Slot>(table->slots) : next_hop())(handle, rest...);
+  }
+
+  // A call that takes a platform may be the program's first, which the layers must see too.
+  CLEAT_NEVER_INLINE static Return CL_API_CALL start_first(First handle, Rest... rest) {
+    start_up();
+    const Slots* layer = outermost_layer.load(std::memory_order_acquire);
+    return (layer != nullptr ? function_in<Slot>(*layer) : &route)(handle, rest...);
+  }
+
+  CLEAT_NEVER_INLINE static Return CL_API_CALL route(First handle, Rest... rest) {
+    if constexpr (std::is_same_v<First, cl_platform_id>) {
+      if (handle == nullptr) handle = default_platform_id();
+    }
+    const Table* table = resolve_table(handle, kind);
+    if (table == nullptr) return fail_with<Return>(invalid_handle_error[kind], handle, rest...);
+    return function_in<Slot>(table->slots)(handle, rest...);
+  }
+};
+
+template <size_t Slot, class Return, class... Arguments>
+struct Path<Slot, Return(CL_API_CALL*)(Arguments...), true> {
+  static Return enter(Arguments... arguments) {
+    if constexpr (Slot == slot::clGetExtensionFunctionAddress ||
+                  Slot == slot::clGetExtensionFunctionAddressForPlatform) {
+      // Fetching Cleat's own functions loads nothing.
+      if (void* own = cleat_function(std::get<const char*>(std::tuple(arguments...)))) return own;
+    }
+    if constexpr (Slot != slot::clWaitForEvents && Slot != slot::clUnloadCompiler) start_up();
+    const Slots* layer = outermost_layer.load(std::memory_order_acquire);
+    return (layer != nullptr ? function_in<Slot>(*layer) : special_call<Slot>)(arguments...);
+  }
+
+  static Return CL_API_CALL route(Arguments... arguments) {
+    return special_call<Slot>(arguments...);
+  }
+};
+
+template <size_t... Slot>
+Slots every_route(std::index_sequence<Slot...> /*slots*/) {
+  return {address_of(&Path<Slot>::route)...};
+}
+
+}  // namespace
+
+Slots routes_to_drivers() { return every_route(EverySlot()); }
+
+}  // namespace cleat
+
+// CLEAT_EACH(form, a, b, c) is form(a, 3), form(b, 2), form(c, 1).
+// clang-format off
+#define CLEAT_EACH_1(form, type) form(type, 1)
+#define CLEAT_EACH_2(form, type, ...) form(type, 2), CLEAT_EACH_1(form, __VA_ARGS__)
+#define CLEAT_EACH_3(form, type, ...) form(type, 3), CLEAT_EACH_2(form, __VA_ARGS__)
+#define CLEAT_EACH_4(form, type, ...) form(type, 4), CLEAT_EACH_3(form, __VA_ARGS__)
+#define CLEAT_EACH_5(form, type, ...) form(type, 5), CLEAT_EACH_4(form, __VA_ARGS__)
+#define CLEAT_EACH_6(form, type, ...) form(type, 6), CLEAT_EACH_5(form, __VA_ARGS__)
+#define CLEAT_EACH_7(form, type, ...) form(type, 7), CLEAT_EACH_6(form, __VA_ARGS__)
+#define CLEAT_EACH_8(form, type, ...) form(type, 8), CLEAT_EACH_7(form, __VA_ARGS__)
+#define CLEAT_EACH_9(form, type, ...) form(type, 9), CLEAT_EACH_8(form, __VA_ARGS__)
+#define CLEAT_EACH_10(form, type, ...) form(type, 10), CLEAT_EACH_9(form, __VA_ARGS__)
+#define CLEAT_EACH_11(form, type, ...) form(type, 11), CLEAT_EACH_10(form, __VA_ARGS__)
+#define CLEAT_EACH_12(form, type, ...) form(type, 12), CLEAT_EACH_11(form, __VA_ARGS__)
+#define CLEAT_EACH_13(form, type, ...) form(type, 13), CLEAT_EACH_12(form, __VA_ARGS__)
+#define CLEAT_EACH_14(form, type, ...) form(type, 14), CLEAT_EACH_13(form, __VA_ARGS__)
+#define CLEAT_PICK(a, b, c, d, e, f, g, h, i, j, k, l, m, n, count, ...) CLEAT_EACH_##count
+#define CLEAT_EACH(form, ...) CLEAT_PICK(__VA_ARGS__, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0) \
+  (form, __VA_ARGS__)
+// clang-format on
+#define CLEAT_PARAMETER(type, number) type argument##number
+#define CLEAT_ARGUMENT(type, number) argument##number
+#define CLEAT_PARAMETERS(...) __VA_OPT__(CLEAT_EACH(CLEAT_PARAMETER, __VA_ARGS__))
+#define CLEAT_ARGUMENTS(...) __VA_OPT__(CLEAT_EACH(CLEAT_ARGUMENT, __VA_ARGS__))
+
+// The export lists decide which of these the library shows.
+#define CLEAT_API(number, name, block, elf, result, parameters)                   \
+  extern "C" CLEAT_VISIBLE result CL_API_CALL name(CLEAT_PARAMETERS parameters) { \
+    return cleat::Path<number>::enter(CLEAT_ARGUMENTS parameters);                \
+  }
+using namespace cleat;  // for the callback types
+#include "loader/api.def"
+#undef CLEAT_API
+
+void* cleat::entry_point(size_t slot) {
+  switch (slot) {
+#define CLEAT_API(number, name, block, elf, result, parameters) \
+  case number:                                                  \
+    return address_of(&::name);
+#include "loader/api.def"
+#undef CLEAT_API
+    default:
+      return nullptr;
+  }
+}

@@ -1,0 +1,55 @@
+#include "loader/routing.h"
+
+#include "start_up.h"
+
+namespace cleat {
+
+constinit TableInUse table_in_use = {{vacant_key, vacant_key, vacant_key, vacant_key, vacant_key,
+                                      vacant_key, vacant_key, vacant_key, vacant_key},
+                                     {}};
+
+namespace {
+
+template <class Function>
+constexpr uint8_t leading_kind = handle_kinds;
+template <class Return, class First, class... Rest>
+constexpr uint8_t leading_kind<Return(CL_API_CALL*)(First, Rest...)> = handle_kind<First>;
+
+constexpr auto kind_of_slot = []<size_t... Slot>(std::index_sequence<Slot...> /*slots*/) {
+  return std::array{leading_kind<Function<Slot>>...};
+}
+(EverySlot());
+
+constinit std::array<std::atomic<bool>, handle_kinds> kind_claimed{};
+
+void put_in_use(const Table& table, size_t kind) {
+  if (finished_start_up.load() == nullptr || outermost_layer.load() != nullptr) return;
+  if (kind_claimed[kind].exchange(true)) return;
+  for (size_t index = 0; index < slot::count; ++index) {
+    if (kind_of_slot[index] == kind) table_in_use.slots[index] = table.slots[index];
+  }
+  table_in_use.keys[kind].store(table.key, std::memory_order_release);
+}
+
+}  // namespace
+
+const Table* resolve_table(const void* handle, size_t kind) {
+  if (handle == nullptr) return nullptr;
+  const Table* table = find_table(key_of(handle));
+  if (table == nullptr) [[unlikely]] {
+    start_up();  // the handle may come from another loader, and its driver must be known to vet it
+    if (table_for(handle) == nullptr) return nullptr;
+    table = find_table(key_of(handle));
+  }
+  if (!kind_claimed[kind].load(std::memory_order_relaxed)) [[unlikely]]
+    put_in_use(*table, kind);
+  return table;
+}
+
+cl_platform_id default_platform_id() {
+  const Loading* loading = start_up();
+  const Platform* platform = loading != nullptr ? loading->default_platform() : nullptr;
+  return platform != nullptr ? platform->id : nullptr;
+}
+
+}  // namespace cleat

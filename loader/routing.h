@@ -1,0 +1,75 @@
+// How a call gets from an entry point to a driver.
+//
+//   enter    the hot path: the handle has the table in use, so jump through it
+//   look_up  for the calls of inner loops: the handle has another table that is known already
+//   route    everything else, after the layers if there are any
+#pragma once
+
+#include <array>
+#include <atomic>
+
+#include "dispatch/stubs.h"
+#include "dispatch/table.h"
+#include "loader/api.h"
+#include "loading/layers.h"
+
+namespace cleat {
+
+// The hot path's copy of a table. For each kind of handle, the first one used after start-up fills
+// in that kind's slots and then its key, for good. With layers, nothing is ever filled in.
+struct TableInUse {
+  std::array<std::atomic<const void*>, handle_kinds> keys;
+  Slots slots;
+};
+CLEAT_HIDDEN extern TableInUse table_in_use;
+// The key until then: an address that no object's table has.
+inline constexpr const void* vacant_key = &table_in_use;
+
+// The table to jump through for a handle, or null for a bad handle. Fills a vacancy in
+// table_in_use.
+const Table* resolve_table(const void* handle, size_t kind);
+// Starts the loader. Null if there is no such platform.
+cl_platform_id default_platform_id();
+
+Slots routes_to_drivers();
+
+// Calls that are not dispatched on their first argument, or not on it alone. See special_calls.cpp.
+cl_int CL_API_CALL get_platform_ids(cl_uint capacity, cl_platform_id* platforms, cl_uint* count);
+cl_context CL_API_CALL create_context(const cl_context_properties* properties, cl_uint device_count,
+                                      const cl_device_id* devices, ContextErrorCallback notify,
+                                      void* user_data, cl_int* error);
+cl_context CL_API_CALL create_context_from_type(const cl_context_properties* properties,
+                                                cl_device_type type, ContextErrorCallback notify,
+                                                void* user_data, cl_int* error);
+cl_int CL_API_CALL get_gl_context_info(const cl_context_properties* properties,
+                                       cl_gl_context_info name, size_t size, void* value,
+                                       size_t* size_ret);
+cl_int CL_API_CALL unload_compiler();
+cl_int CL_API_CALL wait_for_events(cl_uint count, const cl_event* events);
+void* CL_API_CALL get_function(const char* name);
+void* CL_API_CALL get_function_for_platform(cl_platform_id platform, const char* name);
+
+// The functions of cleat.h, or null.
+void* cleat_function(const char* name);
+
+template <size_t Slot>
+inline constexpr auto special_call = nullptr;
+template <>
+inline constexpr auto special_call<slot::clGetPlatformIDs> = &get_platform_ids;
+template <>
+inline constexpr auto special_call<slot::clCreateContext> = &create_context;
+template <>
+inline constexpr auto special_call<slot::clCreateContextFromType> = &create_context_from_type;
+template <>
+inline constexpr auto special_call<slot::clGetGLContextInfoKHR> = &get_gl_context_info;
+template <>
+inline constexpr auto special_call<slot::clUnloadCompiler> = &unload_compiler;
+template <>
+inline constexpr auto special_call<slot::clWaitForEvents> = &wait_for_events;
+template <>
+inline constexpr auto special_call<slot::clGetExtensionFunctionAddress> = &get_function;
+template <>
+inline constexpr auto special_call<slot::clGetExtensionFunctionAddressForPlatform> =
+    &get_function_for_platform;
+
+}  // namespace cleat

@@ -1,0 +1,21 @@
+// What only libOpenCL.so.1 has: a main function, so that ld.so can run it as the helper process.
+#include <cstdlib>
+#include <exception>
+
+#include "build_config.h"
+#include "discovery/host.h"
+#include "os/process.h"
+#include "rehearsal/protocol.h"
+
+const bool cleat::built_as_shared_library = true;
+
+// Replaces the C++ runtime's own, which would bring in a 50 KiB demangler.
+void __gnu_cxx::__verbose_terminate_handler() { std::abort(); }
+
+int main(int count, char** arguments) {
+  using namespace cleat;
+  run_if_child(count, arguments);
+  os::write_to_stderr(
+      concat({"Cleat ", build::version, ", an OpenCL ICD loader. See cleat(1).\n"}));
+  return 2;
+}

@@ -1,0 +1,156 @@
+// The calls for which the loader must choose the driver by rules of its own.
+#include <array>
+#include <string_view>
+
+#include "loader/loader_info.h"
+#include "loader/routing.h"
+#include "os/conventions.h"
+#include "start_up.h"
+
+namespace cleat {
+namespace {
+
+// The first platform that passes the test.
+template <class Test>
+const Platform* find_platform(Test test) {
+  const Loading* loading = start_up();
+  for (size_t index = 0; loading != nullptr; ++index) {
+    const Platform* platform = loading->platform_at(index);
+    if (platform == nullptr || test(*platform)) return platform;
+  }
+  return nullptr;
+}
+
+const Platform* known_platform(cl_platform_id id) {
+  return find_platform([&](const Platform& platform) { return platform.id == id; });
+}
+
+// Where the list holds the value of CL_CONTEXT_PLATFORM, or null.
+const cl_context_properties* platform_property(const cl_context_properties* properties) {
+  for (; properties != nullptr && *properties != 0; properties += 2) {
+    if (*properties == CL_CONTEXT_PLATFORM) return properties + 1;
+  }
+  return nullptr;
+}
+
+const Platform* platform_chosen_by(const cl_context_properties* properties) {
+  if (properties == nullptr) return known_platform(default_platform_id());
+  const auto* value = platform_property(properties);
+  return value != nullptr ? known_platform(reinterpret_cast<cl_platform_id>(*value)) : nullptr;
+}
+
+// Calls a driver's function that does not take the handle which led to it.
+template <size_t Slot, class... Arguments>
+auto call_by(const void* handle, cl_int if_invalid, Arguments... arguments) {
+  using Return = decltype(function_in<Slot>({})(arguments...));
+  const Table* table = table_for(handle);
+  if (table == nullptr) return fail_with<Return>(if_invalid, arguments...);
+  if (table->service[Slot] == Service::missing) report_missing(Slot, handle);
+  return function_in<Slot>(table->slots)(arguments...);
+}
+
+cl_platform_id id_of(const Platform* platform) {
+  return platform != nullptr ? platform->id : nullptr;
+}
+
+void* own_function_named(std::string_view name) {
+  if (name == "clGetICDLoaderInfoOCLICD") return address_of(&get_loader_info);
+  for (size_t index = 0; index < slot::count; ++index) {
+    const Block block = block_of[index];
+    const bool offered = !is_core(block) && (os::conventions.has_direct3d || !is_direct3d(block));
+    if (offered && name == name_of[index]) return entry_point(index);
+  }
+  return nullptr;
+}
+
+// An application that used these could redirect the calls of everything else in the process.
+bool is_for_loaders_only(std::string_view name) {
+  return name == "clIcdGetFunctionAddressForPlatformKHR" ||
+         name == "clIcdSetPlatformDispatchDataKHR";
+}
+
+}  // namespace
+
+cl_int CL_API_CALL get_platform_ids(cl_uint capacity, cl_platform_id* platforms, cl_uint* count) {
+  if (platforms == nullptr ? count == nullptr : capacity == 0) return CL_INVALID_VALUE;
+  cl_uint found = 0;
+  find_platform([&](const Platform& platform) {
+    if (platforms != nullptr && found < capacity) platforms[found] = platform.id;
+    ++found;
+    return false;
+  });
+  if (count != nullptr) *count = found;
+  return found == 0 ? CL_PLATFORM_NOT_FOUND_KHR : CL_SUCCESS;
+}
+
+cl_context CL_API_CALL create_context(const cl_context_properties* properties, cl_uint device_count,
+                                      const cl_device_id* devices, ContextErrorCallback notify,
+                                      void* user_data, cl_int* error) {
+  const void* handle = nullptr;
+  cl_int if_invalid = CL_INVALID_VALUE;
+  if (platform_property(properties) != nullptr) {
+    handle = id_of(platform_chosen_by(properties));
+    if_invalid = CL_INVALID_PLATFORM;
+  } else if (devices != nullptr && device_count != 0) {
+    handle = devices[0];
+    if_invalid = CL_INVALID_DEVICE;
+  }
+  return call_by<slot::clCreateContext>(handle, if_invalid, properties, device_count, devices,
+                                        notify, user_data, error);
+}
+
+cl_context CL_API_CALL create_context_from_type(const cl_context_properties* properties,
+                                                cl_device_type type, ContextErrorCallback notify,
+                                                void* user_data, cl_int* error) {
+  const Platform* platform = platform_chosen_by(properties);
+  const auto create = [&](const cl_context_properties* list, cl_int* code) {
+    return call_by<slot::clCreateContextFromType>(id_of(platform), CL_INVALID_PLATFORM, list, type,
+                                                  notify, user_data, code);
+  };
+  if (properties != nullptr || platform == nullptr) return create(properties, error);
+  // The driver gets the arguments as they are, unless it cannot tell which platform is meant.
+  if (!platform->has_siblings) {
+    cl_int code = CL_SUCCESS;
+    cl_context context = create(nullptr, &code);
+    if (error != nullptr) *error = code;
+    if (code != CL_INVALID_PLATFORM) return context;
+  }
+  const std::array<cl_context_properties, 3> naming_it = {
+      CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform->id), 0};
+  return create(naming_it.data(), error);
+}
+
+cl_int CL_API_CALL get_gl_context_info(const cl_context_properties* properties,
+                                       cl_gl_context_info name, size_t size, void* value,
+                                       size_t* size_ret) {
+  return call_by<slot::clGetGLContextInfoKHR>(id_of(platform_chosen_by(properties)),
+                                              CL_INVALID_PLATFORM, properties, name, size, value,
+                                              size_ret);
+}
+
+cl_int CL_API_CALL unload_compiler() { return CL_SUCCESS; }
+
+cl_int CL_API_CALL wait_for_events(cl_uint count, const cl_event* events) {
+  if (count == 0 || events == nullptr) return CL_INVALID_VALUE;
+  return call_by<slot::clWaitForEvents>(events[0], CL_INVALID_EVENT, count, events);
+}
+
+void* CL_API_CALL get_function(const char* name) {
+  if (name == nullptr || is_for_loaders_only(name)) return nullptr;
+  if (void* own = own_function_named(name)) return own;
+  const Platform* platform = find_platform([&](const Platform& candidate) {
+    return !candidate.suffix.empty() && std::string_view(name).ends_with(candidate.suffix);
+  });
+  return platform != nullptr ? platform->table->owner->get_function(name) : nullptr;
+}
+
+void* CL_API_CALL get_function_for_platform(cl_platform_id platform, const char* name) {
+  if (name == nullptr || is_for_loaders_only(name)) return nullptr;
+  if (void* own = own_function_named(name)) return own;
+  if (platform == nullptr) platform = default_platform_id();
+  constexpr size_t index = slot::clGetExtensionFunctionAddressForPlatform;
+  const Table* table = table_for(platform);
+  return table != nullptr ? function_in<index>(table->slots)(platform, name) : nullptr;
+}
+
+}  // namespace cleat

@@ -1,0 +1,41 @@
+#include "dispatch/table.h"
+
+#include <new>
+
+#include "dispatch/vetting.h"
+
+namespace cleat {
+
+constinit std::array<std::atomic<const Table*>, 256> table_buckets{};
+
+namespace {
+
+const Table* find_or_vet(const void* key) {
+  if (const Table* table = find_table(key)) return table;
+  try {
+    return key == nullptr ? nullptr : vet_unannounced_table(key);
+  } catch (const std::bad_alloc&) {
+    return nullptr;
+  }
+}
+
+}  // namespace
+
+const Table* register_table(Table* table, const void* key) {
+  // Two threads may both vet a new table. The copies are alike, so either will do.
+  table->key = key;
+  auto& bucket = bucket_for(key);
+  table->next = bucket.load(std::memory_order_relaxed);
+  while (!bucket.compare_exchange_weak(table->next, table, std::memory_order_acq_rel)) {
+  }
+  return table;
+}
+
+const Table* table_for(const void* handle) {
+  if (handle == nullptr) return nullptr;
+  const Table* table = find_or_vet(key_of(handle));
+  if (table == nullptr || !table->forwards) return table;
+  return find_or_vet(static_cast<const Object*>(handle)->dispatch_data);
+}
+
+}  // namespace cleat

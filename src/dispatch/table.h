@@ -1,0 +1,70 @@
+// Vetted copies of drivers' dispatch tables, and the lock-free registry that finds them.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "loader/api.h"
+#include "os/compiler.h"
+#include "os/modules.h"
+
+namespace cleat {
+
+// The driver that a table belongs to. Never freed.
+struct Owner {
+  std::string name;
+  os::Library library;
+  std::vector<os::Range> modules;  // where its code is
+  cl_platform_id platform = nullptr;
+  Function<slot::clGetExtensionFunctionAddress> get_function = nullptr;
+  Function<slot::clGetPlatformInfo> get_platform_info = nullptr;
+  Block declared = Block::v1_0;
+  bool version_known = false;
+  bool strict = false;
+};
+
+enum class Service : uint8_t { missing, native, fallback };
+
+// Never moved or freed. Every slot can be called: a stub stands in for a missing function.
+struct Table {
+  Slots slots{};              // first, because cl_khr_icd 2.0 dispatch data is read as slots
+  const void* key = nullptr;  // the driver's table, as its objects point to it
+  const Table* next = nullptr;
+  const Owner* owner = nullptr;
+  bool forwards = false;  // to the dispatch data of each cl_khr_icd 2.0 object
+  std::array<Service, slot::count> service{};
+  mutable std::array<std::atomic<bool>, slot::count> reported{};
+};
+
+// How every OpenCL object starts. The second word exists from cl_khr_icd 2.0 on.
+struct Object {
+  const void* table;
+  const Slots* dispatch_data;
+};
+
+inline const void* key_of(const void* handle) { return static_cast<const Object*>(handle)->table; }
+
+CLEAT_HIDDEN extern std::array<std::atomic<const Table*>, 256> table_buckets;
+
+CLEAT_ALWAYS_INLINE inline std::atomic<const Table*>& bucket_for(const void* key) {
+  // The keys of different libraries differ in their page numbers.
+  const auto bits = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(key));
+  return table_buckets[bits * 0x9E3779B1U >> 24];
+}
+
+CLEAT_ALWAYS_INLINE inline const Table* find_table(const void* key) {
+  const Table* table = bucket_for(key).load(std::memory_order_acquire);
+  while (table != nullptr && table->key != key) table = table->next;
+  return table;
+}
+
+const Table* register_table(Table* table, const void* key);
+
+// The table that serves a handle, which is vetted now if it is new. Null if the handle is null
+// or plainly no OpenCL object.
+const Table* table_for(const void* handle);
+
+}  // namespace cleat

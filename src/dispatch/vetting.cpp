@@ -1,0 +1,174 @@
+#include "dispatch/vetting.h"
+
+#include <algorithm>
+
+#include "dispatch/fallbacks.h"
+#include "dispatch/stubs.h"
+#include "support/path.h"
+#include "support/text.h"
+
+namespace cleat {
+namespace {
+
+// Remembers the last answer, since a table's functions lie together.
+class CodeTest {
+ public:
+  bool operator()(const void* address) {
+    if (address == nullptr) return false;
+    if (code_.holds(address)) return true;
+    const os::Range found = os::code_around(address);
+    if (found.holds(address)) code_ = found;
+    return found.holds(address);
+  }
+
+ private:
+  os::Range code_;
+};
+
+size_t end_of(Block block) {
+  return slot::count - static_cast<size_t>(std::find(block_of.rbegin(), block_of.rend(), block) -
+                                           block_of.rbegin());
+}
+
+bool is_inside(const Owner& owner, const void* address) {
+  return std::any_of(owner.modules.begin(), owner.modules.end(),
+                     [&](const os::Range& range) { return range.holds(address); });
+}
+
+bool is_in_a_loader(const void* address) {
+  const auto module = os::module_at(address);
+  if (!module) return false;
+  return is_loader_name(module->soname) || module->range.holds(entry_point(0));
+}
+
+// A driver that names its functions after the API has them bound to the first definition in the
+// process: a loader's, or that of a tool which calls the loader.
+void* own_function(size_t index, void* found, const Owner& owner) {
+  if (found == nullptr || is_inside(owner, found)) return found;
+  if (!is_in_a_loader(found) && found != os::find_global_symbol(name_of[index])) return found;
+  if (owner.library.handle == nullptr) return nullptr;
+  return if_driver_code(owner.library.find(name_of[index]), owner);
+}
+
+// Returns how many slots hold what a table holds, judging whole blocks past the declared end.
+size_t inferred_length(const RawTable& raw, size_t declared_end, CodeTest& is_code) {
+  size_t length = 0;
+  for (size_t index = 0; index < raw.readable; ++index) {
+    if (raw.slots[index] != nullptr && !is_code(raw.slots[index])) break;
+    if (index + 1 == end_of(block_of[index])) length = index + 1;
+  }
+  return std::max(length, declared_end);
+}
+
+Table* complete(const Slots& found, size_t length, const Owner& owner, CodeTest& is_code) {
+  auto* table = new Table;
+  table->owner = &owner;
+  table->slots = missing_stubs();
+  for (size_t index = 0; index < length; ++index) {
+    void* function = is_code(found[index]) ? own_function(index, found[index], owner) : nullptr;
+    if (function == nullptr) continue;
+    table->slots[index] = function;
+    table->service[index] = Service::native;
+  }
+  if (!owner.strict) add_fallbacks(*table);
+  return table;
+}
+
+const Owner* owner_of(const RawTable& raw) {
+  const Owner* best = nullptr;
+  for (const auto& bucket : table_buckets) {
+    for (const Table* table = bucket.load(); table != nullptr; table = table->next) {
+      const Owner* owner = table->owner;
+      if (owner == nullptr || (best != nullptr && best->declared >= owner->declared)) continue;
+      // Only the 1.0 core is sure to be part of the table.
+      if (std::any_of(raw.slots.begin(), raw.slots.begin() + end_of(Block::v1_0),
+                      [&](const void* function) { return is_inside(*owner, function); })) {
+        best = owner;
+      }
+    }
+  }
+  return best;
+}
+
+}  // namespace
+
+RawTable::RawTable(const void* table)
+    : address(table), readable(os::read_memory(table, slots.data(), sizeof slots) / sizeof(void*)) {
+  std::fill(slots.begin() + readable, slots.end(), nullptr);
+}
+
+int RawTable::icd2_tags() const {
+  const auto tagged = [&](size_t index) {
+    return reinterpret_cast<uintptr_t>(slots[index]) == icd2_tag ? 1 : 0;
+  };
+  return tagged(slot::clGetPlatformIDs) + tagged(slot::clUnloadCompiler);
+}
+
+Block declared_version(std::string_view text) {
+  text = trim(text);
+  if (!text.starts_with("OpenCL")) return Block::v1_0;
+  text = trim(text.substr(6));
+  const Strings parts = split(text.substr(0, text.find_first_not_of(".0123456789")), '.');
+  if (parts.size() < 2) return Block::v1_0;
+  const std::pair version(parse_number(parts[0]).value_or(0), parse_number(parts[1]).value_or(0));
+  constexpr std::array<std::pair<uint64_t, uint64_t>, 7> later_versions = {
+      {{1, 1}, {1, 2}, {2, 0}, {2, 1}, {2, 2}, {3, 0}, {3, 1}}};
+  return static_cast<Block>(std::count_if(later_versions.begin(), later_versions.end(),
+                                          [&](const auto& known) { return known <= version; }));
+}
+
+void* if_driver_code(void* function, const Owner& owner) {
+  if (!CodeTest()(function)) return nullptr;
+  return is_inside(owner, function) || !is_in_a_loader(function) ? function : nullptr;
+}
+
+const Table* vet_table(const RawTable& raw, const Owner& owner) {
+  CodeTest is_code;
+  const size_t declared_end = end_of(owner.declared);
+  const size_t length = owner.strict ? declared_end : inferred_length(raw, declared_end, is_code);
+  return register_table(complete(raw.slots, length, owner, is_code), raw.address);
+}
+
+const Table* build_icd2_table(IcdGetFunctionAddress get_function, const Owner& owner) {
+  const size_t length = owner.strict ? end_of(owner.declared) : slot::count;
+  Slots found{};
+  for (size_t index = 0; index < length; ++index) {
+    found[index] = get_function(owner.platform, name_of[index]);
+  }
+  CodeTest is_code;
+  Table* table = complete(found, length, owner, is_code);
+  return register_table(table, &table->slots);
+}
+
+void register_icd2_objects(const RawTable& raw, const Table* only) {
+  if (only == nullptr && find_table(raw.address) != nullptr) return;
+  auto* table = new Table;
+  if (only != nullptr) {
+    table->slots = only->slots;
+    table->service = only->service;
+    table->owner = only->owner;
+  } else {
+    table->slots = forwarding_stubs();
+    table->forwards = true;
+  }
+  register_table(table, raw.address);
+}
+
+const Table* vet_unannounced_table(const void* address) {
+  const RawTable raw(address);
+  if (raw.icd2_tags() == 2) {
+    register_icd2_objects(raw, nullptr);
+    return find_table(address);
+  }
+  if (const Owner* owner = owner_of(raw)) return vet_table(raw, *owner);
+  // An object of a driver that another loader in the process brought in.
+  CodeTest is_code;
+  const auto* core_end = raw.slots.data() + end_of(Block::v1_0);
+  const auto* function = std::find_if(raw.slots.data(), core_end, std::ref(is_code));
+  if (function == core_end) return nullptr;
+  auto* stranger = new Owner;
+  if (const auto module = os::module_at(*function)) stranger->name = file_name(module->path);
+  return vet_table(raw, *stranger);
+}
+
+}  // namespace cleat

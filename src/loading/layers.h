@@ -1,0 +1,36 @@
+// Layers: libraries that see every call on its way to the drivers.
+#pragma once
+
+#include <atomic>
+#include <string>
+
+#include "loader/api.h"
+#include "os/compiler.h"
+#include "os/modules.h"
+#include "report/finding.h"
+
+namespace cleat {
+
+// The table of the layer that is called first, or null if there is no layer.
+CLEAT_HIDDEN extern std::atomic<const Slots*> outermost_layer;
+
+struct OpenedLayer {
+  Finding failure;
+  os::Library library;
+  GetLayerInfo get_info = nullptr;
+  InitLayer init = nullptr;
+  InitLayerWithProperties init_with_properties = nullptr;
+  DeinitLayer deinit = nullptr;
+};
+
+struct LayerOutcome {
+  Finding failure;
+  std::string name;  // as the layer gives it
+};
+
+// As with drivers, any thread may open a layer and one starts it.
+OpenedLayer open_layer(const std::string& path, const Strings& library_path, bool legacy);
+// Puts the layer outside the earlier ones. `to_drivers` is what the innermost one calls.
+LayerOutcome start_layer(const OpenedLayer& opened, const Slots& to_drivers);
+
+}  // namespace cleat

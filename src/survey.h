@@ -1,0 +1,24 @@
+// What the stages before the rehearsal found.
+#pragma once
+
+#include "discovery/discovery.h"
+#include "discovery/host.h"
+#include "loading/load_request.h"
+#include "rules/rules.h"
+#include "settings/settings.h"
+
+namespace cleat {
+
+struct Survey {
+  LoadOptions load_options() const {
+    return {settings.strict, settings.assume_icd, settings.environment.library_path()};
+  }
+
+  Settings settings;
+  Host host;
+  Discovery discovery;
+  Rules rules;
+  Findings findings;
+};
+
+}  // namespace cleat
