@@ -1,0 +1,138 @@
+#include "rehearsal/cache.h"
+
+#include <algorithm>
+
+#include "build_config.h"
+#include "os/machine.h"
+#include "os/process.h"
+#include "support/archive.h"
+#include "support/path.h"
+
+namespace cleat {
+namespace {
+
+constexpr std::string_view plan_prefix = "cleat-plan-";
+constexpr size_t digest_size = 32;
+constexpr size_t largest_plan = size_t{8} << 20;
+constexpr size_t most_files = 128;
+
+// Only a digest is stored: the variables may hold secrets.
+std::string key_for(const Survey& survey) {
+  Writer key;
+  key(std::string(build::version), os::stamp_of(survey.host.own_file), os::machine_state(),
+      os::stamp_of(os::linker_cache_file()), survey.host.dlopen_wrapped,
+      survey.settings.environment.steering_entries(), survey.rules);
+  for (const auto& driver : survey.discovery.drivers) {
+    key(driver.name, driver.library, driver.stamp, driver.refusal.cause);
+  }
+  return digest(key.take());
+}
+
+// Bad news expires, since its cause may have passed.
+int64_t lifetime_seconds(const std::vector<Verdict>& verdicts) {
+  int64_t lifetime = INT64_MAX;
+  for (const auto& verdict : verdicts) {
+    if (verdict.withheld.cause == Cause::hung) return 300;
+    const bool bad = verdict.withheld ? verdict.withheld.cause != Cause::denied
+                                      : device_count(verdict.platforms) == 0;
+    if (bad) lifetime = 3600;
+  }
+  return lifetime;
+}
+
+// The stored verdicts must be for exactly the drivers that were just discovered.
+bool is_for_same_drivers(const std::vector<Verdict>& stored, const std::vector<Verdict>& fresh) {
+  const auto identities = [](const std::vector<Verdict>& verdicts) {
+    Strings list;
+    for (const auto& verdict : verdicts)
+      list.push_back(encode(verdict.candidate, verdict.request.library));
+    sort_unique(list);
+    return list;
+  };
+  return stored.size() == fresh.size() && identities(stored) == identities(fresh);
+}
+
+}  // namespace
+
+std::string write_stored_plan(const StoredPlan& stored) {
+  const std::string body = encode(stored);
+  return digest(body) + body;
+}
+
+std::optional<StoredPlan> parse_stored_plan(std::string_view bytes) {
+  if (bytes.size() < digest_size) return std::nullopt;
+  const auto body = bytes.substr(digest_size);
+  StoredPlan stored;
+  if (!bytes.starts_with(digest(body)) || !decode(body, stored)) return std::nullopt;
+  return stored;
+}
+
+PlanCache::PlanCache(const Survey& survey, Findings& findings)
+    : survey_(survey), key_(key_for(survey)), name_(concat({plan_prefix, key_})) {
+  const Settings& settings = survey.settings;
+  if (!settings.cache_folder.empty()) {
+    folder_.emplace(settings.cache_folder, false);
+  } else {
+    const std::string runtime = settings.environment.get("XDG_RUNTIME_DIR");
+    if (os::is_absolute(runtime)) folder_.emplace(path_in(runtime, "cleat"), true);
+    for (const auto& parent : {settings.environment.get("TMPDIR"), std::string()}) {
+      if (!folder_ || !*folder_) folder_.emplace(os::temporary_folder_for_user(parent), true);
+    }
+  }
+  if (*folder_) return;
+  findings.push_back({Cause::cache_unusable, {folder_->path()}});
+  folder_.reset();
+}
+
+bool PlanCache::read(Plan& plan) const {
+  const auto entry = folder_->read(name_, largest_plan);
+  auto stored = entry ? parse_stored_plan(entry->bytes) : std::nullopt;
+  if (!stored || stored->key != key_ || !is_for_same_drivers(stored->verdicts, plan.verdicts))
+    return false;
+  // A file from the future says that the clock has been set back.
+  if (std::abs(entry->age_seconds) >= lifetime_seconds(stored->verdicts)) return false;
+  if (!std::all_of(stored->witnesses.begin(), stored->witnesses.end(), still_holds)) return false;
+  plan.verdicts = std::move(stored->verdicts);
+  plan.origin = Plan::Origin::cached;
+  plan.cache_file = path_in(folder_->path(), name_);
+  return true;
+}
+
+bool PlanCache::read_or_take_turn(Plan& plan) {
+  if (!folder_) return false;
+  if (read(plan)) return true;
+  // Long enough for the other process to sit out one hang, but it may be stopped for good.
+  constexpr int pause_ms = 5;
+  const int64_t patience_ms = survey_.settings.timeout_ms + 5000;
+  for (int64_t waited = 0; !folder_->try_lock(name_ + ".lock") && waited < patience_ms;
+       waited += pause_ms) {
+    os::sleep_ms(pause_ms);
+  }
+  return read(plan);
+}
+
+void PlanCache::write(Plan& plan, const LibrariesSeen& libraries) {
+  if (!folder_) return;
+  const auto witnesses = gather_witnesses(libraries, survey_.settings.environment.library_path());
+  const std::string bytes = write_stored_plan({key_, witnesses, plan.verdicts});
+  if (bytes.size() <= largest_plan && folder_->replace(name_, bytes)) {
+    plan.cache_file = path_in(folder_->path(), name_);
+  } else {
+    plan.findings.push_back({Cause::cache_unusable, {folder_->path()}});
+  }
+  prune();
+}
+
+void PlanCache::prune() const {
+  Strings by_age;
+  for (const auto& name : os::list_folder(folder_->path()).names) {
+    if (!name.starts_with(plan_prefix) || name.starts_with(name_)) continue;
+    by_age.push_back(hexadecimal(os::stamp_of(path_in(folder_->path(), name)).modified, 16) + name);
+  }
+  sort_unique(by_age);
+  for (size_t index = 0; index + most_files < by_age.size(); ++index) {
+    folder_->remove(by_age[index].substr(16));
+  }
+}
+
+}  // namespace cleat

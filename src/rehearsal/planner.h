@@ -1,0 +1,15 @@
+// Rehearses until one child has loaded every driver that will be loaded, in the final order.
+#pragma once
+
+#include <vector>
+
+#include "rehearsal/plan.h"
+#include "rehearsal/stage.h"
+
+namespace cleat {
+
+// Fills in and reorders the verdicts. If the stage turns out to be unavailable, what was
+// established before that stands and the other drivers stay unrehearsed.
+void rehearse(Stage& stage, std::vector<Verdict>& verdicts);
+
+}  // namespace cleat

@@ -1,0 +1,212 @@
+#include "rehearsal/repair.h"
+
+#include <algorithm>
+
+#include "linker/diagnosis.h"
+#include "os/conventions.h"
+#include "support/path.h"
+
+namespace cleat {
+namespace {
+
+// A library that the driver takes from its own folders when those come first.
+struct OwnLibrary {
+  enum class Need : uint8_t {
+    none,      // the driver gets this copy anyway
+    doubtful,  // another copy wins, which may be a deliberate and working override
+    certain,   // no copy is found, or the one that wins lacks a symbol
+  };
+
+  std::string path;
+  Binary binary;
+  std::string rival;  // the copy that wins
+  Need need = Need::none;
+  bool chosen = false;
+};
+
+using Need = OwnLibrary::Need;
+
+class Examination {
+ public:
+  Examination(Stage& stage, Verdict& verdict)
+      : stage_(stage),
+        verdict_(verdict),
+        wrapped_(stage.survey().host.dlopen_wrapped),
+        library_path_(stage.survey().settings.environment.library_path()),
+        linker_(library_path_),
+        folders_(own_folders(verdict.request.library)) {}
+
+  bool run(Score::Grade alone) {
+    const bool looks_fine = alone == Score::Grade::has_device;
+    if (folders_.empty()) return false;
+    closure_ = linker_.closure(verdict_.request.library);
+    if (looks_fine && !wrapped_ ? !takes_from_elsewhere() : !has_siblings()) return false;
+
+    const Trial ideal =
+        stage_.run({verdict_.request}, {.exercise = true, .folders_first = folders_});
+    goal_ = score_of(ideal, 0);
+    if (goal_.grade < Score::Grade::no_device || (ideal.death && ideal.death->hang)) return false;
+    classify(ideal.outcomes[0].libraries);
+    if (!any_with(Need::certain) && !any_with(Need::doubtful)) return false;
+
+    // What a child cannot show: a lazily bound call that the exercise does not make, and a
+    // wrapper that is linked into the application.
+    const bool latent = lacks_symbol_ || (wrapped_ && any_with(Need::certain));
+    const Score baseline = looks_fine ? score_with({}) : Score{alone};
+    if (goal_ < baseline || (goal_ == baseline && !latent)) return false;
+
+    essential_ = !baseline.has_device() && baseline.grade < goal_.grade;
+    if (!choose_preloads()) {
+      const auto list = join(folders_, {&os::conventions.list_separator, 1});
+      verdict_.notes.push_back({Cause::needs_library_path, {list}});
+      return false;
+    }
+    verdict_.request.preloads = preloads();
+    for (const auto& preload : verdict_.request.preloads) {
+      verdict_.repairs.push_back({Cause::preloaded, {preload.path, preload.displaces}});
+    }
+    return true;
+  }
+
+ private:
+  bool is_the_driver(const std::string& path) const {
+    return os::is_same_file(path, verdict_.request.library);
+  }
+
+  // Whether a library in the driver's folders, other than itself, passes the test.
+  template <class Test>
+  bool any_sibling(Test test) const {
+    for (const auto& folder : folders_) {
+      for (const auto& name : os::list_folder(folder).names) {
+        if (is_library_name(name) && !is_loader_name(name) && test(name) &&
+            !is_the_driver(path_in(folder, name)))
+          return true;
+      }
+    }
+    return false;
+  }
+
+  bool has_siblings() const {
+    return any_sibling([](const std::string& /*name*/) { return true; });
+  }
+
+  bool takes_from_elsewhere() const {
+    const auto differs = [&](const std::string& taken, const std::string& name) {
+      const std::string own = taken.empty() ? std::string() : find_in(folders_, name);
+      return !own.empty() && !os::is_same_file(own, taken);
+    };
+    for (const auto& dependency : closure_) {
+      if (!dependency.needed_by.empty() && differs(dependency.path, dependency.name)) return true;
+    }
+    // The search path can also shadow a library that is first loaded in a build.
+    return !library_path_.empty() && any_sibling([&](const std::string& name) {
+      return differs(find_in(library_path_, name), name);
+    });
+  }
+
+  // The file that the driver would get for `name` without help.
+  std::string unaided(const std::string& name) {
+    for (const auto& dependency : closure_) {
+      if (dependency.name == name) return dependency.path;
+    }
+    return wrapped_ ? linker_.find(name) : linker_.find_for(closure_.front(), name);
+  }
+
+  void classify(const Strings& loaded) {
+    Strings users = {verdict_.request.library};
+    for (const auto& path : loaded) {
+      if (!contains(folders_, os::real_path(folder_of(path))) || is_the_driver(path)) continue;
+      auto binary = read_binary(path, Detail::linking);
+      if (is_loader_name(binary->soname) || is_loader_name(file_name(path))) continue;
+      users.push_back(path);
+      own_.push_back({path, std::move(*binary), {}});
+    }
+    for (auto& library : own_) {
+      const std::string taken = unaided(std::string(file_name(library.path)));
+      if (os::is_same_file(taken, library.path)) continue;
+      library.rival = taken;
+      const bool lacking = !taken.empty() && !lacking_symbol(users, library.path, taken).empty();
+      lacks_symbol_ = lacks_symbol_ || lacking;
+      library.need = taken.empty() || lacking ? Need::certain : Need::doubtful;
+    }
+  }
+
+  bool any_with(Need need) const {
+    return std::any_of(own_.begin(), own_.end(), [&](const auto& one) { return one.need == need; });
+  }
+
+  Score score_with(std::vector<Preload> preloads) {
+    LoadRequest request = verdict_.request;
+    request.preloads = std::move(preloads);
+    return score_of(stage_.run({request}, {.exercise = true}), 0);
+  }
+
+  bool choice_serves() {
+    auto list = preloads();
+    // Without a matching soname, a later look-up passes the preloaded copy by.
+    const auto is_futile = [](const OwnLibrary& library) {
+      return library.chosen && !library.rival.empty() &&
+             library.binary.soname != file_name(library.path);
+    };
+    return !list.empty() && std::none_of(own_.begin(), own_.end(), is_futile) &&
+           score_with(std::move(list)) >= goal_;
+  }
+
+  // Overrides stay in force unless they prove to be the fault.
+  bool choose_preloads() {
+    for (auto& library : own_) library.chosen = library.need == Need::certain;
+    if (choice_serves()) return true;
+    if (!any_with(Need::doubtful)) return false;
+    for (auto& library : own_) library.chosen = library.need != Need::none;
+    if (!choice_serves()) return false;
+    for (auto& library : own_) {
+      if (library.need != Need::doubtful) continue;
+      library.chosen = false;
+      library.chosen = !choice_serves();
+    }
+    return true;
+  }
+
+  std::vector<Preload> preloads() const {
+    std::vector<Preload> list;
+    Strings visited;
+    for (const auto& library : own_) {
+      if (library.chosen) add_with_dependencies(library, visited, list);
+    }
+    return list;
+  }
+
+  // Opened by its path, a library no longer has the driver's RPATH to find its own needs by.
+  void add_with_dependencies(const OwnLibrary& library, Strings& visited,
+                             std::vector<Preload>& list) const {
+    if (contains(visited, library.path)) return;
+    visited.push_back(library.path);
+    for (const auto& other : own_) {
+      const bool is_override = other.need == Need::doubtful && !other.chosen;
+      if (!is_override && contains(library.binary.needed, file_name(other.path))) {
+        add_with_dependencies(other, visited, list);
+      }
+    }
+    list.push_back({library.path, library.binary.soname, library.rival, essential_});
+  }
+
+  Stage& stage_;
+  Verdict& verdict_;
+  const bool wrapped_;
+  const Strings library_path_;
+  Linker linker_;
+  const Strings folders_;
+  std::vector<Dependency> closure_;
+  std::vector<OwnLibrary> own_;
+  Score goal_;
+  bool lacks_symbol_ = false;
+  bool essential_ = false;
+};
+
+}  // namespace
+
+bool repair_libraries(Stage& stage, Score::Grade alone, Verdict& verdict) {
+  return os::conventions.library_path_comes_first && Examination(stage, verdict).run(alone);
+}
+
+}  // namespace cleat

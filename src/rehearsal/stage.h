@@ -1,0 +1,53 @@
+// Runs children and waits for them.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "rehearsal/plan.h"
+#include "rehearsal/transcript.h"
+#include "rehearsal/witness.h"
+#include "survey.h"
+
+namespace cleat {
+
+struct TrialOptions {
+  bool exercise = false;
+  size_t first_device = 0;
+  Strings folders_first{};  // go to the front of the child's library search path
+};
+
+class Stage {
+ public:
+  Stage(const Survey& survey, OnWait on_wait) : survey_(survey), on_wait_(std::move(on_wait)) {}
+
+  // A death in the result has happened twice, unless it is a hang.
+  Trial run(const std::vector<LoadRequest>& drivers, const TrialOptions& options = {});
+
+  // Why children cannot be started. From then on trials come back empty, and mean nothing.
+  const Finding& unavailable() const { return unavailable_; }
+  const LibrariesSeen& libraries_seen() const { return libraries_seen_; }
+  const Survey& survey() const { return survey_; }
+
+ private:
+  Result<Trial> run_once(const Request& request, const Environment& environment);
+
+  const Survey& survey_;
+  OnWait on_wait_;
+  Finding unavailable_;
+  LibrariesSeen libraries_seen_;
+};
+
+// How far a driver got. A higher score is better.
+struct Score {
+  enum class Grade : uint8_t { dead, failed, no_device, has_device };
+  auto operator<=>(const Score&) const = default;
+  bool has_device() const { return grade == Grade::has_device; }
+
+  Grade grade = Grade::dead;
+  size_t exercise = 0;
+};
+
+Score score_of(const Trial& trial, size_t driver);
+
+}  // namespace cleat
