@@ -1,0 +1,54 @@
+# How Cleat's own targets are compiled and linked.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+if(MSVC)
+  set(CMAKE_MSVC_RUNTIME_LIBRARY "MultiThreaded$<$<CONFIG:Debug>:Debug>")
+  add_compile_options(/W3 /utf-8 /Zc:preprocessor $<$<BOOL:${CLEAT_WARNINGS_AS_ERRORS}>:/WX>)
+else()
+  add_compile_options(-Wall -Wextra -Wconversion $<$<BOOL:${CLEAT_WARNINGS_AS_ERRORS}>:-Werror>)
+endif()
+if(CLEAT_SANITIZE)
+  add_compile_options(-fsanitize=${CLEAT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${CLEAT_SANITIZE})
+endif()
+
+function(cleat_compile_as_core target)
+  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/src"
+    "${PROJECT_SOURCE_DIR}/include" "${PROJECT_BINARY_DIR}/generated")
+  target_include_directories(${target} SYSTEM PRIVATE "${cleat_opencl_include}")
+  set_target_properties(${target} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  if(WIN32)
+    target_compile_definitions(${target} PRIVATE NOMINMAX WIN32_LEAN_AND_MEAN _WIN32_WINNT=0x0602
+      _CRT_SECURE_NO_WARNINGS)
+  else()
+    target_compile_definitions(${target} PRIVATE _FILE_OFFSET_BITS=64)
+  endif()
+  if(NOT MSVC)
+    target_compile_options(${target} PRIVATE -ffunction-sections -fdata-sections
+      $<$<CONFIG:Release,RelWithDebInfo>:-Os>)
+  endif()
+endfunction()
+
+# A loader that brought in libstdc++ would pin that version, and hide drivers that need a newer.
+function(cleat_link_self_contained target)
+  set_target_properties(${target} PROPERTIES SKIP_BUILD_RPATH ON INSTALL_RPATH "")
+  target_link_libraries(${target} PRIVATE ${cleat_system_libraries})
+  if(MINGW)
+    target_link_options(${target} PRIVATE -static LINKER:--gc-sections)
+  elseif(NOT MSVC AND NOT CLEAT_SANITIZE)
+    target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc
+      LINKER:--gc-sections,--as-needed,--exclude-libs,ALL)
+  endif()
+endfunction()
+
+if(WIN32)
+  set(cleat_system_libraries advapi32 shell32)
+else()
+  # Both are part of the C library from glibc 2.34 on.
+  set(cleat_system_libraries pthread ${CMAKE_DL_LIBS})
+endif()

@@ -1,0 +1,83 @@
+// `cleat` and `cleat check`: thin clients of cleat.h.
+#include <stdexcept>
+
+#include "loader/api.h"
+
+#include "build_config.h"
+#include "cleat/cleat.h"
+#include "cli/commands.h"
+#include "os/console.h"
+#include "os/conventions.h"
+#include "os/files.h"
+#include "os/modules.h"
+#include "os/process.h"
+#include "settings/environment.h"
+#include "support/path.h"
+
+namespace cleat::cli {
+namespace {
+
+// By path and not by linking, so that no search path can substitute another loader.
+template <class Pointer>
+Pointer fetch(const char* name) {
+  const std::string path = own_loader();
+  if (path.empty()) {
+    throw std::runtime_error(concat(
+        {os::conventions.loader_name, " was not found beside this command; reinstall Cleat"}));
+  }
+  const os::Library library = os::open_library(path);
+  if (library.handle == nullptr) throw std::runtime_error(library.error);
+  const auto look_up = reinterpret_cast<Function<slot::clGetExtensionFunctionAddress>>(
+      library.find("clGetExtensionFunctionAddress"));
+  void* function = look_up != nullptr ? look_up(name) : nullptr;
+  if (function == nullptr) throw std::runtime_error(path + " is another loader, not Cleat");
+  return reinterpret_cast<Pointer>(function);
+}
+
+template <class Query>
+int print_answer(const Options& options, Query query) {
+  const os::Output output;
+  const Environment environment = Environment::of_this_process();
+  const bool color = output.shows_color() && environment.get("NO_COLOR").empty() &&
+                     environment.get("TERM") != "dumb";
+  const cl_report_flags_cleat flags =
+      CL_REPORT_NO_WARNINGS_CLEAT | (options.json ? CL_REPORT_JSON_CLEAT : 0) |
+      (options.verbose ? CL_REPORT_VERBOSE_CLEAT : 0) | (color ? CL_REPORT_COLOR_CLEAT : 0);
+  cl_uint devices = 0;
+  size_t size = 0;
+  const cl_int code = query(flags, &devices, size, nullptr, &size);
+  if (size == 0) throw std::runtime_error("the loader gave no report: error " + decimal(code));
+  std::string text(size, '\0');
+  query(flags, &devices, size, text.data(), nullptr);
+  output.write(text.c_str());
+  return devices > 0 ? exit_good : exit_bad;
+}
+
+void CL_CALLBACK show_progress(const char* message, void* /*user_data*/) {
+  os::write_to_stderr(concat({"cleat: ", message, "...\n"}));
+}
+
+}  // namespace
+
+std::string own_loader() {
+  const std::string folder = folder_of(os::own_file());
+  for (const auto& place : {os::real_path(path_in(folder, build::library_from_command)), folder}) {
+    std::string path = path_in(place, os::conventions.loader_name);
+    if (os::stamp_of(path).exists()) return path;
+  }
+  return {};
+}
+
+int show_report(const Options& options) {
+  return print_answer(options, fetch<clGetLoaderReportCLEAT_fn>("clGetLoaderReportCLEAT"));
+}
+
+int run_check(const Options& options) {
+  const auto check = fetch<clCheckDevicesCLEAT_fn>("clCheckDevicesCLEAT");
+  return print_answer(options, [&](cl_report_flags_cleat flags, cl_uint* devices, size_t size,
+                                   void* value, size_t* size_ret) {
+    return check(flags, show_progress, nullptr, devices, size, value, size_ret);
+  });
+}
+
+}  // namespace cleat::cli

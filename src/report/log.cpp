@@ -1,0 +1,34 @@
+#include "report/log.h"
+
+#include <atomic>
+
+#include "os/process.h"
+#include "report/escape.h"
+#include "report/wording.h"
+
+namespace cleat {
+namespace {
+
+constinit std::atomic<LogLevel> current_log_level{LogLevel::warn};
+
+}  // namespace
+
+void set_log_level(LogLevel level) { current_log_level = level; }
+
+bool is_logged(LogLevel level) { return level <= current_log_level; }
+
+void log(LogLevel level, std::string_view subject, const Finding& finding) {
+  if (!is_logged(level)) return;
+  const Words words = words_for(finding, subject);
+  log_text(level, printable(concat({subject, subject.empty() ? "" : ": ", words.reason,
+                                    words.remedy.empty() ? "" : ". ", words.remedy})));
+}
+
+void log_text(LogLevel level, std::string_view text) {
+  if (!is_logged(level)) return;
+  std::string lines;
+  for (const auto& line : split_list(text, '\n')) lines += concat({"cleat: ", line, "\n"});
+  os::write_to_stderr(lines);
+}
+
+}  // namespace cleat

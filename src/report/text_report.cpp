@@ -1,0 +1,193 @@
+#include <algorithm>
+
+#include "build_config.h"
+#include "report/escape.h"
+#include "report/report.h"
+
+namespace cleat {
+namespace {
+
+constexpr size_t status_width = 12;
+constexpr size_t lines_of_drivers = 18;  // with the verdict and the notes, about a screen
+
+std::string counted(size_t count, std::string_view noun) {
+  return concat({std::to_string(count), " ", noun, count == 1 ? "" : "s"});
+}
+
+class TextReport {
+ public:
+  TextReport(const Account& account, TextStyle style) : account_(account), style_(style) {
+    for (const auto& driver : account.drivers) {
+      name_width_ = std::max(name_width_, std::min<size_t>(driver.candidate.name.size(), 28));
+    }
+  }
+
+  std::string write() {
+    write_verdict();
+    write_drivers();
+    write_layers();
+    write_notes();
+    text_ += '\n';
+    line(0, concat({"Loader: Cleat ", build::version, ", ", account_.survey.host.own_file}));
+    if (style_.verbose) write_details();
+    return std::move(text_);
+  }
+
+ private:
+  std::string colored(std::string_view text, std::string_view code) const {
+    return style_.color ? concat({"\x1B[", code, "m", text, "\x1B[0m"}) : std::string(text);
+  }
+
+  // Never wrapped: a remedy must survive being copied, and a reason being searched for.
+  void finish_line(std::string_view raw) { text_ += printable(raw) + '\n'; }
+
+  void line(size_t indent, std::string_view raw) {
+    text_.append(indent, ' ');
+    finish_line(raw);
+  }
+
+  size_t body_indent() const { return 2 + name_width_ + 2 + status_width; }
+
+  // The first goes beside the status.
+  void body(std::string_view raw) {
+    if (raw.empty()) return;
+    if (text_.back() == '\n') text_.append(body_indent(), ' ');
+    finish_line(raw);
+  }
+
+  void write_verdict() {
+    const size_t usable = account_.usable_devices();
+    const auto devices = counted(usable, "device");
+    if (usable == 0) {
+      text_ += colored("No OpenCL device is usable.", "1;31");
+    } else if (account_.is_check) {
+      text_ += colored(concat({"OpenCL works: ", devices, " ran a kernel correctly."}), "1;32");
+    } else {
+      text_ += colored(concat({"OpenCL is available: ", devices, "."}), "1;32");
+    }
+    text_ += '\n';
+  }
+
+  void write_drivers() {
+    if (account_.drivers.empty()) return;
+    text_ += '\n';
+    // What works and what broke come before what is merely idle.
+    size_t left_out = 0;
+    for (const bool idle : {false, true}) {
+      for (const auto& driver : account_.drivers) {
+        const bool is_idle =
+            driver.reason && explanation_of(driver).warn == Warn::never && !driver.offered;
+        if (idle != (is_idle || driver.reason.cause == Cause::no_device)) continue;
+        if (style_.verbose || static_cast<size_t>(std::count(text_.begin(), text_.end(), '\n')) <
+                                  lines_of_drivers + 2) {
+          write_driver(driver);
+        } else {
+          ++left_out;
+        }
+      }
+    }
+    if (left_out != 0)
+      line(2,
+           concat({"... and ", std::to_string(left_out), " more, which the verbose report lists"}));
+  }
+
+  void write_driver(const DriverAccount& driver) {
+    const Status status = driver.status();
+    const std::string name = printable(driver.candidate.name);
+    const auto label = name_of_status(status);
+    const bool idle = status == Status::no_devices || status == Status::skipped;
+    text_ +=
+        concat({"  ", name, std::string(name_width_ + 2 - std::min(name.size(), name_width_), ' '),
+                colored(label, !driver.reason ? "32" : (idle ? "33" : "31")),
+                std::string(status_width - label.size(), ' ')});
+    const Words words = explanation_of(driver);
+    body(words.reason);
+    body(words.remedy);
+    for (const auto& platform : driver.platforms) {
+      if (style_.verbose || !driver.reason) write_platform(driver, platform);
+    }
+    for (const auto& repair : driver.repairs) body(words_for(repair).reason);
+    for (const auto& note : driver.notes) {
+      const Words extra = words_for(note, driver.candidate.name);
+      if (contains(words.reason, extra.reason) || (driver.reason && !style_.verbose)) continue;
+      body(extra.reason);
+      body(extra.remedy);
+    }
+    if (style_.verbose) write_driver_details(driver);
+    if (text_.back() != '\n') text_ += '\n';
+  }
+
+  void write_platform(const DriverAccount& driver, const PlatformInfo& platform) {
+    body(style_.verbose ? concat({platform.name, ", by ", platform.vendor, ": ", platform.version})
+                        : platform.name);
+    for (const auto& device : platform.devices) {
+      const bool works = device.checked && !device.fault;
+      body(concat({device_type_name(device.type), ": ", device.name, works ? " (works)" : ""}));
+      if (style_.verbose)
+        body(concat({"version: ", device.version, "; driver ", device.driver_version}));
+      if (device.fault && !driver.reason)
+        body(concat({"does not work: ", words_for(device.fault).reason}));
+    }
+    if (!style_.verbose) return;
+    if (!platform.missing.empty()) body("missing calls: " + platform.missing);
+    if (!platform.fallbacks.empty()) body("served by fallbacks: " + platform.fallbacks);
+  }
+
+  void write_driver_details(const DriverAccount& driver) {
+    if (!driver.candidate.source.empty()) body("registered by: " + driver.candidate.source);
+    if (!driver.candidate.library.empty()) body("library: " + driver.candidate.library);
+    if (driver.load_microseconds)
+      body(concat({"load time: ", milliseconds_text(*driver.load_microseconds), " ms"}));
+    for (const auto& printed : split_list(driver.output, '\n')) body("it printed: " + printed);
+  }
+
+  void write_notes() {
+    if (!account_.notes.empty()) text_ += '\n';
+    for (const auto& note : account_.notes) {
+      const Words words = words_for(note);
+      text_ += "Note: ";
+      finish_line(words.reason);
+      if (!words.remedy.empty()) line(6, words.remedy);
+    }
+  }
+
+  void write_details() {
+    const Plan& plan = account_.plan;
+    line(0, concat({"Rehearsal: ", name_of_origin(plan.origin), plan.cache_file.empty() ? "" : ", ",
+                    plan.cache_file}));
+    line(0, "Searched:");
+    for (const auto& place : account_.survey.discovery.searched) {
+      line(2, concat({place.path, place.exists ? "" : " (does not exist)"}));
+    }
+    if (!account_.survey.discovery.rule_files.empty()) line(0, "Rules:");
+    for (const auto& file : account_.survey.discovery.rule_files) line(2, file);
+    line(0, account_.survey.settings.variables.empty() ? "Variables: none" : "Variables:");
+    for (const auto& variable : account_.survey.settings.variables) {
+      line(2, concat({variable.name, "=", variable.value, variable.ignored ? " (ignored)" : ""}));
+    }
+  }
+
+  void write_layers() {
+    if (!account_.layers.empty()) text_ += '\n';
+    for (const auto& [candidate, outcome] : account_.layers) {
+      text_ += "Layer: ";
+      finish_line(
+          outcome.failure
+              ? concat({candidate.name, " is skipped: ", words_for(outcome.failure).reason})
+              : concat({candidate.library, outcome.name.empty() ? "" : ", ", outcome.name}));
+    }
+  }
+
+  const Account& account_;
+  const TextStyle style_;
+  size_t name_width_ = 0;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string text_report(const Account& account, TextStyle style) {
+  return TextReport(account, style).write();
+}
+
+}  // namespace cleat
