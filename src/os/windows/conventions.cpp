@@ -1,0 +1,18 @@
+#include "os/conventions.h"
+
+namespace cleat::os {
+
+constinit const Conventions conventions = {
+    .folder_separators = "\\/",
+    .list_separator = ';',
+    .library_path_variable = "PATH",
+    .library_path_comes_first = false,
+    .names_ignore_case = true,
+    .sorts_platforms = false,  // discovery order carries the user's GPU preference
+    .privileged_may_spawn = true,
+    .has_direct3d = true,
+    .binary_format = "PE",
+    .loader_name = "OpenCL.dll",
+};
+
+}  // namespace cleat::os

@@ -1,0 +1,91 @@
+#include "os/machine.h"
+
+#include <algorithm>
+
+#include "build_config.h"
+#include "os/windows/sources.h"
+#include "support/archive.h"
+
+namespace cleat::os {
+namespace {
+
+std::string_view package_architecture() {
+  if (build::processor == "x86-64") return "x64";
+  return build::processor == "aarch64" ? "arm64" : build::processor;
+}
+
+Registrations drivers_in_package() {
+  const auto list = system_function<LONG(WINAPI*)(PCWSTR, UINT32*, PWSTR*, UINT32*, WCHAR*)>(
+      L"kernel32.dll", "GetPackagesByPackageFamily");
+  const auto locate = system_function<LONG(WINAPI*)(PCWSTR, UINT32*, PWSTR)>(
+      L"kernel32.dll", "GetPackagePathByFullName");
+  constexpr const wchar_t* family = L"Microsoft.D3DMappingLayers_8wekyb3d8bbwe";
+  UINT32 count = 0;
+  UINT32 length = 0;
+  if (list == nullptr || locate == nullptr ||
+      list(family, &count, nullptr, &length, nullptr) != ERROR_INSUFFICIENT_BUFFER || count == 0) {
+    return {};
+  }
+  std::vector<PWSTR> names(count);
+  std::wstring text(length, L'\0');
+  if (list(family, &count, names.data(), &length, text.data()) != ERROR_SUCCESS || count == 0)
+    return {};
+  const std::string folder = path_from([&](wchar_t* buffer, UINT32 size) {
+    return locate(names.front(), &size, buffer) == ERROR_SUCCESS ? std::wstring_view(buffer).size()
+                                                                 : 0;
+  });
+  if (folder.empty()) return {};
+  return {{std::string(package_source),
+           concat({folder, "\\", package_architecture(), "\\OpenCLOn12.dll"}),
+           {}}};
+}
+
+uint64_t boot_identity() {
+  DWORD id = 0;
+  DWORD size = sizeof id;
+  if (RegGetValueW(HKEY_LOCAL_MACHINE,
+                   L"SYSTEM\\CurrentControlSet\\Control\\Session Manager\\Memory "
+                   L"Management\\PrefetchParameters",
+                   L"BootId", RRF_RT_REG_DWORD, nullptr, &id, &size) == ERROR_SUCCESS) {
+    return id;
+  }
+  // The time of the boot, coarse enough that the clock's drift rarely changes it.
+  FILETIME now{};
+  GetSystemTimeAsFileTime(&now);
+  return (ticks_of(now) / 10'000 - GetTickCount64()) / 60'000;
+}
+
+}  // namespace
+
+Strings system_vendor_folders() { return {}; }
+
+Sources system_drivers() {
+  Sources sources;
+  for (const auto place : {kernel_source, device_source, package_source, vendors_key})
+    sources.others.emplace_back(place);
+  for (const auto find : {drivers_of_kernel_adapters, drivers_of_devices, drivers_in_package,
+                          drivers_in_vendors_key}) {
+    for (auto& found : find()) {
+      // One driver is normally named in several of these places, which is not worth reporting.
+      const auto is_same = [&](const Registration& earlier) {
+        return !earlier.refusal && earlier.library == found.library;
+      };
+      if (std::none_of(sources.registrations.begin(), sources.registrations.end(), is_same)) {
+        sources.registrations.push_back(std::move(found));
+      }
+    }
+  }
+  return sources;
+}
+
+Sources system_layers() { return {{}, {}, layers_in_layers_key()}; }
+
+std::vector<DeviceNode> forbidden_device_nodes() { return {}; }
+
+std::string machine_state() {
+  DWORD session = 0;  // a remote session may see other adapters
+  ProcessIdToSessionId(GetCurrentProcessId(), &session);
+  return encode(boot_identity(), session);
+}
+
+}  // namespace cleat::os

@@ -1,0 +1,128 @@
+#include "os/modules.h"
+
+#include "os/windows/win32.h"
+
+#include <psapi.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "os/files.h"
+#include "support/path.h"
+
+namespace cleat::os {
+namespace {
+
+std::string path_of(HMODULE module) {
+  return path_from(
+      [&](wchar_t* buffer, DWORD size) { return GetModuleFileNameW(module, buffer, size); });
+}
+
+std::optional<Module> module_of(HMODULE handle) {
+  MODULEINFO info{};
+  if (handle == nullptr ||
+      GetModuleInformation(GetCurrentProcess(), handle, &info, sizeof info) == 0)
+    return std::nullopt;
+  const std::string path = path_of(handle);
+  const auto begin = reinterpret_cast<uintptr_t>(info.lpBaseOfDll);
+  return Module{path, std::string(file_name(path)), {begin, begin + info.SizeOfImage}};
+}
+
+HMODULE handle_at(const void* address, DWORD flag = GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT) {
+  HMODULE handle = nullptr;
+  GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | flag,
+                     static_cast<const wchar_t*>(address), &handle);
+  return handle;
+}
+
+// The region around `address`, if it has one of the `protections`.
+Range region_with(const void* address, DWORD protections) {
+  MEMORY_BASIC_INFORMATION info{};
+  if (VirtualQuery(address, &info, sizeof info) == 0 || info.State != MEM_COMMIT ||
+      (info.Protect & protections) == 0 || (info.Protect & PAGE_GUARD) != 0) {
+    return {};
+  }
+  const auto begin = reinterpret_cast<uintptr_t>(info.BaseAddress);
+  return {begin, begin + info.RegionSize};
+}
+
+constexpr DWORD readable_code = PAGE_EXECUTE_READ | PAGE_EXECUTE_READWRITE | PAGE_EXECUTE_WRITECOPY;
+
+}  // namespace
+
+void* Library::find(const char* symbol) const {
+  return reinterpret_cast<void*>(GetProcAddress(static_cast<HMODULE>(handle), symbol));
+}
+
+std::optional<Module> Library::module() const { return module_of(static_cast<HMODULE>(handle)); }
+
+void* find_global_symbol(const char* /*name*/) { return nullptr; }
+
+Library open_library(const std::string& path) {
+  // Its own folder, the application's and the system's: never the current folder.
+  const bool bare = is_bare_name(path);
+  const DWORD search =
+      LOAD_LIBRARY_SEARCH_DEFAULT_DIRS | (bare ? 0 : LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR);
+  if (HMODULE handle = LoadLibraryExW(widen(bare ? path : absolute(path)).c_str(), nullptr, search))
+    return {handle, {}};
+  return {nullptr, error_text(GetLastError())};
+}
+
+bool dlopen_is_wrapped() { return false; }
+
+std::string own_file() { return path_of(handle_at(reinterpret_cast<void*>(&own_file))); }
+
+void pin_own_file() {
+  handle_at(reinterpret_cast<void*>(&own_file), GET_MODULE_HANDLE_EX_FLAG_PIN);
+}
+
+Strings process_library_folders() { return {}; }
+
+std::vector<Module> loaded_modules() {
+  std::vector<HMODULE> handles(4096);
+  DWORD size = 0;
+  EnumProcessModules(GetCurrentProcess(), handles.data(),
+                     static_cast<DWORD>(handles.size() * sizeof(void*)), &size);
+  handles.resize(std::min(handles.size(), size / sizeof(void*)));
+  std::vector<Module> modules;
+  for (const HMODULE handle : handles) {
+    if (auto module = module_of(handle)) modules.push_back(std::move(*module));
+  }
+  return modules;
+}
+
+std::optional<Module> module_at(const void* address) { return module_of(handle_at(address)); }
+
+Range code_around(const void* address) {
+  return region_with(address, PAGE_EXECUTE | readable_code);
+}
+
+size_t read_memory(const void* from, void* to, size_t size) {
+  size_t done = 0;
+  while (done < size) {
+    const uintptr_t next = reinterpret_cast<uintptr_t>(from) + done;
+    const auto* source = reinterpret_cast<const char*>(next);
+    const Range region =
+        region_with(source, PAGE_READONLY | PAGE_READWRITE | PAGE_WRITECOPY | readable_code);
+    if (!region.holds(source)) break;
+    const size_t part = std::min<size_t>(size - done, region.end - next);
+    std::memcpy(static_cast<char*>(to) + done, source, part);
+    done += part;
+  }
+  return done;
+}
+
+std::vector<const void*> call_stack() {
+  std::vector<void*> frames(62);
+  frames.resize(
+      RtlCaptureStackBackTrace(0, static_cast<DWORD>(frames.size()), frames.data(), nullptr));
+  return {frames.begin(), frames.end()};
+}
+
+Strings system_library_folders() {
+  return {folder_of(path_of(nullptr)), path_from(GetSystemDirectoryW)};
+}
+
+std::string linker_cache_file() { return {}; }
+
+}  // namespace cleat::os
