@@ -11,12 +11,17 @@ if(MSVC)
 else()
   add_compile_options(-Wall -Wextra -Wconversion $<$<BOOL:${CLEAT_WARNINGS_AS_ERRORS}>:-Werror>)
 endif()
-if(CLEAT_SANITIZE)
-  add_compile_options(-fsanitize=${CLEAT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  add_link_options(-fsanitize=${CLEAT_SANITIZE})
-endif()
+
+function(cleat_sanitize target)
+  if(CLEAT_SANITIZE)
+    target_compile_options(${target} PRIVATE
+      -fsanitize=${CLEAT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    target_link_options(${target} PUBLIC -fsanitize=${CLEAT_SANITIZE})
+  endif()
+endfunction()
 
 function(cleat_compile_as_core target)
+  cleat_sanitize(${target})
   target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/src"
     "${PROJECT_SOURCE_DIR}/include" "${PROJECT_BINARY_DIR}/generated")
   target_include_directories(${target} SYSTEM PRIVATE "${cleat_opencl_include}")

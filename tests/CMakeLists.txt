@@ -1,0 +1,101 @@
+# A cross build makes only the fakes and clients. The test programs of the native build then drive
+# them under Wine or qemu.
+
+if(CLEAT_BUILD_FUZZER)
+  add_executable(fuzzer fuzz/fuzzer.cpp fuzz/targets.cpp)
+  cleat_compile_as_core(fuzzer)
+  target_include_directories(fuzzer PRIVATE .)
+  target_link_libraries(fuzzer PRIVATE cleat_opencl_static -fsanitize=fuzzer)
+  return()
+endif()
+
+# Self-contained like a C program, so that it pins no libstdc++.
+function(cleat_compile_as_test_program target)
+  target_include_directories(${target} PRIVATE
+    "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/tests")
+  target_include_directories(${target} SYSTEM PRIVATE "${cleat_opencl_include}")
+  set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden
+    RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/testing"
+    LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/testing")
+  target_compile_options(${target} PRIVATE -O0)
+  if(WIN32)
+    target_compile_definitions(${target} PRIVATE NOMINMAX WIN32_LEAN_AND_MEAN)
+    target_link_options(${target} PRIVATE -static)
+  else()
+    target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL)
+    target_link_libraries(${target} PRIVATE ${cleat_system_libraries})
+  endif()
+  target_link_options(${target} PRIVATE -s LINKER:--gc-sections)
+endfunction()
+
+add_subdirectory(fakes)
+add_subdirectory(clients)
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
+find_package(GTest REQUIRED)
+find_package(nlohmann_json REQUIRED)
+include(GoogleTest)
+
+add_library(harness STATIC harness/machine.cpp harness/process.cpp harness/real_drivers.cpp harness/target.cpp)
+target_include_directories(harness PUBLIC "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/tests")
+target_include_directories(harness SYSTEM PUBLIC "${cleat_opencl_include}")
+target_compile_definitions(harness PRIVATE
+  SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" BUILD_FOLDER="${PROJECT_BINARY_DIR}"
+  LIBRARY_FOLDER="$<TARGET_FILE_DIR:cleat_opencl>" SANITIZERS="${CLEAT_SANITIZE}"
+  LIBRARY_ARCHITECTURE="${CMAKE_LIBRARY_ARCHITECTURE}")
+target_compile_options(harness PUBLIC -O0)
+target_link_libraries(harness PUBLIC GTest::gmock_main nlohmann_json::nlohmann_json)
+
+function(add_suite name)
+  cmake_parse_arguments(PARSE_ARGV 1 option MANUAL "" "")
+  add_executable(${name} ${option_UNPARSED_ARGUMENTS})
+  target_link_libraries(${name} PRIVATE harness)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ${CLEAT_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0
+    RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/testing")
+  if(NOT option_MANUAL)
+    gtest_discover_tests(${name} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
+      PROPERTIES LABELS ${name} TIMEOUT 600)
+  endif()
+endfunction()
+
+# These pass on every target: natively, under Wine and under qemu.
+add_suite(portable_tests
+  scenario/calls_test.cpp
+  scenario/controls_test.cpp
+  scenario/discovery_test.cpp
+  scenario/fallbacks_test.cpp
+  scenario/layers_test.cpp
+  scenario/rehearsal_test.cpp
+  scenario/report_test.cpp
+  scenario/tables_test.cpp)
+
+add_suite(linux_tests
+  scenario/linux/command_test.cpp
+  scenario/linux/hosts_test.cpp
+  scenario/linux/repair_test.cpp
+  scenario/linux/system_test.cpp)
+
+add_suite(unit_tests
+  unit/binary_test.cpp
+  unit/parsers_test.cpp
+  fuzz/targets.cpp)
+cleat_compile_as_core(unit_tests)
+target_compile_options(unit_tests PRIVATE -O0)
+target_link_libraries(unit_tests PRIVATE cleat_opencl_static)
+
+if(CLEAT_SANITIZE)
+  return()  # other people's programs cannot load a sanitized library
+endif()
+
+add_suite(real_tests
+  scenario/real/drivers_test.cpp
+  scenario/real/library_test.cpp
+  scenario/real/programs_test.cpp)
+
+# .ci/run drives these, since they need a cross build or take minutes.
+add_suite(windows_tests MANUAL scenario/windows/windows_test.cpp)
+add_suite(package_tests MANUAL scenario/packages/packages_test.cpp)
+
+add_subdirectory(bench)

@@ -1,0 +1,220 @@
+// An OpenCL program that does what its arguments say, one command each:
+//
+//   list, kernels         print the platforms; run a kernel on each that has a device
+//   report, check         print the JSON of the two functions of cleat.h
+//   use N                 make one object of each kind on platform N
+//   NAME ARGUMENT...      call an API function and print its result
+//   everything            call every function that reaches drivers, with numbered arguments
+//   name_from FUNCTION    look up one of the fakes' functions, without and with the platform
+//   at_exit COMMAND...    from an atexit handler that was registered before start-up
+//   open PATH             load a library
+//
+// An argument is a number, a kind of object, `err`, `out` (a buffer), [a,list] or 'text.
+#include <algorithm>
+#include <cstdlib>
+#include <deque>
+#include <map>
+#include <optional>
+
+#include "clients/basics.h"
+#include "clients/system.h"
+#include "fakes/objects.h"
+
+namespace client {
+namespace {
+
+using Words = std::vector<std::string>;
+namespace slot = cleat::slot;
+
+Words split(const std::string& text, char separator) {
+  Words words(1);
+  for (const char character : text) {
+    if (character == separator) {
+      words.emplace_back();
+    } else {
+      words.back() += character;
+    }
+  }
+  return words;
+}
+
+class Client {
+ public:
+  void run(const std::string& command) {
+    const Words words = split(command, ' ');
+    const std::string& verb = words[0];
+    const std::string rest = command.substr(std::min(verb.size() + 1, command.size()));
+    if (verb == "list") return list_platforms();
+    if (verb == "kernels") return run_kernels();
+    if (verb == "report" || verb == "check") return print_json(verb == "check");
+    if (verb == "use") return use(platforms().at(std::stoul(rest)));
+    if (verb == "everything") return call_everything();
+    if (verb == "name_from") return name_from(rest);
+    if (verb == "at_exit") return deferred_.push_back(rest);
+    if (verb == "open") return say(test_system::open_library(rest) != nullptr ? "opened" : "not opened");
+    if (verb == "loader_info") return print_loader_info();
+    call(words);
+  }
+
+  void run_deferred() {
+    for (const auto& command : deferred_) run(command);
+  }
+
+ private:
+  void use(cl_platform_id platform) {
+    const Objects& made = objects_.emplace(platform);
+    cl_event event = nullptr;
+    clEnqueueMarker(made.queue, &event);
+    handles_ = {{"platform", platform}, {"device", made.device}, {"context", made.context}, {"queue", made.queue},
+                {"mem", made.mem}, {"program", made.program}, {"kernel", made.kernel}, {"event", event},
+                {"sampler", clCreateSampler(made.context, CL_FALSE, CL_ADDRESS_NONE, CL_FILTER_NEAREST, nullptr)}};
+    clGetPlatformInfo(platform, 0, 0, nullptr, nullptr);  // shows in journals where the set-up ends
+  }
+
+  uint64_t value_of(const std::string& word) {
+    if (handles_.contains(word)) return reinterpret_cast<uintptr_t>(handles_[word]);
+    if (word == "err") return reinterpret_cast<uintptr_t>(&error_);
+    if (word == "out") return reinterpret_cast<uintptr_t>(out_.data());
+    if (word[0] == '\'') return reinterpret_cast<uintptr_t>(word.c_str() + 1);
+    if (word[0] != '[') return std::stoull(word, nullptr, 0);
+    std::vector<uint64_t> list;
+    for (const auto& item : split(word.substr(1, word.size() - 2), ',')) list.push_back(value_of(item));
+    list.resize(16);
+    return reinterpret_cast<uintptr_t>(lists_.emplace_back(list).data());
+  }
+
+  template <class Type>
+  Type argument(const std::string& word) {
+    if constexpr (std::is_pointer_v<Type>) {
+      return reinterpret_cast<Type>(static_cast<uintptr_t>(value_of(word)));
+    } else {
+      return static_cast<Type>(value_of(word));
+    }
+  }
+
+  template <class Return, class... Arguments>
+  std::string invoke(Return(CL_API_CALL* function)(Arguments...), const Words& words) {
+    std::tuple<Arguments...> arguments;
+    auto word = words.begin();
+    std::apply([&](Arguments&... each) { ((each = argument<Arguments>(*++word)), ...); }, arguments);
+    if constexpr (std::is_void_v<Return>) {
+      std::apply(function, arguments);
+      return "void";
+    } else if constexpr (std::is_pointer_v<Return>) {
+      return std::apply(function, arguments) != nullptr ? "object" : "null";
+    } else {
+      return std::to_string(std::apply(function, arguments));
+    }
+  }
+
+  static void* entry_named(const char* name) {
+    void* exported = test_system::loader_function<void*>(name);
+    return exported != nullptr ? exported : clGetExtensionFunctionAddress(name);
+  }
+
+  void call(const Words& words) {
+    error_ = 1;
+    out_ = {};
+    std::string line = words[0];
+#define CLEAT_API(number, name, block, elf, result, parameters) \
+  if (words[0] == #name) line += " " + invoke(reinterpret_cast<cleat::Function<number>>(entry_named(#name)), words);
+#include "loader/api.def"
+#undef CLEAT_API
+    if (std::count(words.begin(), words.end(), "err") != 0) line += " err=" + std::to_string(error_);
+    if (std::count(words.begin(), words.end(), "out") != 0) line += out_[0] >= 0x10000 ? " out=object" : " out=" + std::to_string(out_[0]);
+    say(line);
+  }
+
+  // Parameter N gets the number 256 + N, unless the loader needs it to find the driver.
+  template <class Return, class... Arguments>
+  static Words numbered_arguments(size_t index, Return(CL_API_CALL* /*signature*/)(Arguments...)) {
+    Words words = {cleat::name_of[index]};
+    for (size_t position = 0; position < sizeof...(Arguments); ++position) words.push_back(std::to_string(256 + position));
+    const std::array kinds = {fake::kind_of<Arguments>()..., fake::kind_names.size()};
+    if (kinds[0] < fake::kind_names.size()) {
+      words[1] = fake::kind_names[kinds[0]];
+    } else if (index == slot::clWaitForEvents) {
+      words[2] = "[event]";
+    } else {
+      words[1] = "[0x1084,platform,0]";
+    }
+    if (index == slot::clGetExtensionFunctionAddressForPlatform) words[2] = "'clNameFAKE";
+    if (fake::is_handle<Return> || index == slot::clEnqueueMapBuffer || index == slot::clEnqueueMapImage) words.back() = "err";
+    return words;
+  }
+
+  void call_everything() {
+    const auto call_one = [&](size_t index, auto signature) {
+      const bool stays_in_loader = index == slot::clGetPlatformIDs || index == slot::clUnloadCompiler || index == slot::clGetExtensionFunctionAddress;
+      if (stays_in_loader || entry_named(cleat::name_of[index]) == nullptr) return;
+      Words words = numbered_arguments(index, signature);
+      // A fallback reads these.
+      const std::vector<std::pair<size_t, size_t>> lists = {
+          {slot::clCreateImage, 4}, {slot::clCreateImageWithProperties, 2}, {slot::clCreateBufferWithProperties, 2},
+          {slot::clCreateSamplerWithProperties, 2}, {slot::clCreateCommandQueueWithProperties, 3}, {slot::clCreateImageWithProperties, 5}};
+      for (const auto& [where, position] : lists) {
+        if (where == index) words[position] = "0";
+      }
+      call(words);
+    };
+#define CLEAT_API(number, name, block, elf, result, parameters) call_one(number, cleat::Function<number>());
+#include "loader/api.def"
+#undef CLEAT_API
+  }
+
+  void name_from(const std::string& function) {
+    const auto name = [](void* found) { return std::string(found != nullptr ? reinterpret_cast<const char*(CL_API_CALL*)()>(found)() : "null"); };
+    auto* platform = static_cast<cl_platform_id>(handles_["platform"]);
+    say("names " + name(clGetExtensionFunctionAddress(function.c_str())) + " " +
+        name(clGetExtensionFunctionAddressForPlatform(platform, function.c_str())));
+  }
+
+  static void print_loader_info() {
+    const auto query = reinterpret_cast<cleat::GetLayerInfo>(clGetExtensionFunctionAddress("clGetICDLoaderInfoOCLICD"));
+    for (cl_uint name = 1; name <= 5; ++name) {
+      std::array<char, 64> text{};
+      const cl_int code = query(name, text.size(), text.data(), nullptr);
+      say("info " + (code == CL_SUCCESS ? text.data() : std::to_string(code)));
+    }
+  }
+
+  static void print_json(bool check) {
+    cl_uint devices = 0;
+    const auto query = [&](size_t size, void* value, size_t* size_ret) {
+      if (check) {
+        return reinterpret_cast<clCheckDevicesCLEAT_fn>(clGetExtensionFunctionAddress("clCheckDevicesCLEAT"))(
+            CL_REPORT_JSON_CLEAT, nullptr, nullptr, &devices, size, value, size_ret);
+      }
+      return reinterpret_cast<clGetLoaderReportCLEAT_fn>(clGetExtensionFunctionAddress("clGetLoaderReportCLEAT"))(
+          CL_REPORT_JSON_CLEAT, &devices, size, value, size_ret);
+    };
+    size_t size = 0;
+    query(0, nullptr, &size);
+    std::string text(size, '\0');
+    say("short buffer " + std::to_string(query(size - 1, text.data(), nullptr)));
+    say("returned " + std::to_string(query(size, text.data(), nullptr)));
+    say("devices " + std::to_string(devices));
+    std::fputs(text.c_str(), stdout);
+  }
+
+  std::optional<Objects> objects_;
+  std::map<std::string, void*> handles_;
+  std::deque<std::vector<uint64_t>> lists_;
+  std::array<uint64_t, 64> out_{};
+  cl_int error_ = 0;
+  Words deferred_;
+};
+
+Client* the_client = nullptr;
+
+}  // namespace
+}  // namespace client
+
+int main(int count, char** arguments) {
+  using namespace client;
+  std::setvbuf(stdout, nullptr, _IONBF, 0);
+  the_client = new Client;
+  std::atexit([] { the_client->run_deferred(); });
+  prove_cleat();
+  for (int index = 1; index < count; ++index) the_client->run(arguments[index]);
+}

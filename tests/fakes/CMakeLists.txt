@@ -1,0 +1,52 @@
+# Fake drivers, layers and libraries. The tests copy them, so each copy is a file of its own.
+
+function(add_fake name source)
+  add_library(${name} SHARED ${source})
+  cleat_compile_as_test_program(${name})
+  target_compile_definitions(${name} PRIVATE ${ARGN})
+  set_target_properties(${name} PROPERTIES PREFIX "" BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN")
+  if(NOT WIN32)
+    target_link_options(${name} PRIVATE LINKER:-z,lazy,--enable-new-dtags)
+  endif()
+endfunction()
+
+# Every copy of the helper answers to the same name.
+function(add_helper name)
+  add_fake(${name} helper.c ${ARGN})
+  if(NOT WIN32)
+    target_link_libraries(${name} PRIVATE -Wl,-soname,libhelper.so)
+  endif()
+endfunction()
+
+add_fake(fake_driver fake_driver.cpp)
+add_fake(fake_layer fake_layer.cpp)
+add_fake(fake_old_layer fake_layer.cpp FAKE_OLD_LAYER)
+add_helper(helper HELPER_VALUE=1)
+add_helper(helper_newer HELPER_VALUE=2)
+add_helper(helper_without_at_once HELPER_VALUE=2 HELPER_LACKS_AT_ONCE)
+add_fake(fake_driver_with_helper fake_driver.cpp FAKE_NEEDS_HELPER)
+target_link_libraries(fake_driver_with_helper PRIVATE helper)
+
+if(WIN32)
+  add_fake(cfgmgr32 windows_mock.cpp)
+  # Not in the clients' folder, where it would replace Wine's own for every test.
+  set_target_properties(cfgmgr32 PROPERTIES OUTPUT_NAME windows_mock)
+  return()
+endif()
+
+add_fake(fake_driver_with_api_names fake_driver.cpp FAKE_USES_API_NAMES)
+add_fake(spawn_shim interposer.cpp SPAWNS_THROUGH_EMULATOR)
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
+add_helper(helper_useless HELPER_VALUE=0)
+add_helper(helper_crashing HELPER_VALUE=-1)
+add_helper(helper_without_data HELPER_VALUE=2 HELPER_LACKS_DATA)
+add_helper(helper_without_in_build HELPER_VALUE=2 HELPER_LACKS_IN_BUILD)
+add_helper(helper_with_deep HELPER_NEEDS_DEEP)
+add_fake(deep helper.c HELPER_IS_DEEP)
+target_link_libraries(deep PRIVATE -Wl,-soname,libdeep.so)
+target_link_libraries(helper_with_deep PRIVATE deep)
+add_fake(dlopen_wrapper interposer.cpp WRAPS_DLOPEN)
+add_fake(tracer interposer.cpp TRACES_OPENCL)

@@ -1,0 +1,53 @@
+// Tools that users preload. Each macro builds one.
+#include <spawn.h>
+
+#include <cstdlib>
+#include <vector>
+
+#include "clients/system.h"
+#include "loader/api.h"
+
+namespace {
+
+template <class Pointer>
+Pointer next_definition(const char* name) {
+  return reinterpret_cast<Pointer>(dlsym(RTLD_NEXT, name));
+}
+
+}  // namespace
+
+#ifdef WRAPS_DLOPEN
+// As VirtualGL does. The dynamic linker now sees this library as the caller, with its search path.
+TEST_EXPORT void* dlopen(const char* file, int mode) {
+  void* volatile handle = next_definition<decltype(&dlopen)>("dlopen")(file, mode);  // no tail call
+  return handle;
+}
+#endif
+
+#ifdef TRACES_OPENCL
+TEST_EXPORT cl_int clFinish(cl_command_queue queue) {
+  std::puts("traced clFinish");
+  return next_definition<decltype(&clFinish)>("clFinish")(queue);
+}
+
+TEST_EXPORT cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t size, void* value, size_t* size_ret) {
+  std::puts("traced clGetPlatformInfo");
+  return next_definition<decltype(&clGetPlatformInfo)>("clGetPlatformInfo")(platform, name, size, value, size_ret);
+}
+
+// It also looks at the platforms in every process that it is loaded into.
+__attribute__((constructor)) static void look_at_platforms() {
+  cl_uint count = 0;
+  if (const auto list = test_system::loader_function<decltype(&clGetPlatformIDs)>("clGetPlatformIDs")) list(0, nullptr, &count);
+}
+#endif
+
+#ifdef SPAWNS_THROUGH_EMULATOR
+// Without binfmt_misc, an emulated program cannot start another of its kind by itself.
+TEST_EXPORT int posix_spawn(pid_t* pid, const char* /*path*/, const posix_spawn_file_actions_t* actions,
+                            const posix_spawnattr_t* attributes, char* const* argv, char* const* envp) {
+  std::vector<char*> arguments = {std::getenv("FAKE_EMULATOR")};
+  do arguments.push_back(*argv); while (*argv++ != nullptr);
+  return next_definition<decltype(&posix_spawn)>("posix_spawn")(pid, arguments[0], actions, attributes, arguments.data(), envp);
+}
+#endif

@@ -1,0 +1,123 @@
+#include "fuzz/targets.h"
+
+#include <cstdlib>
+
+#include "binary/binary.h"
+#include "binary/linker_cache.h"
+#include "build_config.h"
+#include "discovery/candidate.h"
+#include "rehearsal/cache.h"
+#include "report/escape.h"
+#include "report/wording.h"
+#include "support/archive.h"
+
+namespace cleat::fuzz {
+namespace {
+
+void require(bool promise) {
+  if (!promise) std::abort();
+}
+
+void require_printable(const Finding& finding) {
+  const Words words = words_for(finding, "name");
+  const std::string shown = printable(words.reason + words.remedy);
+  for (std::string_view rest = shown; !rest.empty();) require(take_utf8(rest).value_or(0) >= ' ');
+}
+
+std::string contents_of(const std::string& path) {
+  const os::File file(path);
+  return file.read(0, static_cast<size_t>(file.size()));
+}
+
+std::vector<PlatformInfo> sample_platforms() {
+  return {{"Platform", "Vendor", "OpenCL 3.0", {1, 0, 1}, {{"Device", "Vendor", "OpenCL 3.0", "1.2.3", 4, false, {}}}, "clFlush", ""}};
+}
+
+void run_icd(std::string_view bytes) {
+  const auto library = library_named_in(bytes);
+  require(!library || (!library->empty() && library->find_first_of(std::string_view("\0\r\n", 3)) == std::string::npos));
+}
+
+Strings icd_seeds(const std::string& /*samples*/, const std::string& /*source*/) {
+  using namespace std::string_literals;
+  return {"libpocl.so.2\n", "\xEF\xBB\xBF# note\r\n \"$ORIGIN/a b.so\" # why\r\n", "\xFF\xFE" "a\0.\0s\0o\0\x3D\xD8\x00\xDE\n\0"s};
+}
+
+void run_rules(std::string_view bytes) {
+  Findings mistakes;
+  const Rules rules = parse_rules(bytes, "file", mistakes);
+  for (const auto& mistake : mistakes) require_printable(mistake);
+  for (const auto& rule : rules) require(!rule.reason.empty());
+  // What is denied by name alone must be denied once the devices are known.
+  const Finding in_full = denial(rules, "/lib/libdriver.so", sample_platforms());
+  require(!denial_by_name(rules, "/lib/libdriver.so") || in_full);
+}
+
+Strings rules_seeds(const std::string& /*samples*/, const std::string& source) {
+  return {contents_of(source + "/vendors/allow-list.rules.example"), contents_of(source + "/vendors/deny-list.rules.example")};
+}
+
+// The input is the body: no fuzzer would get past the checksum.
+void run_cache(std::string_view bytes) {
+  parse_stored_plan(bytes);
+  const auto stored = parse_stored_plan(digest(bytes).append(bytes));
+  if (!stored) return;
+  for (const auto& verdict : stored->verdicts) require_printable(verdict.withheld);
+  const std::string again = write_stored_plan(*stored);
+  const auto reread = parse_stored_plan(again);
+  require(reread && write_stored_plan(*reread) == again);
+}
+
+Strings cache_seeds(const std::string& /*samples*/, const std::string& /*source*/) {
+  Verdict verdict;
+  verdict.request = {"a.icd", "/lib/a.so", {{"/lib/b.so", "b.so", "/c/b.so", true}}};
+  verdict.withheld = {Cause::crashed, {"clGetDeviceIDs", "words", "SIGSEGV"}};
+  verdict.platforms = sample_platforms();
+  return {encode(StoredPlan{"key", {{"/lib", {}, {"c.so"}}}, {verdict, verdict}})};
+}
+
+void run_records(std::string_view bytes) {
+  Transcript transcript(2);
+  // Records arrive in pieces.
+  for (size_t at = 0; at < bytes.size(); at += 37) transcript.add_records(bytes.substr(at, 37));
+  transcript.add_output(bytes);
+  if (transcript.turns() == 0) return;
+  const Trial trial = transcript.conclude({});
+  require(trial.outcomes.size() == 2 && (!trial.death || trial.death->driver < 2));
+  for (size_t driver = 0; driver < 2; ++driver) {
+    require_printable(trial.outcomes[driver].failure);
+    require(!score_of(trial, driver).has_device() || device_count(trial.outcomes[driver].platforms) > 0);
+  }
+}
+
+Strings records_seeds(const std::string& /*samples*/, const std::string& /*source*/) {
+  const auto record = [](Record kind, std::string_view contents) { return encode(static_cast<char>(kind) + std::string(contents)); };
+  const std::string loaded = record(Record::loaded, encode(Finding(), Findings(), sample_platforms()));
+  const std::string start = record(Record::hello, build::version) + record(Record::driver, encode(0)) + record(Record::call, "clGetDeviceIDs") +
+                            record(Record::module, "/lib/a.so");
+  return {start + record(Record::crash, "11"),
+          start + loaded + record(Record::driver, encode(1)) + loaded + record(Record::device, encode(1, 0, 0, 1)) +
+              record(Record::checked, encode(Finding())) + record(Record::done, "")};
+}
+
+void run_binary(std::string_view bytes) {
+  const auto whole = parse_binary(bytes, Detail::symbols);
+  require(!whole || parse_binary(bytes, Detail::header));
+  for (const auto& file : look_up_in_linker_cache(bytes, "libc.so.6")) require(file.size() <= bytes.size());
+}
+
+Strings binary_seeds(const std::string& samples, const std::string& /*source*/) {
+  Strings seeds = {contents_of(samples + "/helper_with_deep.so"), contents_of(os::linker_cache_file()).substr(0, 4096)};
+  if (auto dll = contents_of(samples + "/helper.dll"); !dll.empty()) seeds.push_back(dll);
+  return seeds;
+}
+
+}  // namespace
+
+const std::map<std::string, Target>& targets() {
+  static const std::map<std::string, Target> all = {{"icd", {run_icd, icd_seeds}}, {"rules", {run_rules, rules_seeds}}, {"cache", {run_cache, cache_seeds}},
+                                                    {"records", {run_records, records_seeds}}, {"binary", {run_binary, binary_seeds}}};
+  return all;
+}
+
+}  // namespace cleat::fuzz

@@ -1,0 +1,147 @@
+#include "harness/machine.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+namespace harness {
+namespace {
+
+fs::path new_scratch_folder() {
+  std::string name = (fs::temp_directory_path() / "cleat-test-XXXXXX").string();
+  EXPECT_NE(mkdtemp(name.data()), nullptr);
+  fs::permissions(name, fs::perms(0755));
+  return fs::canonical(name);
+}
+
+nlohmann::json json_in(const std::string& out) {
+  const size_t start = out.starts_with('{') ? 0 : out.find("\n{");
+  return nlohmann::json::parse(out.substr(start, out.rfind("\n}") + 2 - start));
+}
+
+std::string text_at(const nlohmann::json& json, const std::string& pointer) {
+  const auto& value = json.at(nlohmann::json::json_pointer(pointer));
+  return value.is_string() ? value.get<std::string>() : value.dump();
+}
+
+}  // namespace
+
+void Fake::configure(const Options& options) const {
+  std::string text = "name=" + name + "\n";
+  for (const auto& option : options) text += option + "\n";
+  write_file(library.string() + "-conf", text);
+}
+
+Strings Fake::journal(const std::string& prefix) const {
+  return Finished{0, read_file(library.string() + "-log"), {}}.after(prefix);
+}
+
+size_t Fake::rehearsals() const { return journal("child constructor").size(); }
+
+Strings Fake::calls() const {
+  Strings calls;
+  for (const auto& line : did_in_app()) {
+    if (line.starts_with("cl")) calls.push_back(line);
+    if (line == "clGetPlatformInfo platform 0 0 0 0") calls.clear();
+  }
+  return calls;
+}
+
+std::string Story::json(const std::string& pointer) const { return text_at(json_in(out), pointer); }
+
+std::string Story::driver(const std::string& name, const std::string& field) const {
+  const auto report = json_in(out);
+  for (const auto& entry : report.at("drivers")) {
+    if (entry.at("name") == name) return text_at(entry, "/" + field);
+  }
+  return "no such driver";
+}
+
+Machine::Machine() : root(new_scratch_folder()), variables(target().variables) {
+  fs::create_directories(vendors);
+  fs::create_directories(root / "layers");
+  copy(target().loader, app / target().loader.filename());
+  set_paths("OCL_ICD_VENDORS", {vendors});
+  set_paths("OPENCL_LAYER_PATH", {root / "layers"});
+  set_paths("CLEAT_CACHE_DIR", {cache});
+  set("HOME", root);
+  // Shared, so that PoCL compiles each kernel once.
+  set("POCL_CACHE_DIR", target().build / "testing/pocl-cache");
+  if (!target().windows) set("LD_LIBRARY_PATH", app);
+}
+
+Machine::~Machine() {
+  std::error_code ignored;
+  fs::remove_all(root, ignored);
+}
+
+fs::path Machine::copy(const fs::path& from, const fs::path& to) {
+  fs::create_directories(to.parent_path());
+  fs::remove(to);
+  fs::copy_file(from, to);
+  return to;
+}
+
+Fake Machine::place(const std::string& name, const Options& options, const std::string& kind) const {
+  Fake fake{name, copy(target().library(kind), root / "drivers" / name / ("lib" + name + target().library_suffix))};
+  fake.configure(options);
+  return fake;
+}
+
+Fake Machine::install(const std::string& name, const Options& options, const std::string& kind) const {
+  Fake fake = place(name, options, kind);
+  register_library(name, fake.library);
+  return fake;
+}
+
+void Machine::register_library(const std::string& name, const fs::path& library) const {
+  write_file(vendors / (name + ".icd"), target().spell(library) + "\n");
+}
+
+void Machine::set_paths(const std::string& name, const std::vector<fs::path>& paths) {
+  std::string list;
+  for (const auto& path : paths) list += (list.empty() ? "" : target().list_separator) + target().spell(path);
+  set(name, list);
+}
+
+void Machine::search_first(const fs::path& folder) {
+  set("LD_LIBRARY_PATH", folder.string() + ":" + variables["LD_LIBRARY_PATH"]);
+}
+
+Process Machine::start_built(const std::string& name, const Strings& arguments) const {
+  const fs::path program = app / target().program(name).filename();
+  if (!fs::exists(program)) copy(target().program(name), program);
+  Strings command = target().launcher;
+  command.push_back(program);
+  command.insert(command.end(), arguments.begin(), arguments.end());
+  return {command, variables, root};
+}
+
+Story Machine::run_client(const std::string& name, const Strings& arguments) const {
+  return expect_cleat_answered(start_built(name, arguments).wait());
+}
+
+Finished Machine::tool(const Strings& command) const {
+  Variables own = target().variables;
+  own["HOME"] = root;
+  Finished finished = Process(command, own, root).wait();
+  EXPECT_EQ(finished.status, 0) << command[0] << ": " << finished.out << finished.log;
+  return finished;
+}
+
+fs::path Machine::cached_plan() const {
+  std::error_code missing;
+  for (const auto& entry : fs::directory_iterator(cache, missing)) {
+    if (!entry.path().has_extension()) return entry.path();
+  }
+  return {};
+}
+
+Story expect_cleat_answered(const Finished& finished) {
+  EXPECT_EQ(finished.status, 0) << finished.out << finished.log;
+  EXPECT_THAT(finished.lines(), Contains("answered by Cleat"));
+  return {finished};
+}
+
+}  // namespace harness

@@ -1,0 +1,70 @@
+#include "harness/target.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace harness {
+namespace {
+
+void aim_at_wine(Target& target, const fs::path& build) {
+  target.windows = true;
+  target.library_suffix = ".dll";
+  target.program_suffix = ".exe";
+  target.list_separator = ";";
+  target.build = build;
+  target.loader = build / "bin/OpenCL.dll";
+  target.launcher = {"wine"};
+  target.variables["WINEPREFIX"] = own_variable("WINEPREFIX");
+  target.variables["WINEDEBUG"] = "-all";
+  // Without this, Wine's own opencl.dll answers.
+  target.variables["WINEDLLOVERRIDES"] = "opencl=n;cfgmgr32=n,b;mscoree,mshtml=";
+}
+
+void aim_at_qemu(Target& target, const fs::path& build) {
+  target.build = build;
+  target.loader = build / "lib/libOpenCL.so.1";
+  // The shim goes to the emulated programs alone, and starts Cleat's children through qemu too.
+  target.launcher = {"/usr/bin/qemu-aarch64"};
+  target.variables["FAKE_EMULATOR"] = target.launcher[0];
+  target.variables["QEMU_LD_PREFIX"] = "/usr/aarch64-linux-gnu";
+  target.variables["QEMU_SET_ENV"] = "LD_PRELOAD=" + target.library("spawn_shim").string();
+}
+
+Target choose_target() {
+  Target target;
+  target.source = SOURCE_FOLDER;
+  target.build = BUILD_FOLDER;
+  target.loader = fs::path(LIBRARY_FOLDER) / "libOpenCL.so.1";
+  target.sanitized = !std::string(SANITIZERS).empty();
+  target.variables = {{"PATH", own_variable("PATH")}, {"LC_ALL", "C.UTF-8"}};
+  if (const auto build = own_variable("CLEAT_TEST_WINE"); !build.empty()) aim_at_wine(target, build);
+  if (const auto build = own_variable("CLEAT_TEST_QEMU"); !build.empty()) aim_at_qemu(target, build);
+  return target;
+}
+
+}  // namespace
+
+fs::path Target::library(const std::string& name) const { return build / "testing" / (name + library_suffix); }
+
+fs::path Target::program(const std::string& name) const {
+  return build / (name == "cleat" ? "bin" : "testing") / (name + program_suffix);
+}
+
+std::string Target::spell(const fs::path& path) const {
+  std::string text = path.string();
+  if (!windows) return text;
+  std::replace(text.begin(), text.end(), '/', '\\');
+  return "Z:" + text;
+}
+
+const Target& target() {
+  static const Target chosen = choose_target();
+  return chosen;
+}
+
+std::string own_variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+}  // namespace harness

@@ -1,0 +1,207 @@
+// Programs that are hard to live in, and what happens to them from outside.
+#include <csignal>
+#include <thread>
+
+#include "harness/machine.h"
+
+namespace harness {
+namespace {
+
+void expect_undisturbed(const Story& story) {
+  EXPECT_THAT(story.after("disturbed: "), IsEmpty());
+  EXPECT_THAT(story.lines(), Contains("compared"));
+}
+
+struct Habit {
+  const char* name;
+  const char* says = "compared";
+};
+
+class AwkwardHost : public TestWithParam<Habit> {};
+
+TEST_P(AwkwardHost, IsLeftAsItWasColdAndWarm) {
+  Machine machine;
+  machine.install("a-good", fault("slow", "platform_ids", {"delay_ms=150", "no_journal=1"}));
+  machine.install("bad", fault("segfault", "platform_ids", {"no_journal=1"}));
+  machine.install("c-good", {"no_journal=1"});
+  machine.set("FAKE_PLUGIN", target().library("plugin"));
+  machine.set("FAKE_PLUGIN_DELAY_MS", "700");
+  for (int start = 0; start < 2; ++start) {
+    const auto story = machine.run_client("awkward_host", {GetParam().name});
+    expect_undisturbed(story);
+    EXPECT_THAT(story.platforms(), ElementsAre("a-good", "c-good"));
+    EXPECT_THAT(story.lines(), Contains(GetParam().says).Times(1));
+    EXPECT_THAT(lines_of(story.log), Each(HasSubstr("bad.icd is withheld: it crashed with SIGSEGV")));
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Hosts, AwkwardHost,
+                         Values(Habit{"plain"}, Habit{"threads", "different answers: 1"}, Habit{"inside_dlopen", "constructor saw 2"},
+                                Habit{"fork", "the fork saw 2"}, Habit{"cancel"}, Habit{"own_children", "own child gave 42"},
+                                Habit{"closed_descriptors", "still closed"}, Habit{"broken_pipe"}, Habit{"no_file_size"},
+                                Habit{"errno", "errors kept"}, Habit{"ignores_sigchld"}, Habit{"reaps"}, Habit{"timer"},
+                                Habit{"unflushed", "unflushed words"}),
+                         [](const auto& test) { return test.param.name; });
+
+TEST(Hosts, RacingThreadsStartEachDriverOnce) {
+  Machine machine;
+  const auto driver = machine.install("good");
+  machine.set_paths("OPENCL_LAYERS", {machine.place("layer", {}, "fake_old_layer").library});
+  machine.set("CLEAT_QUIET", "1");
+  expect_undisturbed(machine.run_client("awkward_host", {"threads"}));
+  EXPECT_EQ(driver.rehearsals(), 1);
+  EXPECT_THAT(driver.did_in_app(), Contains("platform_ids").Times(2));  // the count, then the list
+}
+
+TEST(Hosts, WhereChildrenAreForbiddenDriversLoadInProcess) {
+  for (const char* habit : {"no_exec", "no_fork"}) {
+    Machine machine;
+    machine.set("ASAN_OPTIONS", "detect_leaks=0");  // the leak check needs a process of its own
+    const auto driver = machine.install("good");
+    const auto story = machine.run_client("awkward_host", {habit});
+    expect_undisturbed(story);
+    EXPECT_THAT(story.platforms(), ElementsAre("good"));
+    EXPECT_EQ(story.log, "");
+    EXPECT_EQ(machine.cached_plan(), "");
+    machine.set("CLEAT_LOG", "info");
+    EXPECT_THAT(machine.run_client("awkward_host", {habit}).log, HasSubstr("no child process could be started"));
+    EXPECT_EQ(driver.rehearsals(), 0);
+  }
+}
+
+TEST(Hosts, AProgramStartedThroughTheDynamicLinkerStillRehearses) {
+  Machine machine;
+  machine.install("bad", fault("abort", "constructor"));
+  machine.install("good");
+  const std::string linker = machine.tool({"patchelf", "--print-interpreter", target().program("client")}).lines().at(0);
+  EXPECT_THAT(expect_cleat_answered(machine.execute({linker, target().program("client"), "kernels"})).computed(), ElementsAre("good"));
+}
+
+TEST(Hosts, ConstructorsDestructorsAndReloadingWork) {
+  Machine machine;
+  const auto driver = machine.install("good");
+  const auto story = machine.run_client("plugin_host", {target().library("plugin")});
+  EXPECT_THAT(story.after("constructor saw "), ElementsAre("1", "1", "1"));
+  EXPECT_THAT(story.after("destructor saw "), ElementsAre("good", "good", "good"));
+  EXPECT_THAT(driver.did_in_app(), Contains("constructor").Times(1));
+}
+
+TEST(Hosts, CallsAfterALayerHasEndedPassItBy) {
+  Machine machine;
+  machine.install("good");
+  machine.set_paths("OPENCL_LAYERS", {machine.place("new", {}, "fake_layer").library, machine.place("old", {}, "fake_old_layer").library});
+  const auto lines = machine.run({"list", "at_exit list"}).lines();
+  EXPECT_THAT(Strings(lines.begin() + 4, lines.end()), ElementsAre("new: clDeinitLayer, below it 0", "old: clGetPlatformIDs", "platform good"));
+}
+
+TEST(Hosts, ADriverWhoseSlotsWereBoundToTheLoaderIsCalledItself) {
+  Machine machine;
+  machine.install("named", {"unnamed=clIcdGetPlatformIDsKHR"}, "fake_driver_with_api_names");
+  const Strings calls = {"list", "use 0", "clFinish queue", "clFlush queue"};
+  const auto story = machine.run(calls);
+  EXPECT_THAT(story.platforms(), ElementsAre("named"));
+  EXPECT_THAT(story.after("cl"), ElementsAre("Finish 55", "Flush -59"));
+  if (target().sanitized) return;  // nothing can be preloaded ahead of a sanitizer
+
+  // The tool also calls OpenCL from its constructor, in the child too.
+  machine.set("LD_PRELOAD", target().library("tracer"));
+  const auto traced = machine.run(calls);
+  EXPECT_THAT(traced.after("cl"), ElementsAre("Finish 55", "Flush -59"));
+  EXPECT_THAT(traced.after("traced "), ElementsAre("clGetPlatformInfo", "clGetPlatformInfo", "clFinish"));
+}
+
+pid_t child_of(pid_t parent) {
+  const std::string id = std::to_string(parent);
+  return std::atoi(read_file("/proc/" + id + "/task/" + id + "/children").c_str());
+}
+
+// Starts a host whose child is in the middle of a slow driver.
+struct Interrupted : Test {
+  Machine machine;
+  Fake driver = machine.install("slow", fault("slow", "platform_ids", {"delay_ms=300"}));
+
+  Process start(const char* habit = "plain") {
+    machine.set("CLEAT_PROBE_TIMEOUT_MS", "1500");
+    Process host = machine.start_built("awkward_host", {habit});
+    EXPECT_TRUE(eventually([&] { return !driver.journal("child platform_ids").empty(); }));
+    return host;
+  }
+
+  static void expect_driver_kept(Process& host) {
+    const auto story = expect_cleat_answered(host.wait());
+    expect_undisturbed(story);
+    EXPECT_THAT(story.platforms(), ElementsAre("slow"));
+    EXPECT_EQ(story.log, "");
+  }
+
+  static void pause_past_the_time_out(const std::vector<pid_t>& targets) {
+    for (const pid_t pid : targets) kill(pid, SIGSTOP);
+    std::this_thread::sleep_for(std::chrono::seconds(2));
+    for (const pid_t pid : targets) kill(pid, SIGCONT);
+  }
+};
+
+TEST_F(Interrupted, AChildKilledFromOutsideIsStartedAgain) {
+  auto host = start();
+  ASSERT_GT(child_of(host.pid()), 0);
+  kill(child_of(host.pid()), SIGKILL);
+  expect_driver_kept(host);
+  EXPECT_EQ(driver.rehearsals(), 2);
+}
+
+TEST_F(Interrupted, CtrlCDoesNotReachTheChild) {
+  auto host = start("handles_sigint");
+  kill(-host.pid(), SIGINT);
+  expect_driver_kept(host);
+  EXPECT_EQ(driver.rehearsals(), 1);
+}
+
+TEST_F(Interrupted, TimeSpentWithBothStoppedDoesNotCount) {
+  auto host = start();
+  ASSERT_GT(child_of(host.pid()), 0);
+  pause_past_the_time_out({host.pid(), child_of(host.pid())});
+  expect_driver_kept(host);
+}
+
+TEST_F(Interrupted, TimeSpentWithTheChildStoppedDoesNotCount) {
+  auto host = start();
+  ASSERT_GT(child_of(host.pid()), 0);
+  pause_past_the_time_out({child_of(host.pid())});
+  expect_driver_kept(host);
+}
+
+TEST_F(Interrupted, TheChildDiesWithItsParentAndNothingIsHeldAgainstTheDriver) {
+  driver.configure(fault("hang", "platform_ids"));
+  auto host = start();
+  const std::string status = "/proc/" + std::to_string(child_of(host.pid())) + "/status";
+  ASSERT_THAT(read_file(status), HasSubstr("State:"));
+  kill(-host.pid(), SIGINT);
+  EXPECT_EQ(host.wait().status, 128 + SIGINT);
+  EXPECT_TRUE(eventually([&] { return !fs::exists(status) || read_file(status).find("zombie") != std::string::npos; }));
+  driver.configure({});
+  EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("slow"));
+}
+
+TEST(Hosts, SixtyFourRanksRehearseOnce) {
+  Machine machine;
+  const auto driver = machine.install("good", fault("slow", "constructor", {"delay_ms=200"}));
+  std::vector<Process> ranks;
+  for (int rank = 0; rank < 64; ++rank) {
+    machine.set("SLURM_PROCID", std::to_string(rank));
+    ranks.push_back(machine.start_built("client", {"list"}));
+  }
+  for (auto& rank : ranks) EXPECT_THAT(expect_cleat_answered(rank.wait()).platforms(), ElementsAre("good"));
+  EXPECT_EQ(driver.rehearsals(), 1);
+}
+
+TEST(Hosts, ACrashLeavesNoCoreFile) {
+  Machine machine;
+  machine.install("bad", fault("segfault", "platform_ids"));
+  machine.install("killed", fault("kill", "platform_ids"));
+  const auto story = expect_cleat_answered(machine.execute({"sh", "-c", "ulimit -c $(ulimit -Hc); exec $0 list", target().program("client")}));
+  EXPECT_THAT(lines_of(story.log), ElementsAre(HasSubstr("SIGSEGV"), HasSubstr("SIGKILL")));
+  for (const auto& entry : fs::directory_iterator(machine.root)) EXPECT_THAT(entry.path().filename(), Not(StartsWith("core")));
+}
+
+}  // namespace
+}  // namespace harness

@@ -1,0 +1,156 @@
+// Installing Cleat and shipping it with an application, away from the checkout.
+#include "harness/real_drivers.h"
+
+namespace harness {
+namespace {
+
+const auto squares_by_cleat = ElementsAre("Cleat checked the devices: 1 working", "The sum of the squares is 333833500, by OpenCL");
+
+struct Packages : Test {
+  void SetUp() override {
+    INSTALL_REAL(machine, pocl3());
+    machine.unset("LD_LIBRARY_PATH");
+  }
+
+  fs::path pack(const std::string& generator, const std::string& suffix, const fs::path& build = target().build) const {
+    machine.tool({"cpack", "--config", build / "CPackConfig.cmake", "-G", generator, "-B", machine.root / generator});
+    for (const auto& entry : fs::directory_iterator(machine.root / generator)) {
+      if (entry.path().string().ends_with(suffix)) return entry.path();
+    }
+    return {};
+  }
+
+  fs::path unpack_tarball() const {
+    fs::create_directory(machine.root / "prefix");
+    machine.tool({"tar", "-xf", pack("TGZ", ".tar.gz"), "--strip-components=1", "-C", machine.root / "prefix"});
+    return machine.root / "prefix";
+  }
+
+  void build(const fs::path& source, const std::string& option) const {
+    machine.tool({"cmake", "-S", source, "-B", machine.root / "build", "-G", "Ninja", option});
+    machine.tool({"cmake", "--build", machine.root / "build"});
+  }
+
+  // The example must use its own copy of Cleat, as built and as installed, wherever it is moved.
+  void expect_bundled() const {
+    machine.tool({"cmake", "--install", machine.root / "build", "--prefix", machine.root / "installed"});
+    fs::remove_all(machine.root / "prefix");
+    fs::rename(machine.root / "build", machine.root / "moved build");
+    fs::remove_all(machine.root / "moved build/_deps");
+    fs::rename(machine.root / "installed", machine.root / "moved");
+    EXPECT_THAT(machine.execute({machine.root / "moved build/fallback"}).lines(), squares_by_cleat);
+    EXPECT_THAT(machine.execute({machine.root / "moved/bin/fallback"}).lines(), squares_by_cleat);
+    EXPECT_FALSE(fs::exists(machine.root / "moved/lib"));
+  }
+
+  const fs::path example = target().source / "examples";
+  Machine machine;
+};
+
+TEST_F(Packages, TheTarballRunsFromAnywhere) {
+  const fs::path prefix = unpack_tarball();
+  const auto story = machine.execute({prefix / "bin/cleat", "check", "--json"});
+  EXPECT_EQ(story.status, 0);
+  EXPECT_EQ(story.json("/loader/path"), prefix / "lib/libOpenCL.so.1");
+  EXPECT_TRUE(fs::equivalent(prefix / "lib/libOpenCL.so", prefix / "lib/libOpenCL.so.1"));
+  for (const char* page : {"man1/cleat.1", "man7/libOpenCL.7"}) {
+    const auto shown = machine.tool({"man", "--warnings", "-l", prefix / "share/man" / page});
+    EXPECT_THAT(shown.out, HasSubstr("SEE ALSO"));
+    EXPECT_EQ(shown.log, "");
+  }
+}
+
+TEST_F(Packages, AnApplicationBundlesAnInstalledCleat) {
+  build(example, "-DCMAKE_PREFIX_PATH=" + unpack_tarball().string());
+  expect_bundled();
+}
+
+TEST_F(Packages, AnApplicationBundlesCleatFromGit) {
+  // A repository of the working tree as it is now, committed or not.
+  machine.tool({"sh", "-ec",
+                "git init -qb main repository; git -C \"$0\" -c safe.directory='*' ls-files -zco --exclude-standard | "
+                "tar -C \"$0\" --null --ignore-failed-read -T - -cf - | tar -C repository -xf -; cd repository; git add -A; "
+                "git -c user.name=test -c user.email=test@example.org commit -qm copy",
+                target().source});
+  build(example, "-DCLEAT_GIT_URL=file://" + (machine.root / "repository").string());
+  expect_bundled();
+}
+
+TEST_F(Packages, FindOpenClAndTheStaticTargetWork) {
+  const fs::path prefix = unpack_tarball();
+  fs::create_directory(machine.root / "source");
+  fs::copy(example / "fallback.c", machine.root / "source");
+  write_file(machine.root / "source/CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.22)
+    project(Consumer C)
+    find_package(OpenCL REQUIRED)
+    find_package(Cleat 0.1 REQUIRED)
+    add_executable(found fallback.c)
+    target_link_libraries(found OpenCL::OpenCL)
+    target_include_directories(found PRIVATE ${CMAKE_PREFIX_PATH}/include)
+    add_executable(whole fallback.c)
+    target_link_libraries(whole Cleat::OpenCLStatic))");
+  build(machine.root / "source", "-DCMAKE_PREFIX_PATH=" + prefix.string());
+  EXPECT_THAT(machine.execute({machine.root / "build/found"}).lines(), squares_by_cleat);
+  machine.set("CLEAT_LOG", "info");
+  const auto whole = machine.execute({machine.root / "build/whole"});
+  EXPECT_THAT(whole.out, EndsWith("by OpenCL\n"));
+  EXPECT_THAT(whole.log, HasSubstr("the static library"));
+  EXPECT_THAT(machine.tool({"readelf", "--dynamic", machine.root / "build/whole"}).out, Not(ContainsRegex("libOpenCL|libstdc")));
+}
+
+TEST_F(Packages, PkgConfigFindsIt) {
+  const fs::path prefix = unpack_tarball();
+  machine.set("PKG_CONFIG_PATH", prefix / "lib/pkgconfig");
+  const auto story = machine.execute({"sh", "-ec", "cc \"$0\" -w $(pkg-config --cflags --libs OpenCL) -Wl,-rpath,$(pkg-config --variable=libdir OpenCL); ./a.out",
+                                      example / "fallback.c"});
+  EXPECT_THAT(story.lines(), squares_by_cleat);
+}
+
+TEST_F(Packages, TheDebStandsInForDebiansLoader) {
+  const fs::path package = pack("DEB", ".deb");
+  const auto control = machine.tool({"dpkg-deb", "--field", package});
+  EXPECT_THAT(control.after("Provides: "), ElementsAre(AllOf(HasSubstr("libopencl1"), HasSubstr("libopencl-3.0-1"))));
+  EXPECT_THAT(control.after("Conflicts: "), ElementsAre(HasSubstr("libopencl1")));
+  EXPECT_THAT(control.after("Depends: "), ElementsAre(StartsWith("libc6")));
+  // Debian's OpenCL programs must stay installed when it replaces ocl-icd.
+  EXPECT_THAT(machine.tool({"apt-get", "--simulate", "install", package}).after("Remv "), Each(StartsWith("ocl-icd-")));
+  machine.tool({"dpkg-deb", "--extract", package, machine.root / "deb"});
+  const auto story = machine.execute({machine.root / "deb/usr/bin/cleat", "check", "--json"});
+  EXPECT_EQ(story.status, 0);
+  EXPECT_EQ(story.json("/loader/path"), (machine.root / "deb").string() + system_library("libOpenCL.so.1").string());
+}
+
+TEST_F(Packages, TheWindowsZipHasTheDllItsImportLibraryAndTheCommand) {
+  const auto listing = machine.tool({"cmake", "-E", "tar", "tf", pack("ZIP", ".zip", own_variable("CLEAT_TEST_WIN64"))}).lines();
+  for (const char* file : {"bin/OpenCL.dll", "bin/cleat.exe", "lib/libOpenCL.dll.a", "include/cleat/cleat.h", "CleatConfig.cmake"}) {
+    EXPECT_THAT(listing, Contains(EndsWith(file)));
+  }
+}
+
+TEST_F(Packages, ThePortableBuildRehearsesOnGlibc217) {
+  const fs::path build = own_variable("CLEAT_TEST_PORTABLE");
+  const fs::path loader = build / "lib/libOpenCL.so.1";
+  for (const auto& file : {loader, build / "bin/cleat"}) {
+    const auto dump = machine.tool({"objdump", "-p", file}).out;
+    EXPECT_THAT(dump, AllOf(HasSubstr("GLIBC_2."), Not(ContainsRegex("GLIBC_2\\.(1[89]|[2-9][0-9])|PATH|libstdc|libgcc"))));
+  }
+  // It was built with conda-forge's newer OpenCL headers.
+  const auto exports = [&](const fs::path& file) { return machine.tool({"nm", "-Dj", "--defined-only", file}).out; };
+  EXPECT_EQ(exports(loader), exports(target().loader));
+
+  machine.search_first(loader.parent_path());
+  EXPECT_THAT(machine.execute({target().program("fallback")}).lines(), squares_by_cleat);
+
+  fs::remove(machine.vendors / "pocl3.icd");
+  for (const auto& fake : {machine.install("bad", fault("segfault", "platform_ids")), machine.install("good")}) {
+    Machine::copy(build / "testing/fake_driver.so", fake.library);
+  }
+  const fs::path old_system = conda_folder() / "portable/x86_64-conda-linux-gnu/sysroot/lib64";
+  machine.search_first(old_system);
+  const auto story = machine.execute({old_system / "ld-linux-x86-64.so.2", build / "testing/client", "kernels"});
+  EXPECT_THAT(expect_cleat_answered(story).computed(), ElementsAre("good"));
+  EXPECT_THAT(story.log, HasSubstr("bad.icd is withheld"));
+}
+
+}  // namespace
+}  // namespace harness

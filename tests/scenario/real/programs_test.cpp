@@ -1,0 +1,105 @@
+// Other people's programs, unmodified, on PoCL.
+#include "harness/real_drivers.h"
+
+namespace harness {
+namespace {
+
+struct Programs : Test {
+  void SetUp() override { INSTALL_REAL(machine, pocl3()); }
+
+  // Only Cleat writes this log.
+  Story run_through_cleat(const Strings& command) {
+    machine.set("CLEAT_LOG", "info");
+    Story story = machine.execute(command);
+    EXPECT_EQ(story.status, 0) << story.out << story.log;
+    EXPECT_THAT(story.log, ContainsRegex("cleat: Loader: Cleat .*" + machine.app.string()));
+    return story;
+  }
+
+  Machine machine;
+};
+
+TEST_F(Programs, Clinfo) {
+  const auto story = run_through_cleat({"clinfo"});
+  EXPECT_THAT(story.out, ContainsRegex("ICD loader Name +Cleat"));
+  EXPECT_THAT(story.out, ContainsRegex("work group size multiple \\(kernel\\) +[1-9]"));
+  EXPECT_THAT(story.out, ContainsRegex("clCreateContextFromType\\(NULL, CL_DEVICE_TYPE_CPU\\) +Success"));
+}
+
+TEST_F(Programs, Pyopencl) {
+  const auto story = run_through_cleat({"/usr/bin/python3", "-c",
+                                        "import numpy, pyopencl, pyopencl.array as a\n"
+                                        "queue = pyopencl.CommandQueue(pyopencl.create_some_context(False))\n"
+                                        "print(a.sum(a.arange(queue, 10000, dtype=numpy.int64)).get())"});
+  EXPECT_EQ(story.out, "49995000\n");
+}
+
+TEST_F(Programs, Clblast) {
+  const auto story = run_through_cleat({"clblast_test_xaxpy"});
+  int passed = 0;
+  for (const auto& line : story.lines()) {
+    if (line.find("test(s) passed") != std::string::npos) passed += std::stoi(line);
+    if (line.find("test(s) failed") != std::string::npos) {
+      EXPECT_THAT(line, HasSubstr(" 0 test(s)"));
+    }
+  }
+  EXPECT_EQ(passed, 144);
+}
+
+TEST_F(Programs, Clfft) { EXPECT_THAT(run_through_cleat({"clFFT-client", "-c", "-x", "64"}).out, HasSubstr("PASS")); }
+
+TEST_F(Programs, TheCxxBindingsListAnOldDriversDevices) {
+  machine.install("old", {"version=OpenCL 1.1", "length=93", "tail=garbage"});
+  EXPECT_THAT(machine.run_client("bindings_client").after("device "), AllOf(SizeIs(2), Contains("old device")));
+}
+
+TEST_F(Programs, TheExampleUsesOpenClWithCleatAndWithout) {
+  const char* const sum = "The sum of the squares is 333833500, by OpenCL";
+  EXPECT_THAT(machine.execute({target().program("fallback")}).lines(), ElementsAre("Cleat checked the devices: 1 working", sum));
+  machine.unset("LD_LIBRARY_PATH");  // the system's ocl-icd
+  EXPECT_THAT(machine.execute({target().program("fallback")}).lines(), ElementsAre(sum));
+}
+
+TEST_F(Programs, TheStaticLibraryLoadsInProcessAndSaysSo) {
+  machine.unset("LD_LIBRARY_PATH");
+  const auto story = machine.run_client("static_client", {"kernels", "report"});
+  EXPECT_THAT(story.computed(), ElementsAre(pocl3().platform));
+  EXPECT_THAT(story.json("/notes/0/reason"), HasSubstr("static library"));
+}
+
+// Each ```sh block of the manual is run. ```console blocks, which need root or show output, are not.
+TEST_F(Programs, TheManualsExamplesRun) {
+  machine.install("nvidia", {"gpus=1"});
+  machine.set("PATH", (target().build / "bin").string() + ":" + machine.variables["PATH"]);
+  size_t blocks = 0;
+  for (const auto& page : fs::directory_iterator(target().source / "docs")) {
+    const std::string text = read_file(page);
+    const bool is_man_page = page.path().extension() != ".md";
+    const std::string open = is_man_page ? ".EX\n" : "```sh\n";
+    for (size_t at = text.find(open); at != std::string::npos; at = text.find(open, at), ++blocks) {
+      at += open.size();
+      std::string script = text.substr(at, text.find(is_man_page ? ".EE" : "```", at) - at);
+      for (size_t escape = 0; is_man_page && (escape = script.find("\\-")) != std::string::npos;) script.erase(escape, 1);
+      const auto story = machine.execute({"sh", "-ec", script});
+      EXPECT_EQ(story.status, 0) << page.path() << ":\n" << script << story.out << story.log;
+    }
+  }
+  EXPECT_GE(blocks, 6);
+}
+
+TEST_F(Programs, TheManualNamesEveryVariableThatIsRead) {
+  const std::string source = read_file(target().source / "src/settings/settings.cpp");
+  size_t names = 0;
+  for (const char* prefix : {"\"CLEAT_", "\"OCL_", "\"OPENCL_"}) {
+    for (size_t at = source.find(prefix); at != std::string::npos; at = source.find(prefix, at + 1), ++names) {
+      const std::string name = source.substr(at + 1, source.find('"', at + 1) - at - 1);
+      for (const char* page : {"docs/configuration.md", "docs/libOpenCL.7"}) {
+        EXPECT_NE(read_file(target().source / page).find(name), std::string::npos) << name << " in " << page;
+      }
+    }
+  }
+  EXPECT_GE(names, 20);
+}
+
+}  // namespace
+}  // namespace harness

@@ -1,0 +1,277 @@
+// Drivers that crash or hang while they load, and the cached plan.
+#include "harness/machine.h"
+
+namespace harness {
+namespace {
+
+using namespace std::chrono_literals;
+
+const std::map<std::string, std::string> call_of_step = {{"constructor", "while loading"}, {"platform_ids", "in clIcdGetPlatformIDsKHR"},
+                                                         {"platform_info", "in clGetPlatformInfo"}, {"device_ids", "in clGetDeviceIDs"}};
+
+// Long enough for a healthy fake on a busy machine, emulated or not.
+const char* const short_timeout_ms = "1500";
+
+class BadDriver : public TestWithParam<std::tuple<std::string, std::string>> {};
+
+TEST_P(BadDriver, IsWithheldAndItsNeighboursWorkColdAndWarm) {
+  const auto& [kind, step] = GetParam();
+  Machine machine;
+  machine.install("a-good");
+  const auto bad = machine.install("bad", fault(kind, step, {"last_words=going down"}));
+  machine.install("c-good");
+  if (kind == "hang") machine.set("CLEAT_PROBE_TIMEOUT_MS", short_timeout_ms);
+  for (const char* origin : {"fresh", "cached"}) {
+    const auto story = machine.run({"kernels", "report"});
+    EXPECT_THAT(story.computed(), ElementsAre("a-good", "c-good"));
+    EXPECT_EQ(story.json("/loader/rehearsal"), origin);
+    // Windows itself stops a fault in a DLL's start-up, and the load merely fails.
+    if (target().windows && step == "constructor" && story.driver("bad.icd", "status") == "failed") continue;
+    EXPECT_EQ(story.driver("bad.icd", "status"), kind == "hang" ? "hung" : "crashed");
+    EXPECT_THAT(story.driver("bad.icd", "output"), HasSubstr("going down"));
+    EXPECT_THAT(lines_of(story.log), ElementsAre(AllOf(StartsWith("cleat: bad.icd is withheld"), HasSubstr(call_of_step.at(step)),
+                                                       HasSubstr(kind == "throw" ? "" : "last words: going down"))));
+    EXPECT_THAT(bad.did_in_app(), IsEmpty());
+  }
+  if (kind == "hang") {
+    EXPECT_EQ(bad.rehearsals(), 1);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Rehearsal, BadDriver,
+                         Combine(Values("segfault", "abort", "exit", "throw", "hang"),
+                                 Values("constructor", "platform_ids", "platform_info", "device_ids")),
+                         [](const auto& test) { return std::get<0>(test.param) + "_in_" + std::get<1>(test.param); });
+
+TEST(Rehearsal, TheWarningNamesHowTheDriverEnded) {
+  Machine machine;
+  machine.install("a", fault("segfault", "platform_ids"));
+  machine.install("b", fault("abort", "platform_ids"));
+  machine.install("c", fault("exit", "platform_ids"));
+  EXPECT_THAT(lines_of(machine.run({"list"}).log),
+              ElementsAre(HasSubstr(target().windows ? "an access violation" : "SIGSEGV"), HasSubstr(target().windows ? "abort()" : "SIGABRT"), HasSubstr("exit(0)")));
+}
+
+TEST(Rehearsal, ADriverThatCrashesOnlyOnItsExtensionsWorksUnasked) {
+  Machine machine;
+  machine.install("touchy", fault("segfault", "extensions"));
+  const auto withheld = machine.run({"list"});
+  EXPECT_THAT(withheld.platforms(), IsEmpty());
+  EXPECT_THAT(withheld.log, HasSubstr("set OCL_ICD_ASSUME_ICD_EXTENSION=1"));
+  machine.set("OCL_ICD_ASSUME_ICD_EXTENSION", "1");
+  EXPECT_THAT(machine.run({"kernels"}).computed(), ElementsAre("touchy"));
+}
+
+TEST(Rehearsal, ADriverThatNeverStopsPrintingTimesOut) {
+  Machine machine;
+  machine.install("loud", fault("flood", "platform_ids"));
+  machine.set("CLEAT_PROBE_TIMEOUT_MS", short_timeout_ms);
+  const auto story = machine.run({"report"});
+  EXPECT_EQ(story.driver("loud.icd", "status"), "hung");
+  EXPECT_THAT(story.driver("loud.icd", "output"), SizeIs(4096));
+}
+
+TEST(Rehearsal, OneDeathDoesNotCount) {
+  Machine machine;
+  machine.install("unlucky", fault("abort", "platform_ids", {"fault_once=1"}));
+  const auto story = machine.run({"kernels"});
+  EXPECT_THAT(story.computed(), ElementsAre("unlucky"));
+  EXPECT_EQ(story.log, "");
+}
+
+TEST(Rehearsal, TheTimeOutIsForEachDriver) {
+  Machine machine;
+  for (const char* name : {"a", "b", "c", "d"}) machine.install(name, fault("slow", "constructor", {"delay_ms=600"}));
+  machine.set("CLEAT_PROBE_TIMEOUT_MS", "2000");
+  EXPECT_THAT(machine.run({"list"}).platforms(), SizeIs(4));
+}
+
+TEST(Rehearsal, ADriverThatIsAlreadyMappedIsNeverWithheld) {
+  Machine machine;
+  const auto driver = machine.install("mapped", fault("abort", "device_ids"));
+  EXPECT_THAT(machine.run({"open " + driver.spelled(), "list"}).platforms(), ElementsAre("mapped"));
+  EXPECT_THAT(machine.run({"list"}).platforms(), IsEmpty());
+}
+
+TEST(Rehearsal, ADriverThatMerelyFailedIsStillTried) {
+  Machine machine;
+  const auto driver = machine.install("moody", {"error=-5"});
+  EXPECT_THAT(machine.run({"list"}).log, HasSubstr("clIcdGetPlatformIDsKHR returned -5 (CL_OUT_OF_RESOURCES)"));
+  driver.configure({});
+  EXPECT_THAT(machine.run({"kernels"}).computed(), ElementsAre("moody"));
+}
+
+TEST(Rehearsal, TheApplicationInitialisesNoDeviceThatItDidNotAskFor) {
+  Machine machine;
+  machine.set("OCL_ICD_PLATFORM_SORT", "devices");
+  const auto cpu = machine.install("cpu");
+  machine.set("CLEAT_PROBE", "off");
+  machine.run({"list"});  // one platform needs no sorting
+  machine.unset("CLEAT_PROBE");
+  machine.install("gpu", {"gpus=1"});
+  EXPECT_THAT(machine.run({"list", "report"}).platforms(), ElementsAre("gpu", "cpu"));
+  EXPECT_THAT(cpu.did_in_app(), Not(Contains("device_ids")));
+}
+
+TEST(Rehearsal, ProbeChoosesBetweenCacheChildAndNeither) {
+  Machine machine;
+  const auto driver = machine.install("good");
+  machine.set("CLEAT_PROBE", "off");
+  EXPECT_THAT(machine.run({"report"}).json("/notes/0/reason"), HasSubstr("CLEAT_PROBE is off"));
+  EXPECT_EQ(driver.rehearsals(), 0);
+  EXPECT_FALSE(fs::exists(machine.cache));
+  machine.set("CLEAT_PROBE", "auto");
+  machine.run({"list"});
+  machine.run({"list"});
+  EXPECT_EQ(driver.rehearsals(), 1);
+  machine.set("CLEAT_PROBE", "ALWAYS");
+  machine.run({"list"});
+  EXPECT_EQ(driver.rehearsals(), 2);
+}
+
+TEST(Rehearsal, StrictModeRefusesWhatWasNotRehearsed) {
+  Machine machine;
+  const auto driver = machine.install("good");
+  machine.set("CLEAT_STRICT", "on");
+  machine.set("CLEAT_PROBE", "off");
+  const auto story = machine.run({"list"});
+  EXPECT_THAT(story.platforms(), IsEmpty());
+  EXPECT_THAT(story.log, HasSubstr("not rehearsed"));
+  EXPECT_THAT(driver.did_in_app(), IsEmpty());
+}
+
+TEST(Clash, ADriverThatWorksOnlyFirstIsLoadedFirst) {
+  for (const char* kind : {"abort", "empty"}) {
+    Machine machine;
+    machine.install("a");
+    machine.install("b", {"mark=b"});
+    machine.install("c");
+    machine.install("d", fault(kind, "platform_ids", {"fault_after=b"}));
+    for (int start = 0; start < 2; ++start) {
+      const auto story = machine.run({"kernels", "report"});
+      EXPECT_THAT(story.computed(), ElementsAre("a", "b", "c", "d"));
+      EXPECT_EQ(story.driver("d.icd", "status"), "repaired");
+      EXPECT_THAT(story.driver("d.icd", "reason"), HasSubstr("after b.icd"));
+      EXPECT_EQ(story.log, "");
+    }
+  }
+}
+
+TEST(Clash, OfTwoThatAbortTogetherTheFirstIsKept) {
+  Machine machine;
+  const Options registers_an_option = fault("abort", "constructor", {"mark=llvm", "fault_after=llvm"});
+  machine.install("a", registers_an_option);
+  machine.install("b");
+  const auto loser = machine.install("c", registers_an_option);
+  const auto story = machine.run({"kernels", "report"});
+  EXPECT_THAT(story.computed(), ElementsAre("a", "b"));
+  EXPECT_EQ(story.driver("c.icd", "status"), "clash");
+  EXPECT_THAT(story.log, AllOf(HasSubstr("c.icd is withheld: it clashes with a.icd"), HasSubstr("CLEAT_DRIVERS='!a.icd'")));
+  EXPECT_THAT(loser.did_in_app(), IsEmpty());
+  machine.set("CLEAT_DRIVERS", "!a.icd");
+  EXPECT_THAT(machine.run({"kernels"}).computed(), ElementsAre("b", "c"));
+}
+
+TEST(Clash, ADriverWithoutADeviceNeverDisplacesOneWithSome) {
+  Machine machine;
+  machine.install("a", fault("abort", "constructor", {"mark=llvm", "fault_after=llvm", "cpus=0"}));
+  machine.install("b", fault("abort", "constructor", {"mark=llvm", "fault_after=llvm"}));
+  EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("b"));
+}
+
+void age(const fs::path& file, std::chrono::seconds by) { fs::last_write_time(file, fs::last_write_time(file) - by); }
+
+TEST(Cache, BadNewsExpires) {
+  const std::vector<std::pair<Options, std::chrono::seconds>> cases = {
+      {fault("hang", "platform_ids"), 5min}, {fault("abort", "platform_ids"), 1h}, {{"cpus=0"}, 1h}};
+  for (const auto& [options, lifetime] : cases) {
+    Machine machine;
+    machine.set("CLEAT_PROBE_TIMEOUT_MS", short_timeout_ms);
+    machine.set("CLEAT_SKIP_EMPTY", "1");
+    const auto driver = machine.install("recovering", options);
+    machine.run({"list"});
+    driver.configure({});
+    age(machine.cached_plan(), lifetime - 1min);
+    EXPECT_THAT(machine.run({"list"}).platforms(), IsEmpty());
+    age(machine.cached_plan(), 1min + 2s);
+    EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("recovering"));
+    age(machine.cached_plan(), 1000h);
+    EXPECT_EQ(machine.run({"report"}).json("/loader/rehearsal"), "cached");
+  }
+}
+
+TEST(Cache, ReplacingTheDriverTakesEffectInEitherDirection) {
+  Machine machine;
+  machine.install("driver");
+  EXPECT_THAT(machine.run({"list"}).platforms(), SizeIs(1));
+  machine.install("driver", fault("abort", "platform_ids"));
+  EXPECT_THAT(machine.run({"list"}).platforms(), IsEmpty());
+  machine.install("driver");
+  EXPECT_THAT(machine.run({"list"}).platforms(), SizeIs(1));
+}
+
+TEST(Cache, OnlyVariablesThatSteerDriversMakeItCold) {
+  Machine machine;
+  machine.install("good");
+  machine.run({"list"});
+  const auto origin_with = [&](const char* name, const char* value) {
+    machine.set(name, value);
+    return machine.run({"report"}).json("/loader/rehearsal");
+  };
+  for (const char* name : {"OMPI_COMM_WORLD_RANK", "PWD", "CLEAT_QUIET"}) EXPECT_EQ(origin_with(name, "1"), "cached") << name;
+  EXPECT_EQ(origin_with("POCL_DEVICES", ""), "cached");
+  for (const char* name : {"CUDA_VISIBLE_DEVICES", "RUSTICL_ENABLE", "CLEAT_STRICT"}) EXPECT_EQ(origin_with(name, "1"), "fresh") << name;
+}
+
+TEST(Cache, ADamagedPlanIsIgnoredAndReplaced) {
+  Machine machine;
+  machine.install("good");
+  machine.run({"list"});
+  const fs::path file = machine.cached_plan();
+  const std::string plan = read_file(file);
+  std::string altered = plan;
+  altered.replace(altered.rfind("good device"), 4, "evil");
+  for (const auto& damaged : {std::string(), plan.substr(0, plan.size() / 2), plan + "x", std::string(5000, '\xFF'), altered}) {
+    write_file(file, damaged);
+    const auto story = machine.run({"list", "report"});
+    EXPECT_THAT(story.platforms(), ElementsAre("good"));
+    EXPECT_EQ(story.json("/loader/rehearsal"), "fresh");
+  }
+  EXPECT_EQ(machine.run({"report"}).json("/loader/rehearsal"), "cached");
+}
+
+TEST(Cache, WhatOthersCanWriteIsNotTrusted) {
+  Machine machine;
+  machine.install("good");
+  machine.run({"list"});
+  fs::permissions(machine.cached_plan(), fs::perms(0666));
+  EXPECT_EQ(machine.run({"report"}).json("/loader/rehearsal"), "fresh");
+  fs::permissions(machine.cache, fs::perms(0777));
+  const auto story = machine.run({"report"});
+  EXPECT_EQ(story.json("/loader/rehearsal"), "fresh");
+  EXPECT_THAT(story.json("/notes/0/reason"), HasSubstr("is not used"));
+}
+
+TEST(Cache, WithNoWritableFolderEveryStartRehearses) {
+  Machine machine;
+  machine.install("good");
+  machine.install("bad", fault("abort", "constructor"));
+  write_file(machine.root / "file", "");
+  machine.set_paths("CLEAT_CACHE_DIR", {machine.root / "file/cache"});
+  EXPECT_THAT(machine.run({"kernels"}).computed(), ElementsAre("good"));
+}
+
+TEST(Cache, ItsSizeIsBounded) {
+  Machine machine;
+  machine.install("good");
+  machine.run({"list"});
+  for (int index = 0; index < 300; ++index) write_file(machine.cache / ("cleat-plan-" + std::to_string(index)), "old");
+  write_file(machine.cache / "someone else's", "kept");
+  machine.set("POCL_DEVICES", "cpu");
+  machine.run({"list"});
+  EXPECT_LE(std::distance(fs::directory_iterator(machine.cache), {}), 131);
+  EXPECT_TRUE(fs::exists(machine.cache / "someone else's"));
+}
+
+}  // namespace
+}  // namespace harness
