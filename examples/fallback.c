@@ -10,7 +10,8 @@ enum { COUNT = 1000, MOST_PLATFORMS = 16 };
 
 /* False only if Cleat has tried every device, and none works. */
 static int opencl_is_worth_trying(void) {
-  clCheckDevicesCLEAT_fn check = (clCheckDevicesCLEAT_fn)clGetExtensionFunctionAddress("clCheckDevicesCLEAT");
+  clCheckDevicesCLEAT_fn check =
+      (clCheckDevicesCLEAT_fn)clGetExtensionFunctionAddress("clCheckDevicesCLEAT");
   cl_uint working = 0;
   size_t size = 0;
   if (check == NULL || check(0, NULL, NULL, &working, 0, NULL, &size) != CL_SUCCESS) return 1;
@@ -18,7 +19,8 @@ static int opencl_is_worth_trying(void) {
   if (working > 0) return 1;
 
   char* report = malloc(size);
-  if (report != NULL && check(0, NULL, NULL, NULL, size, report, NULL) == CL_SUCCESS) fputs(report, stderr);
+  if (report != NULL && check(0, NULL, NULL, NULL, size, report, NULL) == CL_SUCCESS)
+    fputs(report, stderr);
   free(report);
   return 0;
 }
@@ -35,7 +37,8 @@ static cl_device_id first_device(void) {
 }
 
 static int square_with_opencl(cl_uint* numbers) {
-  const char* source = "__kernel void square(__global uint* n) { n[get_global_id(0)] *= n[get_global_id(0)]; }";
+  const char* source =
+      "__kernel void square(__global uint* n) { n[get_global_id(0)] *= n[get_global_id(0)]; }";
   const size_t items = COUNT;
   const size_t bytes = COUNT * sizeof *numbers;
   cl_device_id device = first_device();
@@ -48,9 +51,10 @@ static int square_with_opencl(cl_uint* numbers) {
   cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
   clBuildProgram(program, 1, &device, "", NULL, NULL);
   cl_kernel kernel = clCreateKernel(program, "square", NULL);
-  const int done = clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer) == CL_SUCCESS &&
-                   clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, NULL, 0, NULL, NULL) == CL_SUCCESS &&
-                   clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, bytes, numbers, 0, NULL, NULL) == CL_SUCCESS;
+  const int done =
+      clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer) == CL_SUCCESS &&
+      clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, NULL, 0, NULL, NULL) == CL_SUCCESS &&
+      clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, bytes, numbers, 0, NULL, NULL) == CL_SUCCESS;
   clReleaseKernel(kernel);
   clReleaseProgram(program);
   clReleaseMemObject(buffer);
@@ -65,7 +69,8 @@ int main(void) {
 
   const int used_opencl = opencl_is_worth_trying() && square_with_opencl(numbers);
   unsigned long sum = 0;
-  for (cl_uint index = 0; index < COUNT; ++index) sum += used_opencl ? numbers[index] : numbers[index] * numbers[index];
+  for (cl_uint index = 0; index < COUNT; ++index)
+    sum += used_opencl ? numbers[index] : numbers[index] * numbers[index];
   printf("The sum of the squares is %lu, by %s\n", sum, used_opencl ? "OpenCL" : "the fallback");
   return 0;
 }

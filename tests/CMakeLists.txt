@@ -1,5 +1,6 @@
-# A cross build makes only the fakes and clients. The test programs of the native build then drive
-# them under Wine or qemu.
+# A build for another system makes only the fakes and clients. The test programs of the native
+# build then drive them, under Wine or qemu if need be.
+option(CLEAT_ONLY_TEST_CLIENTS "Build only what the native tests drive" ${CMAKE_CROSSCOMPILING})
 
 if(CLEAT_BUILD_FUZZER)
   add_executable(fuzzer fuzz/fuzzer.cpp fuzz/targets.cpp)
@@ -30,7 +31,7 @@ endfunction()
 
 add_subdirectory(fakes)
 add_subdirectory(clients)
-if(CMAKE_CROSSCOMPILING)
+if(CLEAT_ONLY_TEST_CLIENTS)
   return()
 endif()
 

@@ -117,7 +117,9 @@ void Loading::start(size_t index, const OpenedDriver& opened) {
 Finding Loading::duplicate_of(const os::Library& library, const Candidate& candidate) {
   if (library.handle == nullptr) return {};
   for (const auto& [handle, earlier] : started_) {
-    if (handle == library.handle) return {Cause::duplicate, {earlier->source}};
+    // After a fork in mid-turn, a candidate meets its own entry.
+    if (handle == library.handle && earlier != &candidate)
+      return {Cause::duplicate, {earlier->source}};
   }
   started_.emplace_back(library.handle, &candidate);
   return {};

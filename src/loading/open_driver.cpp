@@ -21,7 +21,8 @@ Finding apply_preload(const Preload& preload) {
 }
 
 // Windows cannot search PATH without searching the current folder, so Cleat does it by hand.
-void preload_from_library_path(const std::string& path, const Strings& library_path) {
+// Returns whether it loaded anything.
+bool preload_from_library_path(const std::string& path, const Strings& library_path) {
   const auto closure = Linker(library_path, os::loaded_modules()).closure(path);
   Strings pending;
   for (const auto& dependency : closure) {
@@ -33,16 +34,17 @@ void preload_from_library_path(const std::string& path, const Strings& library_p
   const auto opens = [](const std::string& file) {
     return os::open_library(file).handle != nullptr;
   };
-  while (std::erase_if(pending, opens) > 0) {
-  }
+  bool loaded_any = false;
+  while (std::erase_if(pending, opens) > 0) loaded_any = true;
+  return loaded_any;
 }
 
 }  // namespace
 
 Result<os::Library> open_explained(const std::string& path, const Strings& library_path) {
   os::Library library = os::open_library(path);
-  if (library.handle == nullptr && !os::conventions.library_path_comes_first) {
-    preload_from_library_path(path, library_path);
+  if (library.handle == nullptr && !os::conventions.library_path_comes_first &&
+      preload_from_library_path(path, library_path)) {
     library = os::open_library(path);
   }
   if (library.handle != nullptr) return library;

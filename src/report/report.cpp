@@ -12,7 +12,9 @@ void warn_about(const Account& account) {
     return words.warn == Warn::always || (words.warn == Warn::if_no_device && no_device);
   };
   for (const auto& note : account.notes) {
-    if (is_due(words_for(note))) log(LogLevel::warn, {}, note);
+    const Words words = words_for(note);
+    // A folder or a rules file that cannot be read changes what is offered without a trace.
+    if (is_due(words) || words.status == Status::skipped) log(LogLevel::warn, {}, note);
   }
   for (const auto& driver : account.drivers) {
     const Words words = explanation_of(driver);

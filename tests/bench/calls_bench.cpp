@@ -27,8 +27,12 @@ void add_cases(const std::string& name, std::array<cl_platform_id, 2> objects, C
       call(second);
     }
   };
-  benchmark::RegisterBenchmark((name + "/one_driver").c_str(), loop, objects[0], objects[0])->Threads(1)->Threads(8);
-  benchmark::RegisterBenchmark((name + "/two_drivers").c_str(), loop, objects[0], objects[1])->Threads(1)->Threads(8);
+  benchmark::RegisterBenchmark((name + "/one_driver").c_str(), loop, objects[0], objects[0])
+      ->Threads(1)
+      ->Threads(8);
+  benchmark::RegisterBenchmark((name + "/two_drivers").c_str(), loop, objects[0], objects[1])
+      ->Threads(1)
+      ->Threads(8);
 }
 
 bool add_loader(const std::string& name, const char* path) {
@@ -36,12 +40,15 @@ bool add_loader(const std::string& name, const char* path) {
   std::array<cl_platform_id, 2> objects{};
   if (loader != nullptr) exported<slot::clGetPlatformIDs>(loader)(2, objects.data(), nullptr);
   if (objects[1] == nullptr) return false;
-  add_cases("clSetKernelArg/" + name, objects, [function = exported<slot::clSetKernelArg>(loader)](void* object) {
-    function(static_cast<cl_kernel>(object), 0, 0, nullptr);
-  });
-  add_cases("clEnqueueNDRangeKernel/" + name, objects, [function = exported<slot::clEnqueueNDRangeKernel>(loader)](void* object) {
-    function(static_cast<cl_command_queue>(object), nullptr, 1, nullptr, nullptr, nullptr, 0, nullptr, nullptr);
-  });
+  add_cases("clSetKernelArg/" + name, objects,
+            [function = exported<slot::clSetKernelArg>(loader)](void* object) {
+              function(static_cast<cl_kernel>(object), 0, 0, nullptr);
+            });
+  add_cases("clEnqueueNDRangeKernel/" + name, objects,
+            [function = exported<slot::clEnqueueNDRangeKernel>(loader)](void* object) {
+              function(static_cast<cl_command_queue>(object), nullptr, 1, nullptr, nullptr, nullptr,
+                       0, nullptr, nullptr);
+            });
   return true;
 }
 

@@ -17,7 +17,8 @@ static union {
 
 static cl_int succeed(void) { return CL_SUCCESS; }
 
-static cl_int platform_info(cl_platform_id platform, cl_platform_info name, size_t size, void* value, size_t* size_ret) {
+static cl_int platform_info(cl_platform_id platform, cl_platform_info name, size_t size,
+                            void* value, size_t* size_ret) {
   const char* text = name == CL_PLATFORM_VERSION ? "OpenCL 3.0 null" : "cl_khr_icd";
   (void)platform;
   if (size_ret != NULL) *size_ret = strlen(text) + 1;
@@ -25,7 +26,8 @@ static cl_int platform_info(cl_platform_id platform, cl_platform_info name, size
   return CL_SUCCESS;
 }
 
-static cl_int device_ids(cl_platform_id platform, cl_device_type type, cl_uint capacity, cl_device_id* devices, cl_uint* count) {
+static cl_int device_ids(cl_platform_id platform, cl_device_type type, cl_uint capacity,
+                         cl_device_id* devices, cl_uint* count) {
   if ((type & CL_DEVICE_TYPE_CPU) == 0) return CL_DEVICE_NOT_FOUND;
   if (capacity > 0) *devices = (cl_device_id)platform;
   if (count != NULL) *count = 1;
@@ -61,6 +63,7 @@ static cl_int set_dispatch_data(cl_platform_id platform, void* data) {
 void* clGetExtensionFunctionAddress(const char* name) {
   if (strcmp(name, "clIcdGetPlatformIDsKHR") == 0) return (void*)platform_ids;
   if (strcmp(name, "clGetPlatformInfo") == 0) return (void*)platform_info;
-  if (strcmp(name, "clIcdGetFunctionAddressForPlatformKHR") == 0) return (void*)function_for_platform;
+  if (strcmp(name, "clIcdGetFunctionAddressForPlatformKHR") == 0)
+    return (void*)function_for_platform;
   return strcmp(name, "clIcdSetPlatformDispatchDataKHR") == 0 ? (void*)set_dispatch_data : NULL;
 }

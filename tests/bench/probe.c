@@ -1,9 +1,9 @@
 /* The program that the benchmark scripts measure. It runs on any loader.
  *
  *   probe devices    list every platform's devices
- *   probe calls N    make N calls each of clSetKernelArg and clEnqueueNDRangeKernel on a null driver
- *   probe start      print the microseconds, heap bytes and resident KiB of the loader's start-up
- *   probe dlopen LIBRARY...   the same for loading those libraries by hand, to subtract
+ *   probe calls N    make N calls each of clSetKernelArg and clEnqueueNDRangeKernel on a null
+ * driver probe start      print the microseconds, heap bytes and resident KiB of the loader's
+ * start-up probe dlopen LIBRARY...   the same for loading those libraries by hand, to subtract
  */
 #define _GNU_SOURCE
 #define CL_TARGET_OPENCL_VERSION 300
@@ -29,7 +29,8 @@ static long resident_kib_of_loader(void) {
   long total = 0;
   int inside = 0;
   while (fgets(line, sizeof line, maps) != NULL) {
-    if (strchr(line, '-') != NULL && strchr(line, '-') < strchr(line, ' ')) inside = strstr(line, "libOpenCL") != NULL;
+    if (strchr(line, '-') != NULL && strchr(line, '-') < strchr(line, ' '))
+      inside = strstr(line, "libOpenCL") != NULL;
     if (inside && strncmp(line, "Rss:", 4) == 0) total += strtol(line + 4, NULL, 10);
   }
   fclose(maps);
@@ -54,14 +55,16 @@ int main(int count, char** arguments) {
     cl_uint total = 0;
     for (cl_uint index = 0; index < platform_count; ++index) {
       cl_uint devices = 0;
-      if (clGetDeviceIDs(platforms[index], CL_DEVICE_TYPE_ALL, 0, NULL, &devices) == CL_SUCCESS) total += devices;
+      if (clGetDeviceIDs(platforms[index], CL_DEVICE_TYPE_ALL, 0, NULL, &devices) == CL_SUCCESS)
+        total += devices;
     }
     return total > 0 ? 0 : 1;
   }
   if (strcmp(arguments[1], "calls") == 0 && platform_count > 0) {
     for (long left = strtol(arguments[2], NULL, 10); left > 0; --left) {
       clSetKernelArg((cl_kernel)platforms[0], 0, 0, NULL);
-      clEnqueueNDRangeKernel((cl_command_queue)platforms[0], NULL, 1, NULL, NULL, NULL, 0, NULL, NULL);
+      clEnqueueNDRangeKernel((cl_command_queue)platforms[0], NULL, 1, NULL, NULL, NULL, 0, NULL,
+                             NULL);
     }
     return 0;
   }

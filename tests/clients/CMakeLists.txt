@@ -11,7 +11,7 @@ endfunction()
 
 add_client(client client.cpp $<$<BOOL:${WIN32}>:windows_hooks.cpp>)
 add_client(fallback "${PROJECT_SOURCE_DIR}/examples/fallback.c")
-if(CMAKE_CROSSCOMPILING)
+if(CLEAT_ONLY_TEST_CLIENTS)
   return()
 endif()
 
@@ -21,6 +21,9 @@ add_client(bindings_client bindings_client.cpp)
 add_library(plugin SHARED plugin.cpp)
 cleat_compile_as_test_program(plugin)
 target_link_libraries(plugin PRIVATE Cleat::OpenCL)
+# The C++ runtime's unique symbols would keep it from being unloaded.
+file(CONFIGURE OUTPUT plugin.map CONTENT "{ local: *; };")
+target_link_options(plugin PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/plugin.map")
 set_target_properties(plugin PROPERTIES PREFIX "" SKIP_BUILD_RPATH ON)
 add_executable(plugin_host plugin_host.c)
 cleat_compile_as_test_program(plugin_host)

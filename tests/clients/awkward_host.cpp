@@ -39,7 +39,8 @@ std::string entries_of(const char* folder) {
 std::map<std::string, std::string> process_state() {
   std::map<std::string, std::string> state = {{"descriptors", entries_of("/proc/self/fd")}};
   // A joined thread lingers in /proc for a moment, and a sanitizer's own stays.
-  for (int attempt = 0; attempt < 100 && state["threads"] != entries_of("/proc/self/task"); ++attempt) {
+  for (int attempt = 0; attempt < 100 && state["threads"] != entries_of("/proc/self/task");
+       ++attempt) {
     state["threads"] = entries_of("/proc/self/task");
     sleep_ms(10);
   }
@@ -49,7 +50,8 @@ std::map<std::string, std::string> process_state() {
   for (int number = 1; number < 32; ++number) {
     struct sigaction action {};
     sigaction(number, nullptr, &action);
-    state["signal handlers"] += std::to_string(reinterpret_cast<uintptr_t>(action.sa_handler)) + " ";
+    state["signal handlers"] +=
+        std::to_string(reinterpret_cast<uintptr_t>(action.sa_handler)) + " ";
     state["signal mask"] += std::to_string(sigismember(&mask, number));
   }
   std::array<char, 4096> folder{};
@@ -73,7 +75,9 @@ void forbid_system_calls(const std::vector<unsigned>& numbers) {
   }
   filter.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW));
   const sock_fprog program{static_cast<unsigned short>(filter.size()), filter.data()};
-  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) != 0) std::abort();
+  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
+      prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) != 0)
+    std::abort();
 }
 
 void race_threads() {
@@ -118,7 +122,8 @@ void keep_own_children() {
   if (child == 0) _exit(42);
   platforms();
   int status = 0;
-  say("own child gave " + std::to_string(waitpid(child, &status, 0) == child ? WEXITSTATUS(status) : -1));
+  say("own child gave " +
+      std::to_string(waitpid(child, &status, 0) == child ? WEXITSTATUS(status) : -1));
 }
 
 void close_standard_descriptors() {
@@ -161,7 +166,13 @@ void reap_every_child(int /*signal*/) {
 
 void cancel_during_start_up() {
   pthread_t thread{};
-  pthread_create(&thread, nullptr, [](void*) -> void* { platforms(); return nullptr; }, nullptr);
+  pthread_create(
+      &thread, nullptr,
+      [](void*) -> void* {
+        platforms();
+        return nullptr;
+      },
+      nullptr);
   sleep_ms(100);
   pthread_cancel(thread);
   pthread_join(thread, nullptr);
@@ -205,8 +216,16 @@ Habit habit_named(const std::string& name) {
       {"handles_sigint", {[] { on_signal(SIGINT, [](int) {}); }, {}}},
       {"timer", {start_timer, {}}},
       {"unflushed", {[] { std::fputs("unflushed words\n", stdout); }, {}}},
-      {"no_exec", {[] { forbid_system_calls({SYS_execve, SYS_execveat}); }, {}}},
-      {"no_fork", {[] { forbid_system_calls({SYS_clone, SYS_clone3}); }, {}}},
+      {"no_exec",
+       {[] {
+          forbid_system_calls({SYS_execve, SYS_execveat});
+        },
+        {}}},
+      {"no_fork",
+       {[] {
+          forbid_system_calls({SYS_clone, SYS_clone3});
+        },
+        {}}},
   };
   return habits.at(name);
 }

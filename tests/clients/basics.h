@@ -29,7 +29,8 @@ inline std::vector<cl_platform_id> platforms() {
 
 inline std::string name_of(cl_platform_id platform) {
   std::array<char, 512> name{};
-  const cl_int code = clGetPlatformInfo(platform, CL_PLATFORM_NAME, name.size(), name.data(), nullptr);
+  const cl_int code =
+      clGetPlatformInfo(platform, CL_PLATFORM_NAME, name.size(), name.data(), nullptr);
   return code == CL_SUCCESS ? name.data() : "error " + std::to_string(code);
 }
 
@@ -40,16 +41,20 @@ inline void list_platforms() {
 // One object of each kind. They are null from the first that could not be made.
 struct Objects {
   explicit Objects(cl_platform_id chosen) : platform(chosen) {
-    const char* source = "__kernel void k(__global uint* d) { uint i = get_global_id(0); d[i] = d[i] * 3u + i; }";
+    const char* source =
+        "__kernel void k(__global uint* d) { uint i = get_global_id(0); d[i] = d[i] * 3u + i; }";
     for (cl_uint index = 0; index < data.size(); ++index) data[index] = index;
     clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, nullptr);
-    const std::array<cl_context_properties, 3> properties = {CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform), 0};
-    if (device != nullptr) context = clCreateContext(properties.data(), 1, &device, nullptr, nullptr, nullptr);
+    const std::array<cl_context_properties, 3> properties = {
+        CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform), 0};
+    if (device != nullptr)
+      context = clCreateContext(properties.data(), 1, &device, nullptr, nullptr, nullptr);
     queue = clCreateCommandQueueWithProperties(context, device, nullptr, nullptr);
     if (queue == nullptr) queue = clCreateCommandQueue(context, device, 0, nullptr);
     mem = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof data, data.data(), nullptr);
     program = clCreateProgramWithSource(context, 1, &source, nullptr, nullptr);
-    if (clBuildProgram(program, 1, &device, "", nullptr, nullptr) == CL_SUCCESS) kernel = clCreateKernel(program, "k", nullptr);
+    if (clBuildProgram(program, 1, &device, "", nullptr, nullptr) == CL_SUCCESS)
+      kernel = clCreateKernel(program, "k", nullptr);
     clSetKernelArg(kernel, 0, sizeof(void*), &mem);
   }
 

@@ -51,7 +51,8 @@ class Client {
     if (verb == "everything") return call_everything();
     if (verb == "name_from") return name_from(rest);
     if (verb == "at_exit") return deferred_.push_back(rest);
-    if (verb == "open") return say(test_system::open_library(rest) != nullptr ? "opened" : "not opened");
+    if (verb == "open")
+      return say(test_system::open_library(rest) != nullptr ? "opened" : "not opened");
     if (verb == "loader_info") return print_loader_info();
     call(words);
   }
@@ -65,9 +66,16 @@ class Client {
     const Objects& made = objects_.emplace(platform);
     cl_event event = nullptr;
     clEnqueueMarker(made.queue, &event);
-    handles_ = {{"platform", platform}, {"device", made.device}, {"context", made.context}, {"queue", made.queue},
-                {"mem", made.mem}, {"program", made.program}, {"kernel", made.kernel}, {"event", event},
-                {"sampler", clCreateSampler(made.context, CL_FALSE, CL_ADDRESS_NONE, CL_FILTER_NEAREST, nullptr)}};
+    handles_ = {{"platform", platform},
+                {"device", made.device},
+                {"context", made.context},
+                {"queue", made.queue},
+                {"mem", made.mem},
+                {"program", made.program},
+                {"kernel", made.kernel},
+                {"event", event},
+                {"sampler", clCreateSampler(made.context, CL_FALSE, CL_ADDRESS_NONE,
+                                            CL_FILTER_NEAREST, nullptr)}};
     clGetPlatformInfo(platform, 0, 0, nullptr, nullptr);  // shows in journals where the set-up ends
   }
 
@@ -78,7 +86,8 @@ class Client {
     if (word[0] == '\'') return reinterpret_cast<uintptr_t>(word.c_str() + 1);
     if (word[0] != '[') return std::stoull(word, nullptr, 0);
     std::vector<uint64_t> list;
-    for (const auto& item : split(word.substr(1, word.size() - 2), ',')) list.push_back(value_of(item));
+    for (const auto& item : split(word.substr(1, word.size() - 2), ','))
+      list.push_back(value_of(item));
     list.resize(16);
     return reinterpret_cast<uintptr_t>(lists_.emplace_back(list).data());
   }
@@ -96,7 +105,8 @@ class Client {
   std::string invoke(Return(CL_API_CALL* function)(Arguments...), const Words& words) {
     std::tuple<Arguments...> arguments;
     auto word = words.begin();
-    std::apply([&](Arguments&... each) { ((each = argument<Arguments>(*++word)), ...); }, arguments);
+    std::apply([&](Arguments&... each) { ((each = argument<Arguments>(*++word)), ...); },
+               arguments);
     if constexpr (std::is_void_v<Return>) {
       std::apply(function, arguments);
       return "void";
@@ -117,11 +127,14 @@ class Client {
     out_ = {};
     std::string line = words[0];
 #define CLEAT_API(number, name, block, elf, result, parameters) \
-  if (words[0] == #name) line += " " + invoke(reinterpret_cast<cleat::Function<number>>(entry_named(#name)), words);
+  if (words[0] == #name)                                        \
+    line += " " + invoke(reinterpret_cast<cleat::Function<number>>(entry_named(#name)), words);
 #include "loader/api.def"
 #undef CLEAT_API
-    if (std::count(words.begin(), words.end(), "err") != 0) line += " err=" + std::to_string(error_);
-    if (std::count(words.begin(), words.end(), "out") != 0) line += out_[0] >= 0x10000 ? " out=object" : " out=" + std::to_string(out_[0]);
+    if (std::count(words.begin(), words.end(), "err") != 0)
+      line += " err=" + std::to_string(error_);
+    if (std::count(words.begin(), words.end(), "out") != 0)
+      line += out_[0] >= 0x10000 ? " out=object" : " out=" + std::to_string(out_[0]);
     say(line);
   }
 
@@ -129,7 +142,8 @@ class Client {
   template <class Return, class... Arguments>
   static Words numbered_arguments(size_t index, Return(CL_API_CALL* /*signature*/)(Arguments...)) {
     Words words = {cleat::name_of[index]};
-    for (size_t position = 0; position < sizeof...(Arguments); ++position) words.push_back(std::to_string(256 + position));
+    for (size_t position = 0; position < sizeof...(Arguments); ++position)
+      words.push_back(std::to_string(256 + position));
     const std::array kinds = {fake::kind_of<Arguments>()..., fake::kind_names.size()};
     if (kinds[0] < fake::kind_names.size()) {
       words[1] = fake::kind_names[kinds[0]];
@@ -139,38 +153,51 @@ class Client {
       words[1] = "[0x1084,platform,0]";
     }
     if (index == slot::clGetExtensionFunctionAddressForPlatform) words[2] = "'clNameFAKE";
-    if (fake::is_handle<Return> || index == slot::clEnqueueMapBuffer || index == slot::clEnqueueMapImage) words.back() = "err";
+    if (fake::is_handle<Return> || index == slot::clEnqueueMapBuffer ||
+        index == slot::clEnqueueMapImage)
+      words.back() = "err";
     return words;
   }
 
   void call_everything() {
     const auto call_one = [&](size_t index, auto signature) {
-      const bool stays_in_loader = index == slot::clGetPlatformIDs || index == slot::clUnloadCompiler || index == slot::clGetExtensionFunctionAddress;
+      const bool stays_in_loader = index == slot::clGetPlatformIDs ||
+                                   index == slot::clUnloadCompiler ||
+                                   index == slot::clGetExtensionFunctionAddress;
       if (stays_in_loader || entry_named(cleat::name_of[index]) == nullptr) return;
       Words words = numbered_arguments(index, signature);
       // A fallback reads these.
       const std::vector<std::pair<size_t, size_t>> lists = {
-          {slot::clCreateImage, 4}, {slot::clCreateImageWithProperties, 2}, {slot::clCreateBufferWithProperties, 2},
-          {slot::clCreateSamplerWithProperties, 2}, {slot::clCreateCommandQueueWithProperties, 3}, {slot::clCreateImageWithProperties, 5}};
+          {slot::clCreateImage, 4},
+          {slot::clCreateImageWithProperties, 2},
+          {slot::clCreateBufferWithProperties, 2},
+          {slot::clCreateSamplerWithProperties, 2},
+          {slot::clCreateCommandQueueWithProperties, 3},
+          {slot::clCreateImageWithProperties, 5}};
       for (const auto& [where, position] : lists) {
         if (where == index) words[position] = "0";
       }
       call(words);
     };
-#define CLEAT_API(number, name, block, elf, result, parameters) call_one(number, cleat::Function<number>());
+#define CLEAT_API(number, name, block, elf, result, parameters) \
+  call_one(number, cleat::Function<number>());
 #include "loader/api.def"
 #undef CLEAT_API
   }
 
   void name_from(const std::string& function) {
-    const auto name = [](void* found) { return std::string(found != nullptr ? reinterpret_cast<const char*(CL_API_CALL*)()>(found)() : "null"); };
+    const auto name = [](void* found) {
+      return std::string(found != nullptr ? reinterpret_cast<const char*(CL_API_CALL*)()>(found)()
+                                          : "null");
+    };
     auto* platform = static_cast<cl_platform_id>(handles_["platform"]);
     say("names " + name(clGetExtensionFunctionAddress(function.c_str())) + " " +
         name(clGetExtensionFunctionAddressForPlatform(platform, function.c_str())));
   }
 
   static void print_loader_info() {
-    const auto query = reinterpret_cast<cleat::GetLayerInfo>(clGetExtensionFunctionAddress("clGetICDLoaderInfoOCLICD"));
+    const auto query = reinterpret_cast<cleat::GetLayerInfo>(
+        clGetExtensionFunctionAddress("clGetICDLoaderInfoOCLICD"));
     for (cl_uint name = 1; name <= 5; ++name) {
       std::array<char, 64> text{};
       const cl_int code = query(name, text.size(), text.data(), nullptr);
@@ -182,11 +209,12 @@ class Client {
     cl_uint devices = 0;
     const auto query = [&](size_t size, void* value, size_t* size_ret) {
       if (check) {
-        return reinterpret_cast<clCheckDevicesCLEAT_fn>(clGetExtensionFunctionAddress("clCheckDevicesCLEAT"))(
+        return reinterpret_cast<clCheckDevicesCLEAT_fn>(
+            clGetExtensionFunctionAddress("clCheckDevicesCLEAT"))(
             CL_REPORT_JSON_CLEAT, nullptr, nullptr, &devices, size, value, size_ret);
       }
-      return reinterpret_cast<clGetLoaderReportCLEAT_fn>(clGetExtensionFunctionAddress("clGetLoaderReportCLEAT"))(
-          CL_REPORT_JSON_CLEAT, &devices, size, value, size_ret);
+      return reinterpret_cast<clGetLoaderReportCLEAT_fn>(clGetExtensionFunctionAddress(
+          "clGetLoaderReportCLEAT"))(CL_REPORT_JSON_CLEAT, &devices, size, value, size_ret);
     };
     size_t size = 0;
     query(0, nullptr, &size);

@@ -28,7 +28,8 @@ inline std::wstring wide(const std::string& text) {
 
 inline std::string file_holding(const void* address) {
   HMODULE module = nullptr;
-  GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, static_cast<const wchar_t*>(address), &module);
+  GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, static_cast<const wchar_t*>(address),
+                     &module);
   std::wstring name(4096, L'\0');
   GetModuleFileNameW(module, name.data(), 4096);
   std::string path(4096, '\0');
@@ -36,7 +37,9 @@ inline std::string file_holding(const void* address) {
   return path.c_str();
 }
 
-inline FILE* open_file(const std::string& path, const char* mode) { return _wfopen(wide(path).c_str(), wide(mode).c_str()); }
+inline FILE* open_file(const std::string& path, const char* mode) {
+  return _wfopen(wide(path).c_str(), wide(mode).c_str());
+}
 inline void* open_library(const std::string& path) { return LoadLibraryW(wide(path).c_str()); }
 inline void* find_symbol(void* library, const char* name) {
   return reinterpret_cast<void*>(GetProcAddress(static_cast<HMODULE>(library), name));
@@ -47,7 +50,8 @@ inline void set_variable(const std::string& name) { _putenv((name + "=1").c_str(
 
 // The end of a writable page that an unreadable one follows.
 inline char* memory_before_a_gap() {
-  auto* pages = static_cast<char*>(VirtualAlloc(nullptr, 2 * page_size, MEM_RESERVE, PAGE_NOACCESS));
+  auto* pages =
+      static_cast<char*>(VirtualAlloc(nullptr, 2 * page_size, MEM_RESERVE, PAGE_NOACCESS));
   VirtualAlloc(pages, page_size, MEM_COMMIT, PAGE_READWRITE);
   return pages + page_size;
 }
@@ -60,7 +64,9 @@ inline std::string file_holding(const void* address) {
   return info.dli_fname;
 }
 
-inline FILE* open_file(const std::string& path, const char* mode) { return std::fopen(path.c_str(), mode); }
+inline FILE* open_file(const std::string& path, const char* mode) {
+  return std::fopen(path.c_str(), mode);
+}
 inline void* open_library(const std::string& path) { return dlopen(path.c_str(), RTLD_LAZY); }
 inline void* find_symbol(void* library, const char* name) { return dlsym(library, name); }
 inline void* loader_library() { return RTLD_DEFAULT; }
@@ -69,7 +75,8 @@ inline void set_variable(const std::string& name) { setenv(name.c_str(), "1", 1)
 
 // The end of a writable page that an unreadable one follows.
 inline char* memory_before_a_gap() {
-  auto* pages = static_cast<char*>(mmap(nullptr, 2 * page_size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  auto* pages = static_cast<char*>(
+      mmap(nullptr, 2 * page_size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
   mprotect(pages, page_size, PROT_READ | PROT_WRITE);
   return pages + page_size;
 }

@@ -36,7 +36,7 @@ endif()
 
 add_fake(fake_driver_with_api_names fake_driver.cpp FAKE_USES_API_NAMES)
 add_fake(spawn_shim interposer.cpp SPAWNS_THROUGH_EMULATOR)
-if(CMAKE_CROSSCOMPILING)
+if(CLEAT_ONLY_TEST_CLIENTS)
   return()
 endif()
 

@@ -23,7 +23,9 @@ class Config {
   }
 
   const std::string& path() const { return path_; }
-  bool has(const std::string& key) const { return text_.find('\n' + key + '=') != std::string::npos; }
+  bool has(const std::string& key) const {
+    return text_.find('\n' + key + '=') != std::string::npos;
+  }
 
   std::string text(const std::string& key, const std::string& otherwise = {}) const {
     if (!has(key)) return otherwise;
@@ -64,7 +66,8 @@ inline const Config& config() {
   return *config;
 }
 
-inline cl_int answer(const void* data, size_t data_size, size_t size, void* value, size_t* size_ret) {
+inline cl_int answer(const void* data, size_t data_size, size_t size, void* value,
+                     size_t* size_ret) {
   if (size_ret != nullptr) *size_ret = data_size;
   if (value == nullptr) return CL_SUCCESS;
   if (size < data_size) return CL_INVALID_VALUE;

@@ -55,51 +55,75 @@ Handle object_in(size_t platform) {
 void use_sibling(const std::string& step) {
   if (config().text("sibling_in") != step) return;
   void* library = test_system::open_library(config().text("sibling"));
-  const auto function = reinterpret_cast<int (*)()>(library != nullptr ? test_system::find_symbol(library, "helper_at_once") : nullptr);
+  const auto function = reinterpret_cast<int (*)()>(
+      library != nullptr ? test_system::find_symbol(library, "helper_at_once") : nullptr);
   config().journal("sibling " + std::to_string(function()));  // crashes if it was not found
 }
 
-cl_int platform_info(cl_platform_id platform, cl_platform_info name, size_t size, void* value, size_t* size_ret) {
+cl_int platform_info(cl_platform_id platform, cl_platform_info name, size_t size, void* value,
+                     size_t* size_ret) {
   if (name == CL_PLATFORM_EXTENSIONS) reach("extensions");
   reach("platform_info");
   const size_t index = platform_of(platform);
-  const auto text = [&](const std::string& answer_text) { return answer(answer_text, size, value, size_ret); };
+  const auto text = [&](const std::string& answer_text) {
+    return answer(answer_text, size, value, size_ret);
+  };
   switch (name) {
-    case CL_PLATFORM_NAME: return text(config().text("name") + (index == 0 ? "" : std::to_string(index)));
-    case CL_PLATFORM_VENDOR: return text(config().text("vendor", "Fakes"));
-    case CL_PLATFORM_VERSION: return text(config().text("version", "OpenCL 3.1 fake"));
-    case CL_PLATFORM_EXTENSIONS: return text(config().text("extensions", "cl_khr_fp64 cl_khr_icd"));
-    case CL_PLATFORM_ICD_SUFFIX_KHR: return text(config().text("suffix", "FAKE"));
-    default: return CL_SUCCESS;
+    case CL_PLATFORM_NAME:
+      return text(config().text("name") + (index == 0 ? "" : std::to_string(index)));
+    case CL_PLATFORM_VENDOR:
+      return text(config().text("vendor", "Fakes"));
+    case CL_PLATFORM_VERSION:
+      return text(config().text("version", "OpenCL 3.1 fake"));
+    case CL_PLATFORM_EXTENSIONS:
+      return text(config().text("extensions", "cl_khr_fp64 cl_khr_icd"));
+    case CL_PLATFORM_ICD_SUFFIX_KHR:
+      return text(config().text("suffix", "FAKE"));
+    default:
+      return CL_SUCCESS;
   }
 }
 
-cl_int device_ids(cl_platform_id platform, cl_device_type type, cl_uint capacity, cl_device_id* devices, cl_uint* count) {
+cl_int device_ids(cl_platform_id platform, cl_device_type type, cl_uint capacity,
+                  cl_device_id* devices, cl_uint* count) {
   reach("device_ids");
   cl_uint found = 0;
   for (auto& device : state->platforms[platform_of(platform)].devices) {
     if ((device.type & type) == 0 || lost_its_devices) continue;
-    if (is_real(devices) && found < capacity) devices[found] = reinterpret_cast<cl_device_id>(&device);
+    if (is_real(devices) && found < capacity)
+      devices[found] = reinterpret_cast<cl_device_id>(&device);
     ++found;
   }
   if (is_real(count)) *count = found;
   return found == 0 ? CL_DEVICE_NOT_FOUND : CL_SUCCESS;
 }
 
-cl_int device_info(cl_device_id device, cl_device_info name, size_t size, void* value, size_t* size_ret) {
-  const auto text = [&](const std::string& answer_text) { return answer(answer_text, size, value, size_ret); };
+cl_int device_info(cl_device_id device, cl_device_info name, size_t size, void* value,
+                   size_t* size_ret) {
+  const auto text = [&](const std::string& answer_text) {
+    return answer(answer_text, size, value, size_ret);
+  };
   const void* related = object_in<cl_platform_id>(platform_of(device));
   switch (name) {
-    case CL_DEVICE_NAME: return text(config().text("device", config().text("name") + " device"));
-    case CL_DEVICE_VENDOR: return text(config().text("vendor", "Fakes"));
-    case CL_DEVICE_VERSION: return text(config().text("version", "OpenCL 3.1 fake"));
-    case CL_DRIVER_VERSION: return text(config().text("driver_version", "1.0"));
-    case CL_DEVICE_TYPE: return answer(&reinterpret_cast<Object*>(device)->type, sizeof(cl_device_type), size, value, size_ret);
+    case CL_DEVICE_NAME:
+      return text(config().text("device", config().text("name") + " device"));
+    case CL_DEVICE_VENDOR:
+      return text(config().text("vendor", "Fakes"));
+    case CL_DEVICE_VERSION:
+      return text(config().text("version", "OpenCL 3.1 fake"));
+    case CL_DRIVER_VERSION:
+      return text(config().text("driver_version", "1.0"));
+    case CL_DEVICE_TYPE:
+      return answer(&reinterpret_cast<Object*>(device)->type, sizeof(cl_device_type), size, value,
+                    size_ret);
     case CL_DEVICE_PARENT_DEVICE_EXT:
-      related = config().has("sub_devices") ? object_in<cl_device_id>(platform_of(device)) : nullptr;
+      related =
+          config().has("sub_devices") ? object_in<cl_device_id>(platform_of(device)) : nullptr;
       [[fallthrough]];
-    case CL_DEVICE_PLATFORM: return answer(&related, sizeof related, size, value, size_ret);
-    default: return CL_SUCCESS;
+    case CL_DEVICE_PLATFORM:
+      return answer(&related, sizeof related, size, value, size_ret);
+    default:
+      return CL_SUCCESS;
   }
 }
 
@@ -114,7 +138,8 @@ cl_int build_program() {
 
 void run_kernel() {
   for (cl_uint index = 0; index < state->buffer.size(); ++index) {
-    state->buffer[index] = state->buffer[index] * 3 + index + (config().has("wrong_result") ? 1 : 0);
+    state->buffer[index] =
+        state->buffer[index] * 3 + index + (config().has("wrong_result") ? 1 : 0);
   }
 }
 
@@ -131,19 +156,24 @@ cl_int act(const Arguments& arguments) {
     if (state->computes) run_kernel();
   }
   if constexpr (Slot == slot::clCreateBuffer) {
-    if (is_real(std::get<3>(arguments))) std::memcpy(state->buffer.data(), std::get<3>(arguments), sizeof state->buffer);
+    if (is_real(std::get<3>(arguments)))
+      std::memcpy(state->buffer.data(), std::get<3>(arguments), sizeof state->buffer);
   }
   if constexpr (Slot == slot::clEnqueueReadBuffer) {
-    if (is_real(std::get<5>(arguments))) std::memcpy(std::get<5>(arguments), state->buffer.data(), sizeof state->buffer);
+    if (is_real(std::get<5>(arguments)))
+      std::memcpy(std::get<5>(arguments), state->buffer.data(), sizeof state->buffer);
   }
   if constexpr (Slot == slot::clGetCommandQueueInfo) {
-    if (is_real(std::get<3>(arguments))) *static_cast<cl_ulong*>(std::get<3>(arguments)) = config().has("out_of_order") ? 1 : 0;
+    if (is_real(std::get<3>(arguments)))
+      *static_cast<cl_ulong*>(std::get<3>(arguments)) = config().has("out_of_order") ? 1 : 0;
   }
   if constexpr (Slot == slot::clEnqueueMarker) {
-    if (is_real(std::get<1>(arguments))) *std::get<1>(arguments) = object_in<cl_event>(platform_of(std::get<0>(arguments)));
+    if (is_real(std::get<1>(arguments)))
+      *std::get<1>(arguments) = object_in<cl_event>(platform_of(std::get<0>(arguments)));
   }
   if constexpr (Slot == slot::clCreateContextFromType) {
-    if (std::get<0>(arguments) == nullptr && config().has("needs_platform_property")) return CL_INVALID_PLATFORM;
+    if (std::get<0>(arguments) == nullptr && config().has("needs_platform_property"))
+      return CL_INVALID_PLATFORM;
   }
   return CL_SUCCESS;
 }
@@ -153,7 +183,9 @@ size_t platform_in_call(First first, Rest... /*rest*/) {
   if constexpr (is_handle<First>) {
     return platform_of(first);
   } else if constexpr (std::is_same_v<First, const cl_context_properties*>) {
-    return first != nullptr && *first == CL_CONTEXT_PLATFORM ? platform_of(reinterpret_cast<void*>(first[1])) : 0;
+    return first != nullptr && *first == CL_CONTEXT_PLATFORM
+               ? platform_of(reinterpret_cast<void*>(first[1]))
+               : 0;
   } else {
     return 0;
   }
@@ -177,7 +209,8 @@ struct Call<Slot, Return(CL_API_CALL*)(Arguments...)> {
     } else if constexpr (is_handle<Return>) {
       if (cl_int* error = std::get<sizeof...(Arguments) - 1>(all); is_real(error)) *error = code;
       return code == CL_SUCCESS ? object_in<Return>(platform_in_call(arguments...)) : nullptr;
-    } else if constexpr (Slot == slot::clGetExtensionFunctionAddress || Slot == slot::clGetExtensionFunctionAddressForPlatform) {
+    } else if constexpr (Slot == slot::clGetExtensionFunctionAddress ||
+                         Slot == slot::clGetExtensionFunctionAddressForPlatform) {
       return function_named(std::get<const char*>(all));
     } else if constexpr (std::is_pointer_v<Return>) {
       return state->buffer.data();
@@ -186,7 +219,10 @@ struct Call<Slot, Return(CL_API_CALL*)(Arguments...)> {
 };
 
 cleat::Slots every_function() {
-  return []<size_t... Slot>(std::index_sequence<Slot...>) { return cleat::Slots{address_of(&Call<Slot>::make)...}; }(cleat::EverySlot());
+  return []<size_t... Slot>(std::index_sequence<Slot...>) {
+    return cleat::Slots{address_of(&Call<Slot>::make)...};
+  }
+  (cleat::EverySlot());
 }
 
 cl_int CL_API_CALL not_a_slot() {
@@ -202,7 +238,8 @@ cl_int CL_API_CALL finish_for_this_type(cl_command_queue /*queue*/) { return 77;
 #ifdef FAKE_USES_API_NAMES
 // As in Oclgrind: the table holds these by name, so the dynamic linker binds them to the loader's.
 TEST_EXPORT cl_int CL_API_CALL clFinish(cl_command_queue /*queue*/) { return 55; }
-TEST_EXPORT cl_int CL_API_CALL clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t size, void* value, size_t* size_ret) {
+TEST_EXPORT cl_int CL_API_CALL clGetPlatformInfo(cl_platform_id platform, cl_platform_info name,
+                                                 size_t size, void* value, size_t* size_ret) {
   return fake::platform_info(platform, name, size, value, size_ret);
 }
 #endif
@@ -215,7 +252,8 @@ std::vector<void*> tail_words() {
   const std::string tail = config().text("tail");
   std::vector<void*> words(tail.empty() ? 0 : cleat::name_of.size());
   for (size_t index = 0; index < words.size(); ++index) {
-    if (tail == "garbage") words[index] = index % 2 == 0 ? &state : reinterpret_cast<void*>(0x12345 * (index + 1));
+    if (tail == "garbage")
+      words[index] = index % 2 == 0 ? &state : reinterpret_cast<void*>(0x12345 * (index + 1));
     // Offset to top, type information, then virtual functions.
     if (tail == "vtable" && index > 0) words[index] = index == 1 ? &state : address_of(not_a_slot);
   }
@@ -224,9 +262,11 @@ std::vector<void*> tail_words() {
 
 void** make_table() {
   const cleat::Slots functions = every_function();
-  std::vector<void*> words(functions.begin(), functions.begin() + config().number("length", slot::count));
+  std::vector<void*> words(functions.begin(),
+                           functions.begin() + config().number("length", slot::count));
   for (size_t index = 0; index < words.size(); ++index) {
-    if (config().lists("holes", cleat::name_of[index]) || config().has("icd2")) words[index] = nullptr;
+    if (config().lists("holes", cleat::name_of[index]) || config().has("icd2"))
+      words[index] = nullptr;
     if (config().lists("junk", cleat::name_of[index])) words[index] = &state;
     if (config().lists("traps", cleat::name_of[index])) words[index] = address_of(not_a_slot);
   }
@@ -252,10 +292,14 @@ void make_platforms() {
   state->platforms.resize(static_cast<size_t>(config().number("platforms", 1)));
   for (size_t index = 0; index < state->platforms.size(); ++index) {
     Platform& platform = state->platforms[index];
-    for (auto& object : platform.objects) object = {config().has("table_per_type") ? make_table() : table, nullptr, index};
-    if (config().has("table_per_type")) platform.objects[kind_of<cl_command_queue>()].table[slot::clFinish] = address_of(finish_for_this_type);
+    for (auto& object : platform.objects)
+      object = {config().has("table_per_type") ? make_table() : table, nullptr, index};
+    if (config().has("table_per_type"))
+      platform.objects[kind_of<cl_command_queue>()].table[slot::clFinish] =
+          address_of(finish_for_this_type);
     const auto add_devices = [&](int count, cl_device_type type) {
-      for (; count > 0; --count) platform.devices.push_back({platform.objects[1].table, nullptr, index, type});
+      for (; count > 0; --count)
+        platform.devices.push_back({platform.objects[1].table, nullptr, index, type});
     };
     add_devices(config().number("gpus"), CL_DEVICE_TYPE_GPU);
     add_devices(config().number("cpus", 1), CL_DEVICE_TYPE_CPU);
@@ -273,17 +317,22 @@ cl_int CL_API_CALL platform_ids(cl_uint capacity, cl_platform_id* platforms, cl_
 #endif
   if (config().has("error")) return config().number("error");
   std::vector<cl_platform_id> all(config().has("null_platform") ? 1 : 0);
-  for (size_t index = 0; index < state->platforms.size(); ++index) all.push_back(object_in<cl_platform_id>(index));
-  if (platforms != nullptr) std::copy_n(all.begin(), std::min<size_t>(capacity, all.size()), platforms);
+  for (size_t index = 0; index < state->platforms.size(); ++index)
+    all.push_back(object_in<cl_platform_id>(index));
+  if (platforms != nullptr)
+    std::copy_n(all.begin(), std::min<size_t>(capacity, all.size()), platforms);
   if (count != nullptr) *count = static_cast<cl_uint>(all.size());
   return CL_SUCCESS;
 }
 
 void* CL_API_CALL icd2_function(cl_platform_id platform, const char* name) {
   if (config().lists("holes", name)) return nullptr;
-  if (platform_of(platform) == 1 && std::string(name) == "clFinish") return address_of(finish_for_this_type);
+  if (platform_of(platform) == 1 && std::string(name) == "clFinish")
+    return address_of(finish_for_this_type);
   const auto* found = std::find(cleat::name_of.begin(), cleat::name_of.end(), std::string(name));
-  return found == cleat::name_of.end() ? nullptr : every_function()[static_cast<size_t>(found - cleat::name_of.begin())];
+  return found == cleat::name_of.end()
+             ? nullptr
+             : every_function()[static_cast<size_t>(found - cleat::name_of.begin())];
 }
 
 cl_int CL_API_CALL icd2_set_data(cl_platform_id platform, void* data) {
@@ -306,7 +355,8 @@ void* function_named(const std::string& name) {
   if (name.starts_with("clName")) return address_of(own_name);
   // A KHR form is served by the code of the core function.
   for (size_t index = 0; index < slot::count && config().lists("named", name); ++index) {
-    if (name == cleat::name_of[index] || name == cleat::name_of[index] + std::string("KHR")) return every_function()[index];
+    if (name == cleat::name_of[index] || name == cleat::name_of[index] + std::string("KHR"))
+      return every_function()[index];
   }
   return nullptr;
 }
@@ -327,10 +377,13 @@ const struct Constructor {
 }  // namespace
 }  // namespace fake
 
-TEST_EXPORT void* CL_API_CALL clGetExtensionFunctionAddress(const char* name) { return fake::function_named(name); }
+TEST_EXPORT void* CL_API_CALL clGetExtensionFunctionAddress(const char* name) {
+  return fake::function_named(name);
+}
 
 #ifdef FAKE_USES_API_NAMES
-TEST_EXPORT cl_int CL_API_CALL clIcdGetPlatformIDsKHR(cl_uint capacity, cl_platform_id* platforms, cl_uint* count) {
+TEST_EXPORT cl_int CL_API_CALL clIcdGetPlatformIDsKHR(cl_uint capacity, cl_platform_id* platforms,
+                                                      cl_uint* count) {
   return fake::platform_ids(capacity, platforms, count);
 }
 #endif

@@ -26,7 +26,8 @@ cl_int CL_API_CALL finish(cl_command_queue queue) {
   return function_in<slot::clFinish>(*below)(queue);
 }
 
-cl_int initialise(const std::string& how, cl_uint offered, void* const* target, cl_uint* count, void* const** table) {
+cl_int initialise(const std::string& how, cl_uint offered, void* const* target, cl_uint* count,
+                  void* const** table) {
   config().journal(how + " " + std::to_string(offered));
   if (config().has("error")) return config().number("error");
   if (config().has("reenter")) fake::call_the_loader();
@@ -41,20 +42,26 @@ cl_int initialise(const std::string& how, cl_uint offered, void* const* target, 
 
 }  // namespace
 
-TEST_EXPORT cl_int CL_API_CALL clGetLayerInfo(cl_uint name, size_t size, void* value, size_t* size_ret) {
-  if (name == cleat::layer_name_query) return fake::answer(config().text("name"), size, value, size_ret);
+TEST_EXPORT cl_int CL_API_CALL clGetLayerInfo(cl_uint name, size_t size, void* value,
+                                              size_t* size_ret) {
+  if (name == cleat::layer_name_query)
+    return fake::answer(config().text("name"), size, value, size_ret);
   const int version = config().number("api_version", 100);
   return fake::answer(&version, sizeof version, size, value, size_ret);
 }
 
-TEST_EXPORT cl_int CL_API_CALL clInitLayer(cl_uint offered, void* const* target, cl_uint* count, void* const** table) {
+TEST_EXPORT cl_int CL_API_CALL clInitLayer(cl_uint offered, void* const* target, cl_uint* count,
+                                           void* const** table) {
   return initialise("clInitLayer", offered, target, count, table);
 }
 
 #ifndef FAKE_OLD_LAYER
-TEST_EXPORT cl_int CL_API_CALL clInitLayerWithProperties(cl_uint offered, void* const* target, cl_uint* count,
-                                                         void* const** table, const cl_ulong* properties) {
-  return properties != nullptr ? CL_INVALID_VALUE : initialise("clInitLayerWithProperties", offered, target, count, table);
+TEST_EXPORT cl_int CL_API_CALL clInitLayerWithProperties(cl_uint offered, void* const* target,
+                                                         cl_uint* count, void* const** table,
+                                                         const cl_ulong* properties) {
+  return properties != nullptr
+             ? CL_INVALID_VALUE
+             : initialise("clInitLayerWithProperties", offered, target, count, table);
 }
 
 TEST_EXPORT cl_int CL_API_CALL clDeinitLayer() {

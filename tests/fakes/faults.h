@@ -19,7 +19,8 @@ inline bool lost_its_devices = false;
 
 inline bool fault_is_due(const std::string& step) {
   if (config().text("fault_in") != step) return false;
-  if (config().has("fault_after") && std::getenv(("FAKE_MARK_" + config().text("fault_after")).c_str()) == nullptr) {
+  if (config().has("fault_after") &&
+      std::getenv(("FAKE_MARK_" + config().text("fault_after")).c_str()) == nullptr) {
     return false;
   }
   if (!config().has("fault_once")) return true;
@@ -31,7 +32,13 @@ inline bool fault_is_due(const std::string& step) {
 
 inline void call_the_loader_from_a_thread() {
   pthread_t thread{};
-  pthread_create(&thread, nullptr, [](void*) -> void* { call_the_loader(); return nullptr; }, nullptr);
+  pthread_create(
+      &thread, nullptr,
+      [](void*) -> void* {
+        call_the_loader();
+        return nullptr;
+      },
+      nullptr);
   pthread_join(thread, nullptr);
 }
 
@@ -41,7 +48,8 @@ inline void reach(const std::string& step) {
   const std::string kind = config().text("fault");
   if (config().has("last_words")) std::fprintf(stderr, "%s\n", config().text("last_words").c_str());
   // The address is read at run time, so that no compiler or checker takes the fault away.
-  if (kind == "segfault") *reinterpret_cast<volatile int*>(static_cast<intptr_t>(config().number("address", 8))) = 0;
+  if (kind == "segfault")
+    *reinterpret_cast<volatile int*>(static_cast<intptr_t>(config().number("address", 8))) = 0;
   if (kind == "abort") std::abort();
   if (kind == "exit") std::exit(0);
   if (kind == "throw") throw std::runtime_error("a driver's exception");

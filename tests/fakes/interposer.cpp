@@ -30,24 +30,32 @@ TEST_EXPORT cl_int clFinish(cl_command_queue queue) {
   return next_definition<decltype(&clFinish)>("clFinish")(queue);
 }
 
-TEST_EXPORT cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t size, void* value, size_t* size_ret) {
+TEST_EXPORT cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t size,
+                                     void* value, size_t* size_ret) {
   std::puts("traced clGetPlatformInfo");
-  return next_definition<decltype(&clGetPlatformInfo)>("clGetPlatformInfo")(platform, name, size, value, size_ret);
+  return next_definition<decltype(&clGetPlatformInfo)>("clGetPlatformInfo")(platform, name, size,
+                                                                            value, size_ret);
 }
 
 // It also looks at the platforms in every process that it is loaded into.
 __attribute__((constructor)) static void look_at_platforms() {
   cl_uint count = 0;
-  if (const auto list = test_system::loader_function<decltype(&clGetPlatformIDs)>("clGetPlatformIDs")) list(0, nullptr, &count);
+  if (const auto list =
+          test_system::loader_function<decltype(&clGetPlatformIDs)>("clGetPlatformIDs"))
+    list(0, nullptr, &count);
 }
 #endif
 
 #ifdef SPAWNS_THROUGH_EMULATOR
 // Without binfmt_misc, an emulated program cannot start another of its kind by itself.
-TEST_EXPORT int posix_spawn(pid_t* pid, const char* /*path*/, const posix_spawn_file_actions_t* actions,
-                            const posix_spawnattr_t* attributes, char* const* argv, char* const* envp) {
+TEST_EXPORT int posix_spawn(pid_t* pid, const char* /*path*/,
+                            const posix_spawn_file_actions_t* actions,
+                            const posix_spawnattr_t* attributes, char* const* argv,
+                            char* const* envp) {
   std::vector<char*> arguments = {std::getenv("FAKE_EMULATOR")};
-  do arguments.push_back(*argv); while (*argv++ != nullptr);
-  return next_definition<decltype(&posix_spawn)>("posix_spawn")(pid, arguments[0], actions, attributes, arguments.data(), envp);
+  do arguments.push_back(*argv);
+  while (*argv++ != nullptr);
+  return next_definition<decltype(&posix_spawn)>("posix_spawn")(pid, arguments[0], actions,
+                                                                attributes, arguments.data(), envp);
 }
 #endif

@@ -10,17 +10,18 @@
 
 namespace fake {
 
-using Kinds = std::tuple<cl_platform_id, cl_device_id, cl_context, cl_command_queue, cl_mem, cl_sampler,
-                         cl_program, cl_kernel, cl_event>;
-inline constexpr std::array kind_names = {"platform", "device", "context", "queue", "mem",
-                                          "sampler", "program", "kernel", "event"};
+using Kinds = std::tuple<cl_platform_id, cl_device_id, cl_context, cl_command_queue, cl_mem,
+                         cl_sampler, cl_program, cl_kernel, cl_event>;
+inline constexpr std::array kind_names = {"platform", "device",  "context", "queue", "mem",
+                                          "sampler",  "program", "kernel",  "event"};
 
 template <class Type, size_t Index = 0>
 constexpr size_t kind_of() {
   if constexpr (Index == kind_names.size()) {
     return Index;
   } else {
-    return std::is_same_v<Type, std::tuple_element_t<Index, Kinds>> ? Index : kind_of<Type, Index + 1>();
+    return std::is_same_v<Type, std::tuple_element_t<Index, Kinds>> ? Index
+                                                                    : kind_of<Type, Index + 1>();
   }
 }
 
@@ -44,7 +45,8 @@ template <class Number>
 std::string list_text(const Number* list, bool is_property_list) {
   std::string text = "[" + std::to_string(list[0]);
   for (size_t at = 0; is_property_list && list[at] != 0; at += 2) {
-    text += "," + (list[at + 1] < 0x10000 ? std::to_string(list[at + 1]) : "handle") + "," + std::to_string(list[at + 2]);
+    text += "," + (list[at + 1] < 0x10000 ? std::to_string(list[at + 1]) : "handle") + "," +
+            std::to_string(list[at + 2]);
   }
   return text + "]";
 }
@@ -59,11 +61,13 @@ std::string argument_text(Type value) {
     return kind_names[kind_of<Type>()];
   } else if constexpr (std::is_same_v<Type, const cl_image_desc*>) {
     std::string text = "{" + std::to_string(value->image_type);
-    for (const size_t size : {value->image_width, value->image_height, value->image_depth, value->image_row_pitch, value->image_slice_pitch}) {
+    for (const size_t size : {value->image_width, value->image_height, value->image_depth,
+                              value->image_row_pitch, value->image_slice_pitch}) {
       text += "," + std::to_string(size);
     }
     return text + "}";
-  } else if constexpr (std::is_same_v<Type, const cl_ulong*> || std::is_same_v<Type, const cl_context_properties*>) {
+  } else if constexpr (std::is_same_v<Type, const cl_ulong*> ||
+                       std::is_same_v<Type, const cl_context_properties*>) {
     return list_text(value, Slot != cleat::slot::clEnqueueNDRangeKernel);
   } else {
     return "pointer";

@@ -21,8 +21,11 @@ extern "C" int LLVMFuzzerInitialize(int* /*count*/, char*** /*arguments*/) {
   const auto& target = cleat::fuzz::targets().at(required_variable("CLEAT_FUZZ"));
   run_target = target.run;
   int number = 0;
-  for (const auto& seed : target.seeds(required_variable("CLEAT_FUZZ_SAMPLES"), required_variable("CLEAT_FUZZ_SOURCE"))) {
-    std::ofstream(required_variable("CLEAT_FUZZ_CORPUS") + "/seed" + std::to_string(++number), std::ios::binary) << seed;
+  for (const auto& seed : target.seeds(required_variable("CLEAT_FUZZ_SAMPLES"),
+                                       required_variable("CLEAT_FUZZ_SOURCE"))) {
+    std::ofstream(required_variable("CLEAT_FUZZ_CORPUS") + "/seed" + std::to_string(++number),
+                  std::ios::binary)
+        << seed;
   }
   return 0;
 }

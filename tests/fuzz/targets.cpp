@@ -30,17 +30,26 @@ std::string contents_of(const std::string& path) {
 }
 
 std::vector<PlatformInfo> sample_platforms() {
-  return {{"Platform", "Vendor", "OpenCL 3.0", {1, 0, 1}, {{"Device", "Vendor", "OpenCL 3.0", "1.2.3", 4, false, {}}}, "clFlush", ""}};
+  return {{"Platform",
+           "Vendor",
+           "OpenCL 3.0",
+           {1, 0, 1},
+           {{"Device", "Vendor", "OpenCL 3.0", "1.2.3", 4, false, {}}},
+           "clFlush",
+           ""}};
 }
 
 void run_icd(std::string_view bytes) {
   const auto library = library_named_in(bytes);
-  require(!library || (!library->empty() && library->find_first_of(std::string_view("\0\r\n", 3)) == std::string::npos));
+  require(!library || (!library->empty() &&
+                       library->find_first_of(std::string_view("\0\r\n", 3)) == std::string::npos));
 }
 
 Strings icd_seeds(const std::string& /*samples*/, const std::string& /*source*/) {
   using namespace std::string_literals;
-  return {"libpocl.so.2\n", "\xEF\xBB\xBF# note\r\n \"$ORIGIN/a b.so\" # why\r\n", "\xFF\xFE" "a\0.\0s\0o\0\x3D\xD8\x00\xDE\n\0"s};
+  return {"libpocl.so.2\n", "\xEF\xBB\xBF# note\r\n \"$ORIGIN/a b.so\" # why\r\n",
+          "\xFF\xFE"
+          "a\0.\0s\0o\0\x3D\xD8\x00\xDE\n\0"s};
 }
 
 void run_rules(std::string_view bytes) {
@@ -54,7 +63,8 @@ void run_rules(std::string_view bytes) {
 }
 
 Strings rules_seeds(const std::string& /*samples*/, const std::string& source) {
-  return {contents_of(source + "/vendors/allow-list.rules.example"), contents_of(source + "/vendors/deny-list.rules.example")};
+  return {contents_of(source + "/vendors/allow-list.rules.example"),
+          contents_of(source + "/vendors/deny-list.rules.example")};
 }
 
 // The input is the body: no fuzzer would get past the checksum.
@@ -86,28 +96,36 @@ void run_records(std::string_view bytes) {
   require(trial.outcomes.size() == 2 && (!trial.death || trial.death->driver < 2));
   for (size_t driver = 0; driver < 2; ++driver) {
     require_printable(trial.outcomes[driver].failure);
-    require(!score_of(trial, driver).has_device() || device_count(trial.outcomes[driver].platforms) > 0);
+    require(!score_of(trial, driver).has_device() ||
+            device_count(trial.outcomes[driver].platforms) > 0);
   }
 }
 
 Strings records_seeds(const std::string& /*samples*/, const std::string& /*source*/) {
-  const auto record = [](Record kind, std::string_view contents) { return encode(static_cast<char>(kind) + std::string(contents)); };
-  const std::string loaded = record(Record::loaded, encode(Finding(), Findings(), sample_platforms()));
-  const std::string start = record(Record::hello, build::version) + record(Record::driver, encode(0)) + record(Record::call, "clGetDeviceIDs") +
-                            record(Record::module, "/lib/a.so");
+  const auto record = [](Record kind, std::string_view contents) {
+    return encode(static_cast<char>(kind) + std::string(contents));
+  };
+  const std::string loaded =
+      record(Record::loaded, encode(Finding(), Findings(), sample_platforms()));
+  const std::string start =
+      record(Record::hello, build::version) + record(Record::driver, encode(0)) +
+      record(Record::call, "clGetDeviceIDs") + record(Record::module, "/lib/a.so");
   return {start + record(Record::crash, "11"),
-          start + loaded + record(Record::driver, encode(1)) + loaded + record(Record::device, encode(1, 0, 0, 1)) +
+          start + loaded + record(Record::driver, encode(1)) + loaded +
+              record(Record::device, encode(1, 0, 0, 1)) +
               record(Record::checked, encode(Finding())) + record(Record::done, "")};
 }
 
 void run_binary(std::string_view bytes) {
   const auto whole = parse_binary(bytes, Detail::symbols);
   require(!whole || parse_binary(bytes, Detail::header));
-  for (const auto& file : look_up_in_linker_cache(bytes, "libc.so.6")) require(file.size() <= bytes.size());
+  for (const auto& file : look_up_in_linker_cache(bytes, "libc.so.6"))
+    require(file.size() <= bytes.size());
 }
 
 Strings binary_seeds(const std::string& samples, const std::string& /*source*/) {
-  Strings seeds = {contents_of(samples + "/helper_with_deep.so"), contents_of(os::linker_cache_file()).substr(0, 4096)};
+  Strings seeds = {contents_of(samples + "/helper_with_deep.so"),
+                   contents_of(os::linker_cache_file()).substr(0, 4096)};
   if (auto dll = contents_of(samples + "/helper.dll"); !dll.empty()) seeds.push_back(dll);
   return seeds;
 }
@@ -115,8 +133,11 @@ Strings binary_seeds(const std::string& samples, const std::string& /*source*/) 
 }  // namespace
 
 const std::map<std::string, Target>& targets() {
-  static const std::map<std::string, Target> all = {{"icd", {run_icd, icd_seeds}}, {"rules", {run_rules, rules_seeds}}, {"cache", {run_cache, cache_seeds}},
-                                                    {"records", {run_records, records_seeds}}, {"binary", {run_binary, binary_seeds}}};
+  static const std::map<std::string, Target> all = {{"icd", {run_icd, icd_seeds}},
+                                                    {"rules", {run_rules, rules_seeds}},
+                                                    {"cache", {run_cache, cache_seeds}},
+                                                    {"records", {run_records, records_seeds}},
+                                                    {"binary", {run_binary, binary_seeds}}};
   return all;
 }
 

@@ -83,13 +83,16 @@ fs::path Machine::copy(const fs::path& from, const fs::path& to) {
   return to;
 }
 
-Fake Machine::place(const std::string& name, const Options& options, const std::string& kind) const {
-  Fake fake{name, copy(target().library(kind), root / "drivers" / name / ("lib" + name + target().library_suffix))};
+Fake Machine::place(const std::string& name, const Options& options,
+                    const std::string& kind) const {
+  Fake fake{name, copy(target().library(kind),
+                       root / "drivers" / name / ("lib" + name + target().library_suffix))};
   fake.configure(options);
   return fake;
 }
 
-Fake Machine::install(const std::string& name, const Options& options, const std::string& kind) const {
+Fake Machine::install(const std::string& name, const Options& options,
+                      const std::string& kind) const {
   Fake fake = place(name, options, kind);
   register_library(name, fake.library);
   return fake;
@@ -101,7 +104,8 @@ void Machine::register_library(const std::string& name, const fs::path& library)
 
 void Machine::set_paths(const std::string& name, const std::vector<fs::path>& paths) {
   std::string list;
-  for (const auto& path : paths) list += (list.empty() ? "" : target().list_separator) + target().spell(path);
+  for (const auto& path : paths)
+    list += (list.empty() ? "" : target().list_separator) + target().spell(path);
   set(name, list);
 }
 

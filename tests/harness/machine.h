@@ -7,10 +7,10 @@
 #include "harness/target.h"
 
 // CI must run everything, so there a missing prerequisite is a failure.
-#define SKIP_UNLESS(condition, why)                  \
-  if (!(condition)) {                                \
+#define SKIP_UNLESS(condition, why)                      \
+  if (!(condition)) {                                    \
     ASSERT_EQ(harness::own_variable("CI"), "") << (why); \
-    GTEST_SKIP() << (why);                           \
+    GTEST_SKIP() << (why);                               \
   }
 
 namespace harness {
@@ -59,9 +59,11 @@ class Machine {
   Machine& operator=(const Machine&) = delete;
 
   // Copies a fake into a folder of its own.
-  Fake place(const std::string& name, const Options& options = {}, const std::string& kind = "fake_driver") const;
+  Fake place(const std::string& name, const Options& options = {},
+             const std::string& kind = "fake_driver") const;
   // As place(), and registers it in vendors/NAME.icd.
-  Fake install(const std::string& name, const Options& options = {}, const std::string& kind = "fake_driver") const;
+  Fake install(const std::string& name, const Options& options = {},
+               const std::string& kind = "fake_driver") const;
   void register_library(const std::string& name, const fs::path& library) const;
   // Copies a file of the build, with any folders it needs.
   static fs::path copy(const fs::path& from, const fs::path& to);
@@ -75,7 +77,9 @@ class Machine {
   // Runs the client. It must end well, and Cleat must have answered.
   Story run(const Strings& commands) const { return run_client("client", commands); }
   Story run_client(const std::string& name, const Strings& arguments = {}) const;
-  Story cleat(const Strings& arguments = {}) const { return {start_built("cleat", arguments).wait()}; }
+  Story cleat(const Strings& arguments = {}) const {
+    return {start_built("cleat", arguments).wait()};
+  }
   Process start_built(const std::string& name, const Strings& arguments) const;
   // Any program, with this machine's variables.
   Story execute(const Strings& command) const { return {Process(command, variables, root).wait()}; }

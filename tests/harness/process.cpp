@@ -53,7 +53,9 @@ Strings lines_of(const std::string& text) {
   return lines;
 }
 
-bool eventually(const std::function<bool()>& condition) { return within(std::chrono::seconds(30), condition); }
+bool eventually(const std::function<bool()>& condition) {
+  return within(std::chrono::seconds(30), condition);
+}
 
 Strings Finished::after(const std::string& prefix) const {
   Strings found;
@@ -81,7 +83,8 @@ Process::Process(const Strings& command, const Variables& variables, const fs::p
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  const int error = posix_spawnp(&pid_, arguments[0].c_str(), &actions, &attributes, pointers_to(arguments).data(), pointers_to(entries).data());
+  const int error = posix_spawnp(&pid_, arguments[0].c_str(), &actions, &attributes,
+                                 pointers_to(arguments).data(), pointers_to(entries).data());
   EXPECT_EQ(error, 0) << "cannot start " << command[0];
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
@@ -95,7 +98,8 @@ Finished Process::wait() {
     kill(-pid_, SIGKILL);
     waitpid(pid_, &status, 0);
   }
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), read_file(out_), read_file(log_)};
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), read_file(out_),
+          read_file(log_)};
 }
 
 }  // namespace harness

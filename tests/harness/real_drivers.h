@@ -30,6 +30,6 @@ fs::path conda_folder();
 }  // namespace harness
 
 // Registers the driver under its name, or ends the test as skipped.
-#define INSTALL_REAL(machine, driver)                                                         \
+#define INSTALL_REAL(machine, driver)                                                        \
   SKIP_UNLESS((driver).installed(), (driver).name + " is not installed: " + (driver).source) \
   (machine).register_library((driver).name, (driver).library)

@@ -37,14 +37,18 @@ Target choose_target() {
   target.loader = fs::path(LIBRARY_FOLDER) / "libOpenCL.so.1";
   target.sanitized = !std::string(SANITIZERS).empty();
   target.variables = {{"PATH", own_variable("PATH")}, {"LC_ALL", "C.UTF-8"}};
-  if (const auto build = own_variable("CLEAT_TEST_WINE"); !build.empty()) aim_at_wine(target, build);
-  if (const auto build = own_variable("CLEAT_TEST_QEMU"); !build.empty()) aim_at_qemu(target, build);
+  if (const auto build = own_variable("CLEAT_TEST_WINE"); !build.empty())
+    aim_at_wine(target, build);
+  if (const auto build = own_variable("CLEAT_TEST_QEMU"); !build.empty())
+    aim_at_qemu(target, build);
   return target;
 }
 
 }  // namespace
 
-fs::path Target::library(const std::string& name) const { return build / "testing" / (name + library_suffix); }
+fs::path Target::library(const std::string& name) const {
+  return build / "testing" / (name + library_suffix);
+}
 
 fs::path Target::program(const std::string& name) const {
   return build / (name == "cleat" ? "bin" : "testing") / (name + program_suffix);

@@ -7,18 +7,20 @@ namespace harness {
 namespace {
 
 template <class Return, class... Arguments>
-size_t parameter_count(Return (*/*signature*/)(Arguments...)) {
+size_t parameter_count(Return (* /*signature*/)(Arguments...)) {
   return sizeof...(Arguments);
 }
 
 // The calls that `everything` makes, with how many arguments each has.
 std::map<std::string, size_t> calls_that_reach_drivers() {
   std::map<std::string, size_t> calls;
-#define CLEAT_API(number, name, block, elf, result, parameters) \
-  if (target().windows || !cleat::is_direct3d(cleat::Block::block)) calls[#name] = parameter_count(cleat::Function<number>());
+#define CLEAT_API(number, name, block, elf, result, parameters)     \
+  if (target().windows || !cleat::is_direct3d(cleat::Block::block)) \
+    calls[#name] = parameter_count(cleat::Function<number>());
 #include "loader/api.def"
 #undef CLEAT_API
-  for (const char* own : {"clGetPlatformIDs", "clUnloadCompiler", "clGetExtensionFunctionAddress"}) calls.erase(own);
+  for (const char* own : {"clGetPlatformIDs", "clUnloadCompiler", "clGetExtensionFunctionAddress"})
+    calls.erase(own);
   return calls;
 }
 
@@ -46,7 +48,8 @@ TEST(Calls, EverySlotIsReachedWithItsArguments) {
   machine.run({"use 0", "everything", "everything"});
   expect_every_call_intact(driver.calls());
   EXPECT_THAT(driver.calls(), SizeIs(2 * calls_that_reach_drivers().size()));
-  EXPECT_THAT(driver.calls(), Contains("clEnqueueNDRangeKernel queue 257 258 259 260 261 262 263 264"));
+  EXPECT_THAT(driver.calls(),
+              Contains("clEnqueueNDRangeKernel queue 257 258 259 260 261 262 263 264"));
 }
 
 TEST(Calls, EverySlotOfASecondDriverIsReached) {
@@ -78,41 +81,50 @@ TEST(Calls, EverySlotOfAnIcd2DriverIsReached) {
 TEST(Calls, NullHandlesGiveTheirOwnErrors) {
   Machine machine;
   machine.install("good");
-  const auto story = machine.run({"clRetainDevice 0", "clRetainContext 0", "clFlush 0", "clRetainMemObject 0", "clRetainSampler 0",
-                                  "clRetainProgram 0", "clRetainKernel 0", "clRetainEvent 0", "clCreateBuffer 0 0 4 0 err",
-                                  "clCreateKernel 0 'k 0", "clSVMAlloc 0 0 4 0", "clSVMFree 0 0", "clWaitForEvents 0 0",
-                                  "clWaitForEvents 1 [0]", "clUnloadCompiler", "clFinish [0]", "clFinish [out]"});
+  const auto story =
+      machine.run({"clRetainDevice 0", "clRetainContext 0", "clFlush 0", "clRetainMemObject 0",
+                   "clRetainSampler 0", "clRetainProgram 0", "clRetainKernel 0", "clRetainEvent 0",
+                   "clCreateBuffer 0 0 4 0 err", "clCreateKernel 0 'k 0", "clSVMAlloc 0 0 4 0",
+                   "clSVMFree 0 0", "clWaitForEvents 0 0", "clWaitForEvents 1 [0]",
+                   "clUnloadCompiler", "clFinish [0]", "clFinish [out]"});
   EXPECT_THAT(story.after("cl"),
-              ElementsAre("RetainDevice -33", "RetainContext -34", "Flush -36", "RetainMemObject -38", "RetainSampler -41",
-                          "RetainProgram -44", "RetainKernel -48", "RetainEvent -58", "CreateBuffer null err=-34",
-                          "CreateKernel null", "SVMAlloc null", "SVMFree void", "WaitForEvents -30", "WaitForEvents -58",
-                          "UnloadCompiler 0", "Finish -36", "Finish -36"));
+              ElementsAre("RetainDevice -33", "RetainContext -34", "Flush -36",
+                          "RetainMemObject -38", "RetainSampler -41", "RetainProgram -44",
+                          "RetainKernel -48", "RetainEvent -58", "CreateBuffer null err=-34",
+                          "CreateKernel null", "SVMAlloc null", "SVMFree void", "WaitForEvents -30",
+                          "WaitForEvents -58", "UnloadCompiler 0", "Finish -36", "Finish -36"));
 }
 
 TEST(Calls, ListingPlatformsChecksItsArguments) {
   Machine machine;
-  const Strings calls = {"clGetPlatformIDs 0 0 0", "clGetPlatformIDs 0 out 0", "clGetPlatformIDs 0 0 out", "clGetPlatformIDs 1 out 0",
+  const Strings calls = {"clGetPlatformIDs 0 0 0", "clGetPlatformIDs 0 out 0",
+                         "clGetPlatformIDs 0 0 out", "clGetPlatformIDs 1 out 0",
                          "clGetDeviceIDs 0 2 0 0 out"};
   const auto without = machine.run(calls);
-  EXPECT_THAT(without.after("clGet"), ElementsAre("PlatformIDs -30", "PlatformIDs -30 out=0", "PlatformIDs -1001 out=0",
-                                                  "PlatformIDs -1001 out=0", "DeviceIDs -32 out=0"));
+  EXPECT_THAT(without.after("clGet"),
+              ElementsAre("PlatformIDs -30", "PlatformIDs -30 out=0", "PlatformIDs -1001 out=0",
+                          "PlatformIDs -1001 out=0", "DeviceIDs -32 out=0"));
   EXPECT_EQ(without.log, "");
   machine.install("good", {"platforms=2"});
-  EXPECT_THAT(machine.run(calls).after("clGet"), ElementsAre("PlatformIDs -30", "PlatformIDs -30 out=0", "PlatformIDs 0 out=2",
-                                                             "PlatformIDs 0 out=object", "DeviceIDs 0 out=1"));
+  EXPECT_THAT(machine.run(calls).after("clGet"),
+              ElementsAre("PlatformIDs -30", "PlatformIDs -30 out=0", "PlatformIDs 0 out=2",
+                          "PlatformIDs 0 out=object", "DeviceIDs 0 out=1"));
 }
 
 TEST(Calls, ANullPlatformMeansTheDefaultOne) {
   Machine machine;
   machine.install("a", {"cpus=2"});
   const auto second = machine.install("b", {"journal_calls=1"});
-  EXPECT_THAT(machine.run({"clGetDeviceIDs 0 2 0 0 out"}).after("clGetDeviceIDs "), ElementsAre("0 out=2"));
+  EXPECT_THAT(machine.run({"clGetDeviceIDs 0 2 0 0 out"}).after("clGetDeviceIDs "),
+              ElementsAre("0 out=2"));
   machine.set("OCL_ICD_DEFAULT_PLATFORM", "1");
   machine.run({"clUnloadPlatformCompiler 0"});
   EXPECT_THAT(second.calls(), Contains("clUnloadPlatformCompiler platform"));
   machine.set("OCL_ICD_DEFAULT_PLATFORM", "2");
-  const auto story = machine.run({"clUnloadPlatformCompiler 0", "clCreateContextFromType 0 2 0 0 err"});
-  EXPECT_THAT(story.after("cl"), ElementsAre("UnloadPlatformCompiler -32", "CreateContextFromType null err=-32"));
+  const auto story =
+      machine.run({"clUnloadPlatformCompiler 0", "clCreateContextFromType 0 2 0 0 err"});
+  EXPECT_THAT(story.after("cl"),
+              ElementsAre("UnloadPlatformCompiler -32", "CreateContextFromType null err=-32"));
   EXPECT_THAT(story.log, HasSubstr("OCL_ICD_DEFAULT_PLATFORM matches nothing"));
 }
 
@@ -120,13 +132,16 @@ TEST(Calls, ContextsGoByTheirPlatformPropertyOrFirstDevice) {
   Machine machine;
   machine.install("a");
   const auto second = machine.install("b", {"journal_calls=1"});
-  const auto story = machine.run({"use 1", "clCreateContext 0 1 [device] 0 0 err", "clCreateContext [0x1084,platform] 0 0 0 0 err",
-                                  "clCreateContext [0x1084,0] 1 [device] 0 0 err", "clCreateContext [0x1084,device] 1 [device] 0 0 err",
-                                  "clCreateContext 0 0 0 0 0 err", "clCreateContext 0 1 [0] 0 0 err",
-                                  "clCreateContextFromType [0x1085,1] 2 0 0 err", "clGetGLContextInfoKHR [0x1085,1] 0 0 0 0",
-                                  "clGetGLContextInfoKHR 0 0 0 0 0"});
+  const auto story = machine.run(
+      {"use 1", "clCreateContext 0 1 [device] 0 0 err",
+       "clCreateContext [0x1084,platform] 0 0 0 0 err",
+       "clCreateContext [0x1084,0] 1 [device] 0 0 err",
+       "clCreateContext [0x1084,device] 1 [device] 0 0 err", "clCreateContext 0 0 0 0 0 err",
+       "clCreateContext 0 1 [0] 0 0 err", "clCreateContextFromType [0x1085,1] 2 0 0 err",
+       "clGetGLContextInfoKHR [0x1085,1] 0 0 0 0", "clGetGLContextInfoKHR 0 0 0 0 0"});
   EXPECT_THAT(story.after("clCreateContext "),
-              ElementsAre("object err=0", "object err=0", "null err=-32", "null err=-32", "null err=-30", "null err=-33"));
+              ElementsAre("object err=0", "object err=0", "null err=-32", "null err=-32",
+                          "null err=-30", "null err=-33"));
   EXPECT_THAT(story.after("clCreateContextFromType "), ElementsAre("null err=-32"));
   EXPECT_THAT(story.after("clGetGLContextInfoKHR "), ElementsAre("-32", "0"));
   EXPECT_THAT(second.calls(), SizeIs(2));
@@ -135,25 +150,34 @@ TEST(Calls, ContextsGoByTheirPlatformPropertyOrFirstDevice) {
 TEST(Calls, ADriverThatCannotGuessTheDefaultPlatformIsTold) {
   Machine machine;
   const auto driver = machine.install("picky", {"journal_calls=1", "needs_platform_property=1"});
-  EXPECT_THAT(machine.run({"use 0", "clCreateContextFromType 0 2 0 0 err"}).after("clCreateContextFromType "), ElementsAre("object err=0"));
-  EXPECT_THAT(driver.calls(), ElementsAre("clCreateContextFromType 0 2 0 0 pointer", "clCreateContextFromType [4228,handle,0] 2 0 0 pointer"));
+  EXPECT_THAT(machine.run({"use 0", "clCreateContextFromType 0 2 0 0 err"})
+                  .after("clCreateContextFromType "),
+              ElementsAre("object err=0"));
+  EXPECT_THAT(driver.calls(), ElementsAre("clCreateContextFromType 0 2 0 0 pointer",
+                                          "clCreateContextFromType [4228,handle,0] 2 0 0 pointer"));
 }
 
 TEST(Calls, ExtensionFunctionsGoBySuffixOrPlatform) {
   Machine machine;
   machine.install("a", {"suffix="});
   machine.install("b", {"suffix=BEE", "icd2=1"});
-  const auto story = machine.run({"use 0", "name_from clNameBEE", "name_from clNameOTHER", "use 1", "name_from clNameOTHER",
-                                  "name_from clIcdSetPlatformDispatchDataKHR", "name_from clIcdGetFunctionAddressForPlatformKHR",
-                                  "clGetExtensionFunctionAddress 0", "clGetExtensionFunctionAddress 'clCreateFromGLBuffer",
-                                  "clGetExtensionFunctionAddress 'clFinish", "clGetExtensionFunctionAddress 'clCreateFromD3D11BufferKHR"});
-  EXPECT_THAT(story.after("names "), ElementsAre("b a", "null a", "null b", "null null", "null null"));
-  EXPECT_THAT(story.after("clGetExtensionFunctionAddress "), ElementsAre("null", "object", "null", target().windows ? "object" : "null"));
+  const auto story = machine.run(
+      {"use 0", "name_from clNameBEE", "name_from clNameOTHER", "use 1", "name_from clNameOTHER",
+       "name_from clIcdSetPlatformDispatchDataKHR",
+       "name_from clIcdGetFunctionAddressForPlatformKHR", "clGetExtensionFunctionAddress 0",
+       "clGetExtensionFunctionAddress 'clCreateFromGLBuffer",
+       "clGetExtensionFunctionAddress 'clFinish",
+       "clGetExtensionFunctionAddress 'clCreateFromD3D11BufferKHR"});
+  EXPECT_THAT(story.after("names "),
+              ElementsAre("b a", "null a", "null b", "null null", "null null"));
+  EXPECT_THAT(story.after("clGetExtensionFunctionAddress "),
+              ElementsAre("null", "object", "null", target().windows ? "object" : "null"));
 }
 
 TEST(Calls, TheLoaderNamesItself) {
   EXPECT_THAT(Machine().run({"loader_info"}).after("info "),
-              ElementsAre("OpenCL 3.1", MatchesRegex("[0-9]+\\.[0-9]+\\.[0-9]+"), "Cleat", "The Cleat project", "-30"));
+              ElementsAre("OpenCL 3.1", MatchesRegex("[0-9]+\\.[0-9]+\\.[0-9]+"), "Cleat",
+                          "The Cleat project", "-30"));
 }
 
 TEST(Calls, TheyWorkDuringExit) {
@@ -163,7 +187,9 @@ TEST(Calls, TheyWorkDuringExit) {
 }
 
 TEST(Calls, ADriverMayCallTheLoaderWhileItStarts) {
-  for (const auto& [kind, step] : {std::pair("reenter", "constructor"), {"reenter", "platform_ids"}, {"reenter_in_thread", "platform_ids"}}) {
+  for (const auto& [kind, step] : {std::pair("reenter", "constructor"),
+                                   {"reenter", "platform_ids"},
+                                   {"reenter_in_thread", "platform_ids"}}) {
     Machine machine;
     machine.install("a");
     const auto curious = machine.install("b", fault(kind, step));

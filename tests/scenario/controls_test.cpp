@@ -72,7 +72,8 @@ TEST(Controls, LogLevelsAddUp) {
   };
   EXPECT_EQ(log_with("CLEAT_LOG", "off"), "");
   EXPECT_THAT(log_with("CLEAT_LOG", ""), AllOf(HasSubstr("bad.icd"), Not(HasSubstr("good.icd"))));
-  EXPECT_THAT(log_with("CLEAT_LOG", "info"), AllOf(HasSubstr("good.icd"), Not(HasSubstr("Searched:"))));
+  EXPECT_THAT(log_with("CLEAT_LOG", "info"),
+              AllOf(HasSubstr("good.icd"), Not(HasSubstr("Searched:"))));
   EXPECT_THAT(log_with("CLEAT_LOG", "debug"), HasSubstr("Searched:"));
   EXPECT_THAT(log_with("OCL_ICD_DEBUG", "4"), HasSubstr("Searched:"));
   EXPECT_THAT(log_with("OCL_ICD_DEBUG", "0"), Not(HasSubstr("Searched:")));
@@ -82,26 +83,35 @@ TEST(Controls, LogLevelsAddUp) {
 TEST(Controls, AValueThatMakesNoSenseIsReportedAndIgnored) {
   Machine machine;
   machine.install("good");
-  const Variables nonsense = {{"CLEAT_LOG", "loud"}, {"CLEAT_PROBE", "never"}, {"CLEAT_PROBE_TIMEOUT_MS", "0"}, {"CLEAT_STRICT", "maybe"},
-                              {"OCL_ICD_DEFAULT_PLATFORM", "first"}, {"OCL_ICD_PLATFORM_SORT", "up"}};
+  const Variables nonsense = {{"CLEAT_LOG", "loud"},
+                              {"CLEAT_PROBE", "never"},
+                              {"CLEAT_PROBE_TIMEOUT_MS", "0"},
+                              {"CLEAT_STRICT", "maybe"},
+                              {"OCL_ICD_DEFAULT_PLATFORM", "first"},
+                              {"OCL_ICD_PLATFORM_SORT", "up"}};
   machine.variables.insert(nonsense.begin(), nonsense.end());
   const auto story = machine.run({"kernels", "report"});
   EXPECT_THAT(story.computed(), ElementsAre("good"));
-  EXPECT_THAT(lines_of(story.log), AllOf(SizeIs(nonsense.size()), Each(HasSubstr("makes no sense and is ignored"))));
+  EXPECT_THAT(lines_of(story.log),
+              AllOf(SizeIs(nonsense.size()), Each(HasSubstr("makes no sense and is ignored"))));
   EXPECT_EQ(story.json("/variables/0"), R"({"ignored":true,"name":"CLEAT_LOG","value":"loud"})");
 }
 
 TEST(Rules, EachFieldCanDenyAndTheDriverStaysOutOfTheApplication) {
-  for (const char* condition : {"library=libbad.*", "platform=BAD", "vendor=\"Acme *\"", "device=*9000", "version=2.5..2.10",
-                                "version>=2.10 version<3"}) {
+  for (const char* condition : {"library=libbad.*", "platform=BAD", "vendor=\"Acme *\"",
+                                "device=*9000", "version=2.5..2.10", "version>=2.10 version<3"}) {
     Machine machine;
     machine.install("good", {"driver_version=2.11", "device=Widget 100"});
-    const auto bad = machine.install("bad", {"vendor=Acme Ltd", "device=Widget 9000", "driver_version=v2.10.7-beta"});
-    write_file(machine.vendors / "site.rules", "allow platform=good reason=ours\ndeny " + std::string(condition) + " reason=\"it eats data\"\n");
+    const auto bad = machine.install(
+        "bad", {"vendor=Acme Ltd", "device=Widget 9000", "driver_version=v2.10.7-beta"});
+    write_file(machine.vendors / "site.rules", "allow platform=good reason=ours\ndeny " +
+                                                   std::string(condition) +
+                                                   " reason=\"it eats data\"\n");
     const auto story = machine.run({"list", "report"});
     EXPECT_THAT(story.platforms(), ElementsAre("good")) << condition;
     EXPECT_EQ(story.driver("bad.icd", "status"), "denied");
-    EXPECT_THAT(story.driver("bad.icd", "reason"), AllOf(HasSubstr("site.rules:2"), HasSubstr("it eats data")));
+    EXPECT_THAT(story.driver("bad.icd", "reason"),
+                AllOf(HasSubstr("site.rules:2"), HasSubstr("it eats data")));
     EXPECT_THAT(bad.did_in_app(), IsEmpty());
     machine.set("CLEAT_PROBE", "off");
     EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("good")) << condition;
@@ -123,13 +133,18 @@ TEST(Rules, ABadRuleIsReportedAndTheOthersHold) {
   machine.install("good");
   machine.run({"list"});  // a plan from before the rules must not outlive them
   write_file(machine.vendors / "site.RULES",
-             "\xEF\xBB\xBF# ours\r\nblock platform=good reason=x\r\ndeny colour=red reason=x\r\n\r\ndeny version=new reason=x\r\n"
-             "deny platform=\"good reason=x\r\ndeny platform=good\r\n  DENY  Platform = 'bad'\treason=\xE2\x80\x9Cno good\xE2\x80\x9D # why\r\n");
+             "\xEF\xBB\xBF# ours\r\nblock platform=good reason=x\r\ndeny colour=red "
+             "reason=x\r\n\r\ndeny version=new reason=x\r\n"
+             "deny platform=\"good reason=x\r\ndeny platform=good\r\n  DENY  Platform = "
+             "'bad'\treason=\xE2\x80\x9Cno good\xE2\x80\x9D # why\r\n");
   const auto story = machine.run({"list"});
   EXPECT_THAT(story.platforms(), ElementsAre("good"));
-  EXPECT_THAT(lines_of(story.log), ElementsAre(HasSubstr("site.RULES:2: rule ignored: it starts with \"block\""), HasSubstr(":3: rule ignored: \"colour\""),
-                                               HasSubstr(":5: rule ignored: \"new\" is not a version"), HasSubstr(":6: rule ignored: a quote"),
-                                               HasSubstr(":7: rule ignored: it has no reason")));
+  EXPECT_THAT(lines_of(story.log),
+              ElementsAre(HasSubstr("site.RULES:2: rule ignored: it starts with \"block\""),
+                          HasSubstr(":3: rule ignored: \"colour\""),
+                          HasSubstr(":5: rule ignored: \"new\" is not a version"),
+                          HasSubstr(":6: rule ignored: a quote"),
+                          HasSubstr(":7: rule ignored: it has no reason")));
 }
 
 TEST(Rules, TheShippedExamplesDoWhatTheySay) {

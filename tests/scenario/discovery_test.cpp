@@ -6,7 +6,8 @@ namespace {
 
 std::string as_utf16(const std::string& ascii, bool big_endian) {
   std::string bytes;
-  for (const char character : ascii) bytes += big_endian ? std::string{'\0', character} : std::string{character, '\0'};
+  for (const char character : ascii)
+    bytes += big_endian ? std::string{'\0', character} : std::string{character, '\0'};
   return bytes;
 }
 
@@ -31,7 +32,8 @@ TEST(Discovery, AnIcdFileIsReadAsPeopleSaveIt) {
   Strings names;
   for (const auto& form : forms) {
     names.push_back("form " + std::string(1, static_cast<char>('a' + names.size())));
-    write_file(machine.vendors / (names.back() + (names.size() % 2 == 0 ? ".icd" : ".ICD")), form(machine.place(names.back()).spelled()));
+    write_file(machine.vendors / (names.back() + (names.size() % 2 == 0 ? ".icd" : ".ICD")),
+               form(machine.place(names.back()).spelled()));
   }
   const auto story = machine.run({"list"});
   EXPECT_THAT(story.platforms(), ElementsAreArray(names));
@@ -40,7 +42,9 @@ TEST(Discovery, AnIcdFileIsReadAsPeopleSaveIt) {
 
 TEST(Discovery, PathsMayBeRelativeOrBare) {
   Machine machine;
-  const auto file = [&](const std::string& name) { return machine.place(name).library.filename().string(); };
+  const auto file = [&](const std::string& name) {
+    return machine.place(name).library.filename().string();
+  };
   write_file(machine.vendors / "a.icd", "$ORIGIN/../drivers/a/" + file("a"));
   write_file(machine.vendors / "b.icd", "${ORIGIN}/../drivers/b/" + file("b"));
   write_file(machine.vendors / "c.icd", "../drivers/c/" + file("c"));
@@ -81,19 +85,32 @@ TEST(Discovery, BadFilesCostNoOtherDriver) {
   install_bytes("stub", library.substr(0, 40));
   install_bytes("cut", library.substr(0, library.size() / 2));
   std::string foreign = library;
-  foreign.replace(target().windows ? foreign.find(std::string("PE\0\0", 4)) + 4 : 18, 2, target().windows ? "\xC4\x01" : std::string("\x28\0", 2));
+  foreign.replace(target().windows ? foreign.find(std::string("PE\0\0", 4)) + 4 : 18, 2,
+                  target().windows ? "\xC4\x01" : std::string("\x28\0", 2));
   install_bytes("foreign", foreign);
   machine.register_library("itself", machine.app / target().loader.filename());
-  machine.register_library("loader", Machine::copy(target().loader, machine.root / "other" / target().loader.filename()));
+  machine.register_library(
+      "loader",
+      Machine::copy(target().loader, machine.root / "other" / target().loader.filename()));
   machine.install("plain", {}, "helper");
   machine.install("greedy", {"platforms=257"});
 
   const std::vector<std::array<const char*, 3>> expected = {
-      {"empty", "skipped", "names no library"}, {"comments", "skipped", "names no library"}, {"binary", "skipped", "not text"},
-      {"huge", "skipped", "64 KiB"}, {"folder", "skipped", "is a folder"}, {"leftover", "failed", "gone.so was not found"},
-      {"bare", "failed", "libnowhere.so was not found"}, {"text", "skipped", "not a shared library"}, {"stub", "skipped", "truncated"},
-      {"cut", "skipped", "truncated"}, {"foreign", "skipped", "another architecture: it is arm"}, {"itself", "skipped", "is an ICD loader"},
-      {"loader", "skipped", "is an ICD loader"}, {"plain", "failed", "not an OpenCL ICD"}, {"greedy", "skipped", "257 platforms"}};
+      {"empty", "skipped", "names no library"},
+      {"comments", "skipped", "names no library"},
+      {"binary", "skipped", "not text"},
+      {"huge", "skipped", "64 KiB"},
+      {"folder", "skipped", "is a folder"},
+      {"leftover", "failed", "gone.so was not found"},
+      {"bare", "failed", "libnowhere.so was not found"},
+      {"text", "skipped", "not a shared library"},
+      {"stub", "skipped", "truncated"},
+      {"cut", "skipped", "truncated"},
+      {"foreign", "skipped", "another architecture: it is arm"},
+      {"itself", "skipped", "is an ICD loader"},
+      {"loader", "skipped", "is an ICD loader"},
+      {"plain", "failed", "not an OpenCL ICD"},
+      {"greedy", "skipped", "257 platforms"}};
   for (const char* probe : {"auto", "off"}) {
     machine.set("CLEAT_PROBE", probe);
     const auto story = machine.run({"kernels", "report"});
@@ -109,7 +126,8 @@ TEST(Discovery, BadFilesCostNoOtherDriver) {
 TEST(Discovery, OnlyTheFirst1024EntriesAreRead) {
   Machine machine;
   machine.install("a");
-  for (int index = 1000; index < 2023; ++index) write_file(machine.vendors / ("b" + std::to_string(index) + ".icd"), "");
+  for (int index = 1000; index < 2023; ++index)
+    write_file(machine.vendors / ("b" + std::to_string(index) + ".icd"), "");
   machine.install("y");
   machine.install("z");
   const auto story = machine.run({"list", "report"});
@@ -122,7 +140,8 @@ TEST(Discovery, DuplicatesMergeByFileAndNeverByName) {
   const auto original = machine.install("a");
   fs::create_hard_link(original.library, original.folder() / ("link" + target().library_suffix));
   machine.register_library("b", original.folder() / ("link" + target().library_suffix));
-  const Fake namesake{"a", Machine::copy(original.library, machine.root / "copy" / original.library.filename())};
+  const Fake namesake{
+      "a", Machine::copy(original.library, machine.root / "copy" / original.library.filename())};
   namesake.configure({});
   machine.register_library("c", namesake.library);
   const auto story = machine.run({"list", "report"});
@@ -139,10 +158,14 @@ TEST(Discovery, PlatformsGoByFilenamesThenDevicesThenName) {
   machine.install("c-cpu-and-more", {"accelerators=1"});
   machine.install("d-cpus", {"cpus=2"});
   machine.install("e-gpu", {"gpus=1", "cpus=0"});
-  machine.set("OCL_ICD_FILENAMES", target().list_separator + machine.place("z", {"cpus=0"}).spelled() + target().list_separator +
-                                       target().list_separator + machine.place("y", {"gpus=1"}).spelled());
-  const auto by_devices = ElementsAre("z", "y", "e-gpu", "d-cpus", "c-cpu-and-more", "B-cpu2", "b-cpu", "a-none");
-  const auto as_found = ElementsAre("z", "y", "B-cpu2", "a-none", "b-cpu", "c-cpu-and-more", "d-cpus", "e-gpu");
+  machine.set("OCL_ICD_FILENAMES", target().list_separator +
+                                       machine.place("z", {"cpus=0"}).spelled() +
+                                       target().list_separator + target().list_separator +
+                                       machine.place("y", {"gpus=1"}).spelled());
+  const auto by_devices =
+      ElementsAre("z", "y", "e-gpu", "d-cpus", "c-cpu-and-more", "B-cpu2", "b-cpu", "a-none");
+  const auto as_found =
+      ElementsAre("z", "y", "B-cpu2", "a-none", "b-cpu", "c-cpu-and-more", "d-cpus", "e-gpu");
   if (target().windows) {
     EXPECT_THAT(machine.run({"list"}).platforms(), as_found);
     machine.set("OCL_ICD_PLATFORM_SORT", "devices");
@@ -192,7 +215,8 @@ TEST(Discovery, TheIcdExtensionIsRequiredUnlessAssumed) {
   const auto refused = machine.run({"list", "report"});
   EXPECT_THAT(refused.platforms(), IsEmpty());
   EXPECT_EQ(refused.driver("plain.icd", "status"), "failed");
-  EXPECT_THAT(refused.log, AllOf(HasSubstr("cl_khr_icd"), HasSubstr("OCL_ICD_ASSUME_ICD_EXTENSION=1")));
+  EXPECT_THAT(refused.log,
+              AllOf(HasSubstr("cl_khr_icd"), HasSubstr("OCL_ICD_ASSUME_ICD_EXTENSION=1")));
   machine.set("OCL_ICD_ASSUME_ICD_EXTENSION", "1");
   EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("plain"));
   machine.set("CLEAT_STRICT", "Yes");

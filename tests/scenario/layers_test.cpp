@@ -13,9 +13,11 @@ TEST(Layers, TheLastLoadedIsCalledFirstAndEndedFirst) {
   const auto outer = machine.place("outer", {}, "fake_layer");
   machine.set_paths("OPENCL_LAYERS", {old.library, from_file.library, outer.library});
   const auto story = machine.run({"clFinish 0", "list", "clFinish 0"});
-  EXPECT_THAT(story.lines(), ElementsAre("answered by Cleat", "clFinish -36", "outer: clGetPlatformIDs", "old: clGetPlatformIDs",
-                                         "file: clGetPlatformIDs", "platform good", "outer: clFinish", "old: clFinish", "file: clFinish",
-                                         "clFinish -36", "outer: clDeinitLayer, below it 0", "file: clDeinitLayer, below it 0"));
+  EXPECT_THAT(story.lines(),
+              ElementsAre("answered by Cleat", "clFinish -36", "outer: clGetPlatformIDs",
+                          "old: clGetPlatformIDs", "file: clGetPlatformIDs", "platform good",
+                          "outer: clFinish", "old: clFinish", "file: clFinish", "clFinish -36",
+                          "outer: clDeinitLayer, below it 0", "file: clDeinitLayer, below it 0"));
   EXPECT_THAT(old.did_in_app(), ElementsAre("clInitLayer 150"));
   EXPECT_THAT(from_file.did_in_app(), ElementsAre("clInitLayerWithProperties 150"));
   EXPECT_THAT(from_file.did_in_children(), IsEmpty());
@@ -26,7 +28,8 @@ TEST(Layers, TheySeeEveryCallOnAHandleNotJustTheFirst) {
   Machine machine;
   machine.install("good");
   machine.set_paths("OPENCL_LAYERS", {machine.place("layer", {}, "fake_layer").library});
-  EXPECT_THAT(machine.run({"use 0", "clFinish queue", "clFinish queue"}).after("layer: clFinish"), SizeIs(2));
+  EXPECT_THAT(machine.run({"use 0", "clFinish queue", "clFinish queue"}).after("layer: clFinish"),
+              SizeIs(2));
 }
 
 TEST(Layers, TheyLoadWithoutAnyDriver) {
@@ -40,7 +43,8 @@ TEST(Layers, TheyLoadWithoutAnyDriver) {
 TEST(Layers, SlotsPastAShortTableComeFromBelow) {
   Machine machine;
   machine.install("good");
-  machine.set_paths("OPENCL_LAYERS", {machine.place("short", {"entries=10"}, "fake_old_layer").library});
+  machine.set_paths("OPENCL_LAYERS",
+                    {machine.place("short", {"entries=10"}, "fake_old_layer").library});
   const auto story = machine.run({"use 0", "clFinish queue"});
   EXPECT_THAT(story.lines(), ElementsAre(_, "short: clGetPlatformIDs", "clFinish 0"));
 }
@@ -48,13 +52,16 @@ TEST(Layers, SlotsPastAShortTableComeFromBelow) {
 TEST(Layers, BadOnesAreSkippedWithTheReason) {
   Machine machine;
   machine.install("good");
-  machine.set_paths("OPENCL_LAYERS", {machine.place("future", {"api_version=200"}, "fake_layer").library,
-                                      machine.place("failing", {"error=-5"}, "fake_layer").library,
-                                      machine.place("plain", {}, "helper").library, machine.root / "gone.so",
-                                      machine.place("fine", {}, "fake_old_layer").library});
+  machine.set_paths("OPENCL_LAYERS",
+                    {machine.place("future", {"api_version=200"}, "fake_layer").library,
+                     machine.place("failing", {"error=-5"}, "fake_layer").library,
+                     machine.place("plain", {}, "helper").library, machine.root / "gone.so",
+                     machine.place("fine", {}, "fake_old_layer").library});
   const auto story = machine.run({"list", "report"});
   EXPECT_THAT(story.platforms(), ElementsAre("good"));
-  EXPECT_THAT(lines_of(story.log), ElementsAre(HasSubstr("version 200"), HasSubstr("CL_OUT_OF_RESOURCES"), HasSubstr("not a layer"), HasSubstr("not found")));
+  EXPECT_THAT(lines_of(story.log),
+              ElementsAre(HasSubstr("version 200"), HasSubstr("CL_OUT_OF_RESOURCES"),
+                          HasSubstr("not a layer"), HasSubstr("not found")));
   EXPECT_EQ(story.json("/layers/4/status"), "ok");
   EXPECT_EQ(story.json("/layers/4/description"), "fine");
 }

@@ -6,8 +6,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-const std::map<std::string, std::string> call_of_step = {{"constructor", "while loading"}, {"platform_ids", "in clIcdGetPlatformIDsKHR"},
-                                                         {"platform_info", "in clGetPlatformInfo"}, {"device_ids", "in clGetDeviceIDs"}};
+const std::map<std::string, std::string> call_of_step = {
+    {"constructor", "while loading"},
+    {"platform_ids", "in clIcdGetPlatformIDsKHR"},
+    {"platform_info", "in clGetPlatformInfo"},
+    {"device_ids", "in clGetDeviceIDs"}};
 
 // Long enough for a healthy fake on a busy machine, emulated or not.
 const char* const short_timeout_ms = "1500";
@@ -25,12 +28,13 @@ TEST_P(BadDriver, IsWithheldAndItsNeighboursWorkColdAndWarm) {
     const auto story = machine.run({"kernels", "report"});
     EXPECT_THAT(story.computed(), ElementsAre("a-good", "c-good"));
     EXPECT_EQ(story.json("/loader/rehearsal"), origin);
-    // Windows itself stops a fault in a DLL's start-up, and the load merely fails.
-    if (target().windows && step == "constructor" && story.driver("bad.icd", "status") == "failed") continue;
+
     EXPECT_EQ(story.driver("bad.icd", "status"), kind == "hang" ? "hung" : "crashed");
     EXPECT_THAT(story.driver("bad.icd", "output"), HasSubstr("going down"));
-    EXPECT_THAT(lines_of(story.log), ElementsAre(AllOf(StartsWith("cleat: bad.icd is withheld"), HasSubstr(call_of_step.at(step)),
-                                                       HasSubstr(kind == "throw" ? "" : "last words: going down"))));
+    EXPECT_THAT(lines_of(story.log),
+                ElementsAre(AllOf(StartsWith("cleat: bad.icd is withheld"),
+                                  HasSubstr(call_of_step.at(step)),
+                                  HasSubstr(kind == "throw" ? "" : "last words: going down"))));
     EXPECT_THAT(bad.did_in_app(), IsEmpty());
   }
   if (kind == "hang") {
@@ -38,18 +42,21 @@ TEST_P(BadDriver, IsWithheldAndItsNeighboursWorkColdAndWarm) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Rehearsal, BadDriver,
-                         Combine(Values("segfault", "abort", "exit", "throw", "hang"),
-                                 Values("constructor", "platform_ids", "platform_info", "device_ids")),
-                         [](const auto& test) { return std::get<0>(test.param) + "_in_" + std::get<1>(test.param); });
+INSTANTIATE_TEST_SUITE_P(
+    Rehearsal, BadDriver,
+    Combine(Values("segfault", "abort", "exit", "throw", "hang"),
+            Values("constructor", "platform_ids", "platform_info", "device_ids")),
+    [](const auto& test) { return std::get<0>(test.param) + "_in_" + std::get<1>(test.param); });
 
 TEST(Rehearsal, TheWarningNamesHowTheDriverEnded) {
   Machine machine;
   machine.install("a", fault("segfault", "platform_ids"));
   machine.install("b", fault("abort", "platform_ids"));
   machine.install("c", fault("exit", "platform_ids"));
-  EXPECT_THAT(lines_of(machine.run({"list"}).log),
-              ElementsAre(HasSubstr(target().windows ? "an access violation" : "SIGSEGV"), HasSubstr(target().windows ? "abort()" : "SIGABRT"), HasSubstr("exit(0)")));
+  EXPECT_THAT(
+      lines_of(machine.run({"list"}).log),
+      ElementsAre(HasSubstr(target().windows ? "an access violation" : "SIGSEGV"),
+                  HasSubstr(target().windows ? "abort()" : "SIGABRT"), HasSubstr("exit(0)")));
 }
 
 TEST(Rehearsal, ADriverThatCrashesOnlyOnItsExtensionsWorksUnasked) {
@@ -81,7 +88,8 @@ TEST(Rehearsal, OneDeathDoesNotCount) {
 
 TEST(Rehearsal, TheTimeOutIsForEachDriver) {
   Machine machine;
-  for (const char* name : {"a", "b", "c", "d"}) machine.install(name, fault("slow", "constructor", {"delay_ms=600"}));
+  for (const char* name : {"a", "b", "c", "d"})
+    machine.install(name, fault("slow", "constructor", {"delay_ms=600"}));
   machine.set("CLEAT_PROBE_TIMEOUT_MS", "2000");
   EXPECT_THAT(machine.run({"list"}).platforms(), SizeIs(4));
 }
@@ -96,7 +104,8 @@ TEST(Rehearsal, ADriverThatIsAlreadyMappedIsNeverWithheld) {
 TEST(Rehearsal, ADriverThatMerelyFailedIsStillTried) {
   Machine machine;
   const auto driver = machine.install("moody", {"error=-5"});
-  EXPECT_THAT(machine.run({"list"}).log, HasSubstr("clIcdGetPlatformIDsKHR returned -5 (CL_OUT_OF_RESOURCES)"));
+  EXPECT_THAT(machine.run({"list"}).log,
+              HasSubstr("clIcdGetPlatformIDsKHR returned -5 (CL_OUT_OF_RESOURCES)"));
   driver.configure({});
   EXPECT_THAT(machine.run({"kernels"}).computed(), ElementsAre("moody"));
 }
@@ -159,14 +168,16 @@ TEST(Clash, ADriverThatWorksOnlyFirstIsLoadedFirst) {
 
 TEST(Clash, OfTwoThatAbortTogetherTheFirstIsKept) {
   Machine machine;
-  const Options registers_an_option = fault("abort", "constructor", {"mark=llvm", "fault_after=llvm"});
+  const Options registers_an_option =
+      fault("abort", "constructor", {"mark=llvm", "fault_after=llvm"});
   machine.install("a", registers_an_option);
   machine.install("b");
   const auto loser = machine.install("c", registers_an_option);
   const auto story = machine.run({"kernels", "report"});
   EXPECT_THAT(story.computed(), ElementsAre("a", "b"));
   EXPECT_EQ(story.driver("c.icd", "status"), "clash");
-  EXPECT_THAT(story.log, AllOf(HasSubstr("c.icd is withheld: it clashes with a.icd"), HasSubstr("CLEAT_DRIVERS='!a.icd'")));
+  EXPECT_THAT(story.log, AllOf(HasSubstr("c.icd is withheld: it clashes with a.icd"),
+                               HasSubstr("CLEAT_DRIVERS='!a.icd'")));
   EXPECT_THAT(loser.did_in_app(), IsEmpty());
   machine.set("CLEAT_DRIVERS", "!a.icd");
   EXPECT_THAT(machine.run({"kernels"}).computed(), ElementsAre("b", "c"));
@@ -179,11 +190,15 @@ TEST(Clash, ADriverWithoutADeviceNeverDisplacesOneWithSome) {
   EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("b"));
 }
 
-void age(const fs::path& file, std::chrono::seconds by) { fs::last_write_time(file, fs::last_write_time(file) - by); }
+void age(const fs::path& file, std::chrono::seconds by) {
+  fs::last_write_time(file, fs::last_write_time(file) - by);
+}
 
 TEST(Cache, BadNewsExpires) {
   const std::vector<std::pair<Options, std::chrono::seconds>> cases = {
-      {fault("hang", "platform_ids"), 5min}, {fault("abort", "platform_ids"), 1h}, {{"cpus=0"}, 1h}};
+      {fault("hang", "platform_ids"), 5min},
+      {fault("abort", "platform_ids"), 1h},
+      {{"cpus=0"}, 1h}};
   for (const auto& [options, lifetime] : cases) {
     Machine machine;
     machine.set("CLEAT_PROBE_TIMEOUT_MS", short_timeout_ms);
@@ -218,9 +233,11 @@ TEST(Cache, OnlyVariablesThatSteerDriversMakeItCold) {
     machine.set(name, value);
     return machine.run({"report"}).json("/loader/rehearsal");
   };
-  for (const char* name : {"OMPI_COMM_WORLD_RANK", "PWD", "CLEAT_QUIET"}) EXPECT_EQ(origin_with(name, "1"), "cached") << name;
+  for (const char* name : {"OMPI_COMM_WORLD_RANK", "PWD", "CLEAT_QUIET"})
+    EXPECT_EQ(origin_with(name, "1"), "cached") << name;
   EXPECT_EQ(origin_with("POCL_DEVICES", ""), "cached");
-  for (const char* name : {"CUDA_VISIBLE_DEVICES", "RUSTICL_ENABLE", "CLEAT_STRICT"}) EXPECT_EQ(origin_with(name, "1"), "fresh") << name;
+  for (const char* name : {"CUDA_VISIBLE_DEVICES", "RUSTICL_ENABLE", "CLEAT_STRICT"})
+    EXPECT_EQ(origin_with(name, "1"), "fresh") << name;
 }
 
 TEST(Cache, ADamagedPlanIsIgnoredAndReplaced) {
@@ -231,7 +248,8 @@ TEST(Cache, ADamagedPlanIsIgnoredAndReplaced) {
   const std::string plan = read_file(file);
   std::string altered = plan;
   altered.replace(altered.rfind("good device"), 4, "evil");
-  for (const auto& damaged : {std::string(), plan.substr(0, plan.size() / 2), plan + "x", std::string(5000, '\xFF'), altered}) {
+  for (const auto& damaged : {std::string(), plan.substr(0, plan.size() / 2), plan + "x",
+                              std::string(5000, '\xFF'), altered}) {
     write_file(file, damaged);
     const auto story = machine.run({"list", "report"});
     EXPECT_THAT(story.platforms(), ElementsAre("good"));
@@ -265,7 +283,8 @@ TEST(Cache, ItsSizeIsBounded) {
   Machine machine;
   machine.install("good");
   machine.run({"list"});
-  for (int index = 0; index < 300; ++index) write_file(machine.cache / ("cleat-plan-" + std::to_string(index)), "old");
+  for (int index = 0; index < 300; ++index)
+    write_file(machine.cache / ("cleat-plan-" + std::to_string(index)), "old");
   write_file(machine.cache / "someone else's", "kept");
   machine.set("POCL_DEVICES", "cpu");
   machine.run({"list"});

@@ -20,7 +20,8 @@ const std::array<Shape, 5> shapes = {{
 }};
 
 Options declaring(const std::string& version, int length, Options more = {}) {
-  more.insert(more.end(), {"version=OpenCL " + version + " fake", "length=" + std::to_string(length)});
+  more.insert(more.end(),
+              {"version=OpenCL " + version + " fake", "length=" + std::to_string(length)});
   return more;
 }
 
@@ -30,7 +31,8 @@ TEST_P(ShortTable, NoExportCrashesOnAnyVersionAtOnce) {
   Machine machine;
   Strings commands;
   for (size_t index = 0; index < shapes.size(); ++index) {
-    machine.install("v" + std::to_string(index), declaring(shapes[index].version, shapes[index].length, {GetParam()}));
+    machine.install("v" + std::to_string(index),
+                    declaring(shapes[index].version, shapes[index].length, {GetParam()}));
     commands.insert(commands.end(), {"use " + std::to_string(index), "everything"});
   }
   const Strings results = machine.run(commands).after("cl");
@@ -38,20 +40,23 @@ TEST_P(ShortTable, NoExportCrashesOnAnyVersionAtOnce) {
   const auto each = std::ssize(results) / std::ssize(shapes);
   auto first = results.begin();
   for (const auto& shape : shapes) {
-    EXPECT_THAT(Strings(first, first + each), IsSupersetOf({shape.newest + 2, shape.lacking + 2})) << shape.length;
+    EXPECT_THAT(Strings(first, first + each), IsSupersetOf({shape.newest + 2, shape.lacking + 2}))
+        << shape.length;
     first += each;
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Tables, ShortTable, Values("tail=", "tail=garbage", "tail=zeros", "tail=vtable"));
+INSTANTIATE_TEST_SUITE_P(Tables, ShortTable,
+                         Values("tail=", "tail=garbage", "tail=zeros", "tail=vtable"));
 
 TEST(Tables, HolesAndJunkFailOnlyTheirOwnCalls) {
   for (const char* storage : {"storage=", "storage=bss", "storage=heap"}) {
     Machine machine;
     machine.install("holed", {"holes=clFlush clSVMFree clSVMAlloc", "junk=clCreatePipe", storage});
     const auto story = machine.run({"use 0", "everything"});
-    EXPECT_THAT(story.lines(), IsSupersetOf({"clFlush -59", "clSVMAlloc null", "clSVMFree void", "clCreatePipe null err=-59",
-                                             "clFinish 0", "clGetPipeInfo 0"}));
+    EXPECT_THAT(story.lines(),
+                IsSupersetOf({"clFlush -59", "clSVMAlloc null", "clSVMFree void",
+                              "clCreatePipe null err=-59", "clFinish 0", "clGetPipeInfo 0"}));
   }
 }
 
@@ -59,37 +64,43 @@ TEST(Tables, AMissingCallIsLoggedOnce) {
   Machine machine;
   machine.install("holed", {"holes=clFlush"});
   const auto story = machine.run({"use 0", "clFlush queue", "clFlush queue"});
-  EXPECT_THAT(lines_of(story.log), ElementsAre(AllOf(StartsWith("cleat: holed.icd"), HasSubstr("lacks clFlush"))));
+  EXPECT_THAT(lines_of(story.log),
+              ElementsAre(AllOf(StartsWith("cleat: holed.icd"), HasSubstr("lacks clFlush"))));
 }
 
 TEST(Tables, ADriverThatDeclaresLessKeepsWhatItHas) {
   Machine machine;
   machine.install("modest", declaring("1.1", 149, {"tail=garbage", "holes=clCloneKernel"}));
   const Strings calls = {"use 0", "clGetHostTimer device 0", "clSetUserEventStatus event 0"};
-  EXPECT_THAT(machine.run(calls).after("cl"), ElementsAre("GetHostTimer 0", "SetUserEventStatus 0"));
+  EXPECT_THAT(machine.run(calls).after("cl"),
+              ElementsAre("GetHostTimer 0", "SetUserEventStatus 0"));
   machine.set("CLEAT_STRICT", "1");
-  EXPECT_THAT(machine.run(calls).after("cl"), ElementsAre("GetHostTimer -59", "SetUserEventStatus 0"));
+  EXPECT_THAT(machine.run(calls).after("cl"),
+              ElementsAre("GetHostTimer -59", "SetUserEventStatus 0"));
 }
 
 TEST(Tables, OneBadSlotPastTheVersionEndsTheTableBeforeItsBlock) {
   Machine machine;
   machine.install("modest", declaring("1.1", 150, {"junk=clSVMFree"}));
   const auto story = machine.run({"use 0", "everything"});
-  EXPECT_THAT(story.lines(), IsSupersetOf({"clEnqueueFillBuffer 0", "clGetPipeInfo -59", "clGetHostTimer -59"}));
+  EXPECT_THAT(story.lines(),
+              IsSupersetOf({"clEnqueueFillBuffer 0", "clGetPipeInfo -59", "clGetHostTimer -59"}));
 }
 
 TEST(Tables, ADriverThatDeclaresMoreThanItHasIsSafe) {
   for (const char* tail : {"tail=", "tail=garbage", "tail=zeros"}) {
     Machine machine;
     machine.install("boastful", declaring("3.0", 109, {tail}));
-    EXPECT_THAT(machine.run({"use 0", "everything"}).lines(), IsSupersetOf({"clEnqueueFillBuffer 0", "clGetHostTimer -59"}));
+    EXPECT_THAT(machine.run({"use 0", "everything"}).lines(),
+                IsSupersetOf({"clEnqueueFillBuffer 0", "clGetHostTimer -59"}));
   }
 }
 
 TEST(Tables, AnUnreadableVersionCountsAsTheOldest) {
   Machine machine;
   machine.install("odd", {"version=whatever", "length=66", "tail=vtable"});
-  EXPECT_THAT(machine.run({"use 0", "everything"}).lines(), IsSupersetOf({"clFinish 0", "clGetGLObjectInfo -59"}));
+  EXPECT_THAT(machine.run({"use 0", "everything"}).lines(),
+              IsSupersetOf({"clFinish 0", "clGetGLObjectInfo -59"}));
 }
 
 TEST(Tables, EachTypeOfObjectMayHaveItsOwn) {
@@ -115,8 +126,10 @@ TEST(Tables, Icd2PlatformsEachGetTheirOwnFunctions) {
   for (const char* tables : {"shared_table=1", "table_per_type=1"}) {
     Machine machine;
     machine.install("new", {"icd2=1", "platforms=2", "holes=clFlush clEnqueueTask", tables});
-    const auto story = machine.run({"use 0", "clFinish queue", "use 1", "clFinish queue", "clFlush queue", "clEnqueueTask queue kernel 0 0 0"});
-    EXPECT_THAT(story.after("cl"), ElementsAre("Finish 0", "Finish 77", "Flush -59", "EnqueueTask 0"));
+    const auto story = machine.run({"use 0", "clFinish queue", "use 1", "clFinish queue",
+                                    "clFlush queue", "clEnqueueTask queue kernel 0 0 0"});
+    EXPECT_THAT(story.after("cl"),
+                ElementsAre("Finish 0", "Finish 77", "Flush -59", "EnqueueTask 0"));
   }
 }
 

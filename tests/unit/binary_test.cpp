@@ -20,11 +20,14 @@ Strings names_of(const std::vector<cleat::Symbol>& symbols) {
 }
 
 TEST(Elf, SymbolsAreThoseThatNmLists) {
-  for (const auto& file : {system_library("libstdc++.so.6"), target().library("helper_with_deep"), target().program("client")}) {
+  for (const auto& file : {system_library("libstdc++.so.6"), target().library("helper_with_deep"),
+                           target().program("client")}) {
     std::vector<cleat::Symbol> defined;
     std::vector<cleat::Symbol> undefined;
-    for (const auto& line : Machine().tool({"nm", "-D", "--without-symbol-versions", file}).lines()) {
-      if (line[17] != 'w') (line[17] == 'U' ? undefined : defined).push_back({line.substr(19), {}, {}});
+    for (const auto& line :
+         Machine().tool({"nm", "-D", "--without-symbol-versions", file}).lines()) {
+      if (line[17] != 'w')
+        (line[17] == 'U' ? undefined : defined).push_back({line.substr(19), {}, {}});
     }
     const auto binary = cleat::read_binary(file, Detail::symbols);
     EXPECT_EQ(names_of(binary->exports), names_of(defined)) << file;
@@ -63,7 +66,8 @@ TEST(Elf, LibrariesThatNeedEachOtherAreListedOnce) {
     machine.tool({"patchelf", "--set-soname", name, file});
   }
   Strings names;
-  for (const auto& dependency : cleat::Linker({}).closure(machine.root / "liba.so")) names.push_back(dependency.name);
+  for (const auto& dependency : cleat::Linker({}).closure(machine.root / "liba.so"))
+    names.push_back(dependency.name);
   EXPECT_THAT(names, AllOf(Contains("liba.so").Times(1), Contains("libb.so").Times(1)));
 }
 
@@ -96,7 +100,9 @@ TEST_F(DamagedElf, EveryCutBeforeTheLastSegmentsEndIsRefused) {
   const size_t end = last_segment(PT_LOAD).p_offset + last_segment(PT_LOAD).p_filesz;
   EXPECT_TRUE(cleat::parse_binary(bytes.substr(0, end), Detail::symbols));
   for (size_t length = end - 1; length >= 4; length -= length > 100 ? 7 : 1) {
-    ASSERT_EQ(cleat::parse_binary(bytes.substr(0, length), Detail::header).failure().cause, Cause::truncated) << length;
+    ASSERT_EQ(cleat::parse_binary(bytes.substr(0, length), Detail::header).failure().cause,
+              Cause::truncated)
+        << length;
   }
 }
 

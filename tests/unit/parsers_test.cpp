@@ -16,7 +16,9 @@ namespace {
 
 std::string random_text(std::mt19937& random, std::string_view alphabet, size_t longest) {
   std::string text(random() % (longest + 1), '\0');
-  for (char& character : text) character = alphabet.empty() ? static_cast<char>(random()) : alphabet[random() % alphabet.size()];
+  for (char& character : text)
+    character =
+        alphabet.empty() ? static_cast<char>(random()) : alphabet[random() % alphabet.size()];
   return text;
 }
 
@@ -25,7 +27,9 @@ TEST(Parsers, GlobsAgreeWithTheCLibrary) {
   for (int round = 0; round < 20000; ++round) {
     const auto pattern = random_text(random, "aAb*?", 7);
     const auto text = random_text(random, "abB", 7);
-    ASSERT_EQ(cleat::glob_matches(pattern, text), fnmatch(pattern.c_str(), text.c_str(), FNM_CASEFOLD) == 0) << pattern << " " << text;
+    ASSERT_EQ(cleat::glob_matches(pattern, text),
+              fnmatch(pattern.c_str(), text.c_str(), FNM_CASEFOLD) == 0)
+        << pattern << " " << text;
   }
 }
 
@@ -34,7 +38,8 @@ TEST(Parsers, AnyBytesMakeValidJsonAndValidTextSurvives) {
   for (int round = 0; round < 3000; ++round) {
     ASSERT_TRUE(nlohmann::json::accept(cleat::json_string(random_text(random, {}, 12))));
     std::string valid;
-    for (const char32_t limit : {0x80U, 0x800U, 0xD800U}) cleat::append_utf8(valid, static_cast<char32_t>(random() % limit));
+    for (const char32_t limit : {0x80U, 0x800U, 0xD800U})
+      cleat::append_utf8(valid, static_cast<char32_t>(random() % limit));
     cleat::append_utf8(valid, static_cast<char32_t>(0x10000 + random() % 0x100000));
     ASSERT_EQ(nlohmann::json::parse(cleat::json_string(valid)), valid);
   }
@@ -48,7 +53,8 @@ TEST(Parsers, ArchivesRoundTripAndEveryTruncationIsNoticed) {
     const std::string bytes = cleat::encode(texts, number);
     Strings read_texts;
     int64_t read_number = 0;
-    for (size_t length = 0; length < bytes.size(); ++length) ASSERT_FALSE(cleat::decode(bytes.substr(0, length), read_texts, read_number));
+    for (size_t length = 0; length < bytes.size(); ++length)
+      ASSERT_FALSE(cleat::decode(bytes.substr(0, length), read_texts, read_number));
     ASSERT_TRUE(cleat::decode(bytes, read_texts, read_number));
     ASSERT_EQ(std::tie(read_texts, read_number), std::tie(texts, number));
   }
@@ -56,17 +62,25 @@ TEST(Parsers, ArchivesRoundTripAndEveryTruncationIsNoticed) {
 
 TEST(Parsers, VersionStringsGiveTheNewestKnownVersionThatTheyReach) {
   using cleat::Block;
-  const std::map<std::string, Block> cases = {{"OpenCL 1.1 Mesa 22.3.6", Block::v1_1}, {"OpenCL 1.2", Block::v1_2}, {"OpenCL 3.0 ", Block::v3_0},
-                                              {"OpenCL 2.9 x", Block::v2_2}, {"OpenCL 10.0", Block::v3_1}, {"OpenCL", Block::v1_0},
-                                              {"OpenCL x.y", Block::v1_0}, {"3.0", Block::v1_0}, {"", Block::v1_0}};
+  const std::map<std::string, Block> cases = {{"OpenCL 1.1 Mesa 22.3.6", Block::v1_1},
+                                              {"OpenCL 1.2", Block::v1_2},
+                                              {"OpenCL 3.0 ", Block::v3_0},
+                                              {"OpenCL 2.9 x", Block::v2_2},
+                                              {"OpenCL 10.0", Block::v3_1},
+                                              {"OpenCL", Block::v1_0},
+                                              {"OpenCL x.y", Block::v1_0},
+                                              {"3.0", Block::v1_0},
+                                              {"", Block::v1_0}};
   for (const auto& [text, block] : cases) EXPECT_EQ(cleat::declared_version(text), block) << text;
 }
 
 TEST(Parsers, EveryCauseHasWordsWithAllItsFactsFilledIn) {
   for (int cause = 1; cause <= static_cast<int>(cleat::Cause::child_started); ++cause) {
-    const auto words = cleat::words_for({static_cast<cleat::Cause>(cause), {"a", "b", "c", "d", "e"}}, "name");
+    const auto words =
+        cleat::words_for({static_cast<cleat::Cause>(cause), {"a", "b", "c", "d", "e"}}, "name");
     EXPECT_NE(words.reason, "") << cause;
-    EXPECT_EQ((words.reason + words.remedy).find_first_of("{}[]|"), std::string::npos) << words.reason;
+    EXPECT_EQ((words.reason + words.remedy).find_first_of("{}[]|"), std::string::npos)
+        << words.reason;
   }
 }
 
@@ -78,8 +92,10 @@ TEST(Parsers, EachSurvivesDamagedSamples) {
       for (const auto& seed : parser.seeds(target().build / "testing", target().source)) {
         parser.run(seed);
         for (int round = 0; round < 400; ++round) {
-          std::string bytes = seed.substr(0, round % 4 == 0 ? 1 + random() % seed.size() : seed.size());
-          for (int hit = 0; hit < 3; ++hit) bytes[random() % std::min<size_t>(bytes.size(), 2000)] = static_cast<char>(random());
+          std::string bytes =
+              seed.substr(0, round % 4 == 0 ? 1 + random() % seed.size() : seed.size());
+          for (int hit = 0; hit < 3; ++hit)
+            bytes[random() % std::min<size_t>(bytes.size(), 2000)] = static_cast<char>(random());
           parser.run(bytes);
         }
       }

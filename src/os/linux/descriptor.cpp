@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <csignal>
 
 namespace cleat::os {
 
@@ -17,6 +18,27 @@ bool write_all(int descriptor, std::string_view bytes) {
     bytes.remove_prefix(static_cast<size_t>(count));
   }
   return true;
+}
+
+bool write_harmlessly(int descriptor, std::string_view bytes) {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGPIPE);
+  sigaddset(&signals, SIGXFSZ);
+  sigset_t mask;
+  pthread_sigmask(SIG_BLOCK, &signals, &mask);
+  sigset_t pending_before;
+  sigpending(&pending_before);
+  const bool written = write_all(descriptor, bytes);
+  const int raised = errno == EPIPE ? SIGPIPE : SIGXFSZ;
+  if (!written && sigismember(&pending_before, raised) == 0) {
+    sigemptyset(&signals);
+    sigaddset(&signals, raised);
+    const timespec at_once{};
+    uninterrupted([&] { return sigtimedwait(&signals, nullptr, &at_once); });
+  }
+  pthread_sigmask(SIG_SETMASK, &mask, nullptr);
+  return written;
 }
 
 std::string read_up_to(int descriptor, size_t limit) {

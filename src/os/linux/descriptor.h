@@ -71,6 +71,8 @@ struct Pipe {
 
 Descriptor open_descriptor(int folder, const char* path, int flags);
 bool write_all(int descriptor, std::string_view bytes);
+// As write_all(), but a broken pipe or a file size limit raises no signal in the application.
+bool write_harmlessly(int descriptor, std::string_view bytes);
 // From the current position to the end, or `limit` bytes.
 std::string read_up_to(int descriptor, size_t limit);
 // For the files of /proc and /sys, which have no size. Empty if it cannot be read.

@@ -1,7 +1,6 @@
 #include "os/private_folder.h"
 
 #include <sys/file.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include <ctime>
@@ -23,12 +22,6 @@ void make_folders(const std::string& path) {
     end = path.find('/', end + 1);
     mkdir(path.substr(0, end).c_str(), 0700);
   }
-}
-
-// Writing past RLIMIT_FSIZE would raise SIGXFSZ in the application.
-bool fits_file_limit(size_t size) {
-  rlimit limit{};
-  return getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur;
 }
 
 }  // namespace
@@ -69,12 +62,11 @@ std::optional<PrivateFolder::Entry> PrivateFolder::read(const std::string& name,
 }
 
 bool PrivateFolder::replace(const std::string& name, const std::string& bytes) const {
-  if (!fits_file_limit(bytes.size())) return false;
   const int folder = static_cast<int>(handle_);
   const auto draft = concat({name, ".", decimal(process_id())});
   remove(draft);
   const auto file = open_descriptor(folder, draft.c_str(), O_WRONLY | O_CREAT | O_EXCL);
-  const bool replaced = file && write_all(file.get(), bytes) &&
+  const bool replaced = file && write_harmlessly(file.get(), bytes) &&
                         renameat(folder, draft.c_str(), folder, name.c_str()) == 0;
   if (!replaced) remove(draft);
   return replaced;

@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <sys/auxv.h>
 
-#include <csignal>
 #include <cstdio>
 #include <ctime>
 
@@ -42,21 +41,7 @@ void sleep_ms(int milliseconds) {
   uninterrupted([&] { return nanosleep(&left, &left); });
 }
 
-void write_to_stderr(std::string_view text) {
-  // A message to a pipe that nobody reads must not kill the application with SIGPIPE.
-  sigset_t broken_pipe;
-  sigset_t mask;
-  sigset_t pending;
-  sigemptyset(&broken_pipe);
-  sigaddset(&broken_pipe, SIGPIPE);
-  pthread_sigmask(SIG_BLOCK, &broken_pipe, &mask);
-  sigpending(&pending);
-  if (!write_all(STDERR_FILENO, text) && errno == EPIPE && sigismember(&pending, SIGPIPE) == 0) {
-    const timespec now{};
-    uninterrupted([&] { return sigtimedwait(&broken_pipe, nullptr, &now); });
-  }
-  pthread_sigmask(SIG_SETMASK, &mask, nullptr);
-}
+void write_to_stderr(std::string_view text) { write_harmlessly(STDERR_FILENO, text); }
 
 CallerShield::CallerShield() : error_code_(errno) {
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &mode_);

@@ -73,3 +73,7 @@ void leave() {
 }
 
 }  // namespace cleat::os::in_child
+
+void cleat::os::end_if_child(DWORD exception) {
+  if (in_child::run_last_act != nullptr) in_child::end_with(exception);
+}

@@ -65,7 +65,11 @@ Library open_library(const std::string& path) {
       LOAD_LIBRARY_SEARCH_DEFAULT_DIRS | (bare ? 0 : LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR);
   if (HMODULE handle = LoadLibraryExW(widen(bare ? path : absolute(path)).c_str(), nullptr, search))
     return {handle, {}};
-  return {nullptr, error_text(GetLastError())};
+  const DWORD error = GetLastError();
+  // Windows turns an exception in a DLL's start-up into a failure, but the damage is done.
+  if (error == ERROR_NOACCESS) end_if_child(EXCEPTION_ACCESS_VIOLATION);
+  if (error > 0xFFFFFF) end_if_child(error);
+  return {nullptr, error_text(error)};
 }
 
 bool dlopen_is_wrapped() { return false; }

@@ -46,6 +46,9 @@ class Handle {
 // STATUS_FATAL_APP_EXIT, by which the child reports abort().
 inline constexpr DWORD abort_exception = 0x40000015;
 
+// In a child, reports the exception as a crash and ends the process. Elsewhere does nothing.
+void end_if_child(DWORD exception);
+
 // Opens a file or folder without getting in anyone's way.
 Handle open_shared(const std::string& path, DWORD access, DWORD flags = 0);
 std::string read_at(HANDLE file, uint64_t offset, size_t length);

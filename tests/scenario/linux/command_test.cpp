@@ -13,27 +13,36 @@ TEST(Command, TheExitStatusSaysWhetherADeviceIsUsable) {
   EXPECT_EQ(machine.cleat({"check"}).status, 1);
   driver.configure({});
   EXPECT_EQ(machine.cleat({"check", "--json"}).status, 0);
-  for (const Strings& misuse : {Strings{"--colour"}, {"chekc"}, {"which"}, {"check", "extra"}, {"which", "no-such-program"}}) {
+  for (const Strings& misuse : {Strings{"--colour"},
+                                {"chekc"},
+                                {"which"},
+                                {"check", "extra"},
+                                {"which", "no-such-program"}}) {
     const auto story = machine.cleat(misuse);
     EXPECT_EQ(story.status, 2) << misuse[0];
     EXPECT_NE(story.log, "");
   }
-  EXPECT_THAT(machine.cleat({"--help"}).out, AllOf(HasSubstr("check"), HasSubstr("which"), HasSubstr("--json")));
+  EXPECT_THAT(machine.cleat({"--help"}).out,
+              AllOf(HasSubstr("check"), HasSubstr("which"), HasSubstr("--json")));
   EXPECT_THAT(machine.cleat({"--version"}).out, MatchesRegex("cleat [0-9.]+\n"));
 }
 
 TEST(Command, TheVerdictComesFirstAndFitsAScreen) {
   Machine machine;
-  for (int index = 10; index < 50; ++index) machine.install("idle" + std::to_string(index), {"cpus=0"});
+  for (int index = 10; index < 50; ++index)
+    machine.install("idle" + std::to_string(index), {"cpus=0"});
   machine.install("y-bad", fault("abort", "constructor"));
   machine.install("z-good");
   const auto brief = machine.cleat();
   EXPECT_EQ(brief.lines().at(0), "OpenCL is available: 1 device.");
   EXPECT_THAT(brief.lines(), SizeIs(Le(24)));
-  EXPECT_THAT(brief.out, AllOf(HasSubstr("z-good device"), HasSubstr("SIGABRT"), HasSubstr("more, which the verbose report lists")));
+  EXPECT_THAT(brief.out, AllOf(HasSubstr("z-good device"), HasSubstr("SIGABRT"),
+                               HasSubstr("more, which the verbose report lists")));
   EXPECT_EQ(brief.log, "");
-  EXPECT_THAT(machine.cleat({"--verbose"}).out, AllOf(HasSubstr("idle49.icd"), HasSubstr("load time: "), HasSubstr("Searched:\n  " + machine.vendors.string()),
-                                                      HasSubstr("CLEAT_CACHE_DIR=")));
+  EXPECT_THAT(
+      machine.cleat({"--verbose"}).out,
+      AllOf(HasSubstr("idle49.icd"), HasSubstr("load time: "),
+            HasSubstr("Searched:\n  " + machine.vendors.string()), HasSubstr("CLEAT_CACHE_DIR=")));
 }
 
 TEST(Command, ChatterDoesNotSpoilTheJson) {
@@ -48,10 +57,12 @@ TEST(Command, ColourIsForTerminalsOnly) {
   Machine machine;
   machine.install("good");
   EXPECT_THAT(machine.cleat().out, Not(HasSubstr("\x1B")));
-  const Strings on_a_terminal = {"script", "--quiet", "--command", machine.app / "cleat", "/dev/null"};
+  const Strings on_a_terminal = {"script", "--quiet", "--command", machine.app / "cleat",
+                                 "/dev/null"};
   EXPECT_THAT(machine.execute(on_a_terminal).out, HasSubstr("\x1B[32mok"));
   machine.set("NO_COLOR", "1");
-  EXPECT_THAT(machine.execute(on_a_terminal).out, AllOf(HasSubstr("good.icd"), Not(HasSubstr("\x1B"))));
+  EXPECT_THAT(machine.execute(on_a_terminal).out,
+              AllOf(HasSubstr("good.icd"), Not(HasSubstr("\x1B"))));
 }
 
 TEST(Command, ASlowCheckSaysWhatItIsWaitingFor) {
@@ -64,7 +75,9 @@ TEST(Command, ASlowCheckSaysWhatItIsWaitingFor) {
 
 TEST(Command, ItUsesItsOwnLibraryWhateverTheSearchPathHolds) {
   Machine machine;
-  machine.search_first(Machine::copy(target().library("helper"), machine.root / "other/libOpenCL.so.1").parent_path());
+  machine.search_first(
+      Machine::copy(target().library("helper"), machine.root / "other/libOpenCL.so.1")
+          .parent_path());
   EXPECT_EQ(machine.cleat({"--json"}).json("/loader/path"), machine.app / "libOpenCL.so.1");
 }
 
@@ -83,20 +96,24 @@ TEST(Command, WhichFollowsTheSearchPathWithoutRunningTheProgram) {
 
 TEST(Command, WhichListsWhatAnOlderLoaderLacks) {
   Machine machine;
-  const fs::path old = Machine::copy(target().library("fake_driver_with_api_names"), machine.root / "old/libOpenCL.so.1");
+  const fs::path old = Machine::copy(target().library("fake_driver_with_api_names"),
+                                     machine.root / "old/libOpenCL.so.1");
   const fs::path program = Machine::copy(target().program("client"), machine.root / "program");
   machine.tool({"patchelf", "--force-rpath", "--set-rpath", "$ORIGIN/old", program});
   const auto story = machine.cleat({"which", program});
   EXPECT_EQ(story.status, 1);
-  EXPECT_THAT(story.out, AllOf(HasSubstr("gets " + old.string() + " (not Cleat)"), HasSubstr("  clCreateCommandQueueWithProperties@OPENCL_2.0\n"),
-                               Not(HasSubstr("clGetPlatformInfo")), HasSubstr("LD_PRELOAD=" + machine.app.string())));
+  EXPECT_THAT(story.out, AllOf(HasSubstr("gets " + old.string() + " (not Cleat)"),
+                               HasSubstr("  clCreateCommandQueueWithProperties@OPENCL_2.0\n"),
+                               Not(HasSubstr("clGetPlatformInfo")),
+                               HasSubstr("LD_PRELOAD=" + machine.app.string())));
 }
 
 TEST(Example, ItLogsTheReportAndFallsBackIfNoDeviceWorks) {
   Machine machine;
   const auto driver = machine.install("bad", fault("segfault", "build"));
   const auto story = machine.start_built("fallback", {}).wait();
-  EXPECT_THAT(story.lines(), ElementsAre("Cleat checked the devices: 0 working", "The sum of the squares is 333833500, by the fallback"));
+  EXPECT_THAT(story.lines(), ElementsAre("Cleat checked the devices: 0 working",
+                                         "The sum of the squares is 333833500, by the fallback"));
   EXPECT_THAT(story.log, HasSubstr("in clBuildProgram"));
   EXPECT_THAT(driver.did_in_app(), IsEmpty());
 }

@@ -31,15 +31,19 @@ TEST_P(AwkwardHost, IsLeftAsItWasColdAndWarm) {
     expect_undisturbed(story);
     EXPECT_THAT(story.platforms(), ElementsAre("a-good", "c-good"));
     EXPECT_THAT(story.lines(), Contains(GetParam().says).Times(1));
-    EXPECT_THAT(lines_of(story.log), Each(HasSubstr("bad.icd is withheld: it crashed with SIGSEGV")));
+    EXPECT_THAT(lines_of(story.log),
+                Each(HasSubstr("bad.icd is withheld: it crashed with SIGSEGV")));
   }
 }
 
 INSTANTIATE_TEST_SUITE_P(Hosts, AwkwardHost,
-                         Values(Habit{"plain"}, Habit{"threads", "different answers: 1"}, Habit{"inside_dlopen", "constructor saw 2"},
-                                Habit{"fork", "the fork saw 2"}, Habit{"cancel"}, Habit{"own_children", "own child gave 42"},
-                                Habit{"closed_descriptors", "still closed"}, Habit{"broken_pipe"}, Habit{"no_file_size"},
-                                Habit{"errno", "errors kept"}, Habit{"ignores_sigchld"}, Habit{"reaps"}, Habit{"timer"},
+                         Values(Habit{"plain"}, Habit{"threads", "different answers: 1"},
+                                Habit{"inside_dlopen", "constructor saw 2"},
+                                Habit{"fork", "the fork saw 2"}, Habit{"cancel"},
+                                Habit{"own_children", "own child gave 42"},
+                                Habit{"closed_descriptors", "still closed"}, Habit{"broken_pipe"},
+                                Habit{"no_file_size"}, Habit{"errno", "errors kept"},
+                                Habit{"ignores_sigchld"}, Habit{"reaps"}, Habit{"timer"},
                                 Habit{"unflushed", "unflushed words"}),
                          [](const auto& test) { return test.param.name; });
 
@@ -64,7 +68,8 @@ TEST(Hosts, WhereChildrenAreForbiddenDriversLoadInProcess) {
     EXPECT_EQ(story.log, "");
     EXPECT_EQ(machine.cached_plan(), "");
     machine.set("CLEAT_LOG", "info");
-    EXPECT_THAT(machine.run_client("awkward_host", {habit}).log, HasSubstr("no child process could be started"));
+    EXPECT_THAT(machine.run_client("awkward_host", {habit}).log,
+                HasSubstr("no child process could be started"));
     EXPECT_EQ(driver.rehearsals(), 0);
   }
 }
@@ -73,8 +78,12 @@ TEST(Hosts, AProgramStartedThroughTheDynamicLinkerStillRehearses) {
   Machine machine;
   machine.install("bad", fault("abort", "constructor"));
   machine.install("good");
-  const std::string linker = machine.tool({"patchelf", "--print-interpreter", target().program("client")}).lines().at(0);
-  EXPECT_THAT(expect_cleat_answered(machine.execute({linker, target().program("client"), "kernels"})).computed(), ElementsAre("good"));
+  const std::string linker =
+      machine.tool({"patchelf", "--print-interpreter", target().program("client")}).lines().at(0);
+  EXPECT_THAT(
+      expect_cleat_answered(machine.execute({linker, target().program("client"), "kernels"}))
+          .computed(),
+      ElementsAre("good"));
 }
 
 TEST(Hosts, ConstructorsDestructorsAndReloadingWork) {
@@ -89,9 +98,12 @@ TEST(Hosts, ConstructorsDestructorsAndReloadingWork) {
 TEST(Hosts, CallsAfterALayerHasEndedPassItBy) {
   Machine machine;
   machine.install("good");
-  machine.set_paths("OPENCL_LAYERS", {machine.place("new", {}, "fake_layer").library, machine.place("old", {}, "fake_old_layer").library});
+  machine.set_paths("OPENCL_LAYERS", {machine.place("new", {}, "fake_layer").library,
+                                      machine.place("old", {}, "fake_old_layer").library});
   const auto lines = machine.run({"list", "at_exit list"}).lines();
-  EXPECT_THAT(Strings(lines.begin() + 4, lines.end()), ElementsAre("new: clDeinitLayer, below it 0", "old: clGetPlatformIDs", "platform good"));
+  EXPECT_THAT(
+      Strings(lines.begin() + 4, lines.end()),
+      ElementsAre("new: clDeinitLayer, below it 0", "old: clGetPlatformIDs", "platform good"));
 }
 
 TEST(Hosts, ADriverWhoseSlotsWereBoundToTheLoaderIsCalledItself) {
@@ -107,7 +119,8 @@ TEST(Hosts, ADriverWhoseSlotsWereBoundToTheLoaderIsCalledItself) {
   machine.set("LD_PRELOAD", target().library("tracer"));
   const auto traced = machine.run(calls);
   EXPECT_THAT(traced.after("cl"), ElementsAre("Finish 55", "Flush -59"));
-  EXPECT_THAT(traced.after("traced "), ElementsAre("clGetPlatformInfo", "clGetPlatformInfo", "clFinish"));
+  EXPECT_THAT(traced.after("traced "),
+              ElementsAre("clGetPlatformInfo", "clGetPlatformInfo", "clFinish"));
 }
 
 pid_t child_of(pid_t parent) {
@@ -177,7 +190,9 @@ TEST_F(Interrupted, TheChildDiesWithItsParentAndNothingIsHeldAgainstTheDriver) {
   ASSERT_THAT(read_file(status), HasSubstr("State:"));
   kill(-host.pid(), SIGINT);
   EXPECT_EQ(host.wait().status, 128 + SIGINT);
-  EXPECT_TRUE(eventually([&] { return !fs::exists(status) || read_file(status).find("zombie") != std::string::npos; }));
+  EXPECT_TRUE(eventually([&] {
+    return !fs::exists(status) || read_file(status).find("zombie") != std::string::npos;
+  }));
   driver.configure({});
   EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("slow"));
 }
@@ -190,7 +205,8 @@ TEST(Hosts, SixtyFourRanksRehearseOnce) {
     machine.set("SLURM_PROCID", std::to_string(rank));
     ranks.push_back(machine.start_built("client", {"list"}));
   }
-  for (auto& rank : ranks) EXPECT_THAT(expect_cleat_answered(rank.wait()).platforms(), ElementsAre("good"));
+  for (auto& rank : ranks)
+    EXPECT_THAT(expect_cleat_answered(rank.wait()).platforms(), ElementsAre("good"));
   EXPECT_EQ(driver.rehearsals(), 1);
 }
 
@@ -198,9 +214,11 @@ TEST(Hosts, ACrashLeavesNoCoreFile) {
   Machine machine;
   machine.install("bad", fault("segfault", "platform_ids"));
   machine.install("killed", fault("kill", "platform_ids"));
-  const auto story = expect_cleat_answered(machine.execute({"sh", "-c", "ulimit -c $(ulimit -Hc); exec $0 list", target().program("client")}));
+  const auto story = expect_cleat_answered(machine.execute(
+      {"sh", "-c", "ulimit -c $(ulimit -Hc); exec $0 list", target().program("client")}));
   EXPECT_THAT(lines_of(story.log), ElementsAre(HasSubstr("SIGSEGV"), HasSubstr("SIGKILL")));
-  for (const auto& entry : fs::directory_iterator(machine.root)) EXPECT_THAT(entry.path().filename(), Not(StartsWith("core")));
+  for (const auto& entry : fs::directory_iterator(machine.root))
+    EXPECT_THAT(entry.path().filename(), Not(StartsWith("core")));
 }
 
 }  // namespace

@@ -22,10 +22,13 @@ struct Repair : Test {
     return Machine::copy(target().library(helper), machine.root / "compiler/libhelper.so");
   }
 
-  void remove_runpath(const fs::path& library) const { machine.tool({"patchelf", "--remove-rpath", library}); }
+  void remove_runpath(const fs::path& library) const {
+    machine.tool({"patchelf", "--remove-rpath", library});
+  }
 
   // Returns the warm start's story.
-  Story expect_working(const Fake& driver, const std::string& status, const std::string& client = "client") const {
+  Story expect_working(const Fake& driver, const std::string& status,
+                       const std::string& client = "client") const {
     Story story;
     size_t children = 0;
     for (const char* origin : {"fresh", "cached"}) {
@@ -50,17 +53,20 @@ TEST_P(WrappedDlopen, TheSiblingIsPreloaded) {
   const auto driver = install_with_sibling(GetParam());
   if (!target().sanitized) machine.set("LD_PRELOAD", target().library("dlopen_wrapper"));
   const auto story = expect_working(driver, "repaired");
-  EXPECT_EQ(story.driver("driver.icd", "reason"), "preloaded " + (driver.folder() / "libhelper.so").string());
+  EXPECT_EQ(story.driver("driver.icd", "reason"),
+            "preloaded " + (driver.folder() / "libhelper.so").string());
 
   machine.set("CLEAT_PROBE", "off");
   EXPECT_NE(machine.start_built("client", {"kernels"}).wait().status, 0) << "the fault is not real";
 }
 
 TEST_P(WrappedDlopen, ASanitizedApplicationIsServedToo) {
-  expect_working(install_with_sibling(GetParam()), "repaired", target().sanitized ? "client" : "asan_client");
+  expect_working(install_with_sibling(GetParam()), "repaired",
+                 target().sanitized ? "client" : "asan_client");
 }
 
-INSTANTIATE_TEST_SUITE_P(Repair, WrappedDlopen, Values("platform_ids", "build"), [](const auto& test) { return test.param; });
+INSTANTIATE_TEST_SUITE_P(Repair, WrappedDlopen, Values("platform_ids", "build"),
+                         [](const auto& test) { return test.param; });
 
 class Shadowed : public Repair, public WithParamInterface<const char*> {};
 
@@ -73,7 +79,8 @@ TEST_P(Shadowed, TheDriverGetsItsOwnCopy) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Repair, Shadowed,
-                         Values("helper_without_data", "helper_without_at_once", "helper_without_in_build", "helper_useless", "helper_crashing"),
+                         Values("helper_without_data", "helper_without_at_once",
+                                "helper_without_in_build", "helper_useless", "helper_crashing"),
                          [](const auto& test) { return test.param; });
 
 TEST_F(Repair, ASiblingThatIsShadowedOnlyInTheBuildIsPreloaded) {
@@ -88,7 +95,8 @@ TEST_F(Repair, DependenciesBesideTheDriverArePreloadedDeepestFirst) {
   remove_runpath(driver.library);
   remove_runpath(driver.folder() / "libhelper.so");
   const auto story = expect_working(driver, "repaired");
-  EXPECT_THAT(story.driver("driver.icd", "reason"), MatchesRegex("preloaded .*/libdeep.so; preloaded .*/libhelper.so"));
+  EXPECT_THAT(story.driver("driver.icd", "reason"),
+              MatchesRegex("preloaded .*/libdeep.so; preloaded .*/libhelper.so"));
   EXPECT_THAT(driver.did_in_app(), Contains("helper 7"));
 }
 
@@ -104,7 +112,8 @@ TEST_F(Repair, AWorkingOverrideSurvivesTheRepairOfAnotherLibrary) {
   Machine::copy(target().library("deep"), driver.folder() / "libdeep.so");
   Machine::copy(target().library("deep"), machine.root / "compiler/libdeep.so");
   shadow_with("helper_crashing");
-  EXPECT_THAT(expect_working(driver, "repaired").driver("driver.icd", "reason"), Not(HasSubstr("libdeep")));
+  EXPECT_THAT(expect_working(driver, "repaired").driver("driver.icd", "reason"),
+              Not(HasSubstr("libdeep")));
 }
 
 TEST_F(Repair, AHealthyDriverGetsNoPreload) { expect_working(install_with_helper(), "ok"); }
@@ -115,8 +124,10 @@ TEST_F(Repair, StrictModeExplainsInsteadAndItsRemedyCures) {
   machine.set("CLEAT_STRICT", "1");
   const auto story = machine.run({"list", "report"});
   EXPECT_THAT(story.platforms(), IsEmpty());
-  EXPECT_THAT(story.driver("driver.icd", "reason"), AllOf(StartsWith(shadow.string() + " shadows"), EndsWith("lacks helper_data")));
-  EXPECT_THAT(story.driver("driver.icd", "remedy"), EndsWith("LD_LIBRARY_PATH=" + driver.folder().string()));
+  EXPECT_THAT(story.driver("driver.icd", "reason"),
+              AllOf(StartsWith(shadow.string() + " shadows"), EndsWith("lacks helper_data")));
+  EXPECT_THAT(story.driver("driver.icd", "remedy"),
+              EndsWith("LD_LIBRARY_PATH=" + driver.folder().string()));
   machine.search_first(driver.folder());
   expect_working(driver, "ok");
 }
@@ -137,20 +148,31 @@ TEST_F(Repair, ACopyThatTheApplicationHoldsIsNotReplacedAndCannotCrashIt) {
   const fs::path shadow = shadow_with("helper_crashing");
   const auto story = machine.run({"open " + shadow.string(), "list"});
   EXPECT_THAT(story.platforms(), IsEmpty());
-  EXPECT_THAT(story.log, AllOf(HasSubstr("already has " + shadow.string()), HasSubstr("LD_PRELOAD=" + driver.folder().string() + "/libhelper.so")));
+  EXPECT_THAT(story.log,
+              AllOf(HasSubstr("already has " + shadow.string()),
+                    HasSubstr("LD_PRELOAD=" + driver.folder().string() + "/libhelper.so")));
   EXPECT_THAT(machine.run({"kernels"}).computed(), ElementsAre("driver"));
 }
 
 TEST_F(Repair, AnotherDriverHoldingTheWrongCopyIsLoadedSecond) {
-  const auto first = machine.install("a", {"sibling=libhelper.so", "sibling_in=platform_ids"});
+  machine.install("a", {"sibling=libhelper.so", "sibling_in=platform_ids"});
   const auto driver = install_with_helper();
   shadow_with("helper_useless");
   EXPECT_THAT(expect_working(driver, "repaired").computed(), ElementsAre("a", "driver"));
 }
 
+TEST_F(Repair, AClashIsVoidWhereItsWinnerCannotLoad) {
+  install_with_helper().configure(fault("abort", "constructor", {"mark=llvm", "fault_after=llvm"}));
+  machine.install("rival", fault("abort", "constructor", {"mark=llvm", "fault_after=llvm"}));
+  EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("driver"));
+  const std::string hold_a_bad_helper = "open " + target().library("helper_without_data").string();
+  EXPECT_THAT(machine.run({hold_a_bad_helper, "kernels"}).computed(), ElementsAre("rival"));
+}
+
 TEST_F(Repair, AMissingSymbolIsNamed) {
   install_with_helper("helper_without_data");
-  EXPECT_EQ(machine.run({"report"}).driver("driver.icd", "reason"), "the symbol helper_data, needed by libdriver.so, is undefined");
+  EXPECT_EQ(machine.run({"report"}).driver("driver.icd", "reason"),
+            "the symbol helper_data, needed by libdriver.so, is undefined");
 }
 
 TEST_F(Repair, ATruncatedDependencyIsSurvivedAndNamed) {
@@ -164,16 +186,19 @@ TEST_F(Repair, ATruncatedDependencyIsSurvivedAndNamed) {
 
 TEST_F(Repair, ReplacingADependencyTakesEffectInEitherDirection) {
   const auto linked = install_with_helper();
-  const auto opened = machine.install("opener", {"sibling=" + (machine.root / "plugins/libplugin.so").string(), "sibling_in=platform_ids"});
+  machine.install("opener", {"sibling=" + (machine.root / "plugins/libplugin.so").string(),
+                             "sibling_in=platform_ids"});
   for (const char* helper : {"helper", "helper_crashing", "helper"}) {
     Machine::copy(target().library(helper), linked.folder() / "libhelper.so");
     Machine::copy(target().library("helper"), machine.root / "plugins/libplugin.so");
-    EXPECT_THAT(machine.run({"list"}).platforms(), SizeIs(helper == std::string("helper") ? 2 : 1)) << helper;
+    EXPECT_THAT(machine.run({"list"}).platforms(), SizeIs(helper == std::string("helper") ? 2 : 1))
+        << helper;
   }
   // This one is known only from the child's last records.
   for (const char* helper : {"helper_crashing", "helper"}) {
     Machine::copy(target().library(helper), machine.root / "plugins/libplugin.so");
-    EXPECT_THAT(machine.run({"list"}).platforms(), SizeIs(helper == std::string("helper") ? 2 : 1)) << helper;
+    EXPECT_THAT(machine.run({"list"}).platforms(), SizeIs(helper == std::string("helper") ? 2 : 1))
+        << helper;
   }
 }
 

@@ -20,15 +20,18 @@ TEST(System, FifosAndDanglingLinksNeverBlock) {
   fs::create_symlink("loop.icd", machine.vendors / "loop.icd");
   const auto story = machine.run({"list", "report"});
   EXPECT_THAT(story.platforms(), ElementsAre("good"));
-  for (const char* name : {"fifo.icd", "names-fifo.icd", "endless.icd"}) EXPECT_THAT(story.driver(name, "reason"), HasSubstr("not a regular file"));
-  for (const char* name : {"dangling.icd", "loop.icd"}) EXPECT_THAT(story.driver(name, "reason"), HasSubstr("dangling link"));
+  for (const char* name : {"fifo.icd", "names-fifo.icd", "endless.icd"})
+    EXPECT_THAT(story.driver(name, "reason"), HasSubstr("not a regular file"));
+  for (const char* name : {"dangling.icd", "loop.icd"})
+    EXPECT_THAT(story.driver(name, "reason"), HasSubstr("dangling link"));
   EXPECT_THAT(story.log, HasSubstr("fifo.rules is not a regular file"));
 }
 
 TEST(System, ALibraryInAPrefixFindsThePrefixsDrivers) {
   Machine machine;
   Machine::copy(target().loader, machine.root / "prefix/lib/libOpenCL.so.1");
-  write_file(machine.root / "prefix/etc/OpenCL/vendors/conda.icd", machine.place("conda").spelled());
+  write_file(machine.root / "prefix/etc/OpenCL/vendors/conda.icd",
+             machine.place("conda").spelled());
   machine.set("LD_LIBRARY_PATH", "prefix/lib");
   machine.unset("OCL_ICD_VENDORS");
   machine.set("CLEAT_DRIVERS", "conda*");
@@ -41,10 +44,12 @@ TEST(System, TheCacheGoesToTheFirstUsablePlace) {
   Machine machine;
   machine.install("good");
   machine.unset("CLEAT_CACHE_DIR");
-  for (const char* folder : {"run", "tmp", "elsewhere"}) fs::create_directory(machine.root / folder);
+  for (const char* folder : {"run", "tmp", "elsewhere"})
+    fs::create_directory(machine.root / folder);
   machine.set("XDG_RUNTIME_DIR", machine.root / "run");
   machine.set("TMPDIR", machine.root / "tmp");
-  EXPECT_THAT(machine.run({"report"}).json("/loader/cache"), StartsWith(machine.root / "run/cleat/"));
+  EXPECT_THAT(machine.run({"report"}).json("/loader/cache"),
+              StartsWith(machine.root / "run/cleat/"));
   // Someone has put a link there.
   fs::remove_all(machine.root / "run/cleat");
   fs::create_symlink(machine.root / "elsewhere", machine.root / "run/cleat");
@@ -59,7 +64,8 @@ TEST(System, AnotherUsersPlanIsIgnored) {
   machine.install("good");
   for (const bool whole_folder : {false, true}) {
     machine.run({"list"});
-    ASSERT_EQ(chown((whole_folder ? machine.cache : machine.cached_plan()).c_str(), nobody, nobody), 0);
+    ASSERT_EQ(chown((whole_folder ? machine.cache : machine.cached_plan()).c_str(), nobody, nobody),
+              0);
     EXPECT_EQ(machine.run({"report"}).json("/loader/rehearsal"), "fresh");
   }
 }
@@ -68,7 +74,8 @@ TEST(System, OtherMemoryLimitsMakeTheCacheCold) {
   Machine machine;
   machine.install("good");
   machine.run({"list"});
-  const auto story = machine.execute({"sh", "-c", "ulimit -s 4000; exec $0 report", target().program("client")});
+  const auto story =
+      machine.execute({"sh", "-c", "ulimit -s 4000; exec $0 report", target().program("client")});
   EXPECT_EQ(story.json("/loader/rehearsal"), "fresh");
 }
 
@@ -81,7 +88,9 @@ TEST(System, ASetUidProgramIgnoresTheVariablesAndTheCache) {
   machine.set("OCL_ICD_ASSUME_ICD_EXTENSION", "1");
   write_file(machine.app / "vendors/own.icd", machine.place("own").spelled());
   // Keeps this machine's own drivers out of it.
-  write_file(machine.app / "vendors/own.rules", "allow library=libown.so reason=ours\nallow library=libplanted.so reason=bait\ndeny reason=others");
+  write_file(machine.app / "vendors/own.rules",
+             "allow library=libown.so reason=ours\nallow library=libplanted.so reason=bait\ndeny "
+             "reason=others");
   const fs::path program = Machine::copy(target().program("client"), machine.app / "privileged");
   machine.tool({"patchelf", "--set-rpath", machine.app, program});
   ASSERT_EQ(chown(program.c_str(), nobody, nobody), 0);
@@ -91,7 +100,8 @@ TEST(System, ASetUidProgramIgnoresTheVariablesAndTheCache) {
   EXPECT_THAT(story.platforms(), ElementsAre("own"));
   EXPECT_EQ(story.json("/layers"), "[]");
   EXPECT_THAT(story.json("/variables"), Not(HasSubstr("false")));
-  EXPECT_THAT(story.json("/notes"), AllOf(HasSubstr("OCL_ICD_FILENAMES is ignored"), HasSubstr("starts no child and ignores the cache")));
+  EXPECT_THAT(story.json("/notes"), AllOf(HasSubstr("OCL_ICD_FILENAMES is ignored"),
+                                          HasSubstr("starts no child and ignores the cache")));
   EXPECT_FALSE(fs::exists(machine.cache));
 }
 
@@ -101,25 +111,33 @@ TEST(System, DeviceNodesThatTheUserCannotOpenAreNamedAndTheRemedyCures) {
   machine.install("gpu", {"cpus=0", "no_journal=1"});
   const fs::path client = Machine::copy(target().program("client"), machine.app / "client");
   const auto run_with = [&](const std::string& groups) {
-    return expect_cleat_answered(machine.execute(
-        {"unshare", "--mount", "sh", "-c",
-         "mount -t tmpfs -o mode=755 none /dev && mkdir /dev/dri && install -m 660 -g video /etc/passwd /dev/dri/renderD128 && "
-         "exec setpriv --reuid 65534 --regid 65534 " + groups + " $0 report", client}));
+    return expect_cleat_answered(
+        machine.execute({"unshare", "--mount", "sh", "-c",
+                         "mount -t tmpfs -o mode=755 none /dev && mkdir /dev/dri && install -m 660 "
+                         "-g video /etc/passwd /dev/dri/renderD128 && "
+                         "exec setpriv --reuid 65534 --regid 65534 " +
+                             groups + " $0 report",
+                         client}));
   };
   const auto story = run_with("--clear-groups");
-  EXPECT_THAT(story.driver("gpu.icd", "reason"), EndsWith("no permission to open /dev/dri/renderD128"));
+  EXPECT_THAT(story.driver("gpu.icd", "reason"),
+              EndsWith("no permission to open /dev/dri/renderD128"));
   EXPECT_THAT(story.log, HasSubstr("usermod -aG video"));
-  EXPECT_EQ(run_with("--groups video").driver("gpu.icd", "reason"), "it found no device on this machine");
+  EXPECT_EQ(run_with("--groups video").driver("gpu.icd", "reason"),
+            "it found no device on this machine");
 }
 
 TEST(System, AnUnregisteredNvidiaDriverIsReportedNotLoadedAndTheRemedyCures) {
   Machine machine;
-  const Fake nvidia{"NVIDIA", Machine::copy(target().library("fake_driver"), machine.root / "nvidia/libnvidia-opencl.so.1")};
+  const Fake nvidia{"NVIDIA", Machine::copy(target().library("fake_driver"),
+                                            machine.root / "nvidia/libnvidia-opencl.so.1")};
   nvidia.configure({});
   machine.search_first(nvidia.folder());
   const auto story = machine.run({"list", "report"});
-  EXPECT_THAT(story.driver("libnvidia-opencl.so.1", "reason"), EndsWith("installed but not registered"));
-  EXPECT_THAT(story.driver("libnvidia-opencl.so.1", "remedy"), AllOf(HasSubstr("nvidia.icd"), EndsWith("OCL_ICD_FILENAMES=" + nvidia.spelled())));
+  EXPECT_THAT(story.driver("libnvidia-opencl.so.1", "reason"),
+              EndsWith("installed but not registered"));
+  EXPECT_THAT(story.driver("libnvidia-opencl.so.1", "remedy"),
+              AllOf(HasSubstr("nvidia.icd"), EndsWith("OCL_ICD_FILENAMES=" + nvidia.spelled())));
   EXPECT_THAT(nvidia.journal(""), IsEmpty());
   machine.set("OCL_ICD_FILENAMES", nvidia.spelled());
   const auto cured = machine.run({"kernels", "report"});

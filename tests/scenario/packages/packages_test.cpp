@@ -4,7 +4,8 @@
 namespace harness {
 namespace {
 
-const auto squares_by_cleat = ElementsAre("Cleat checked the devices: 1 working", "The sum of the squares is 333833500, by OpenCL");
+const auto squares_by_cleat = ElementsAre("Cleat checked the devices: 1 working",
+                                          "The sum of the squares is 333833500, by OpenCL");
 
 struct Packages : Test {
   void SetUp() override {
@@ -12,8 +13,10 @@ struct Packages : Test {
     machine.unset("LD_LIBRARY_PATH");
   }
 
-  fs::path pack(const std::string& generator, const std::string& suffix, const fs::path& build = target().build) const {
-    machine.tool({"cpack", "--config", build / "CPackConfig.cmake", "-G", generator, "-B", machine.root / generator});
+  fs::path pack(const std::string& generator, const std::string& suffix,
+                const fs::path& build = target().build) const {
+    machine.tool({"cpack", "--config", build / "CPackConfig.cmake", "-G", generator, "-B",
+                  machine.root / generator});
     for (const auto& entry : fs::directory_iterator(machine.root / generator)) {
       if (entry.path().string().ends_with(suffix)) return entry.path();
     }
@@ -22,7 +25,8 @@ struct Packages : Test {
 
   fs::path unpack_tarball() const {
     fs::create_directory(machine.root / "prefix");
-    machine.tool({"tar", "-xf", pack("TGZ", ".tar.gz"), "--strip-components=1", "-C", machine.root / "prefix"});
+    machine.tool({"tar", "-xf", pack("TGZ", ".tar.gz"), "--strip-components=1", "-C",
+                  machine.root / "prefix"});
     return machine.root / "prefix";
   }
 
@@ -33,7 +37,8 @@ struct Packages : Test {
 
   // The example must use its own copy of Cleat, as built and as installed, wherever it is moved.
   void expect_bundled() const {
-    machine.tool({"cmake", "--install", machine.root / "build", "--prefix", machine.root / "installed"});
+    machine.tool(
+        {"cmake", "--install", machine.root / "build", "--prefix", machine.root / "installed"});
     fs::remove_all(machine.root / "prefix");
     fs::rename(machine.root / "build", machine.root / "moved build");
     fs::remove_all(machine.root / "moved build/_deps");
@@ -68,8 +73,10 @@ TEST_F(Packages, AnApplicationBundlesAnInstalledCleat) {
 TEST_F(Packages, AnApplicationBundlesCleatFromGit) {
   // A repository of the working tree as it is now, committed or not.
   machine.tool({"sh", "-ec",
-                "git init -qb main repository; git -C \"$0\" -c safe.directory='*' ls-files -zco --exclude-standard | "
-                "tar -C \"$0\" --null --ignore-failed-read -T - -cf - | tar -C repository -xf -; cd repository; git add -A; "
+                "git init -qb main repository; git -C \"$0\" -c safe.directory='*' ls-files -zco "
+                "--exclude-standard | "
+                "tar -C \"$0\" --null --ignore-failed-read -T - -cf - | tar -C repository -xf -; "
+                "cd repository; git add -A; "
                 "git -c user.name=test -c user.email=test@example.org commit -qm copy",
                 target().source});
   build(example, "-DCLEAT_GIT_URL=file://" + (machine.root / "repository").string());
@@ -95,13 +102,16 @@ TEST_F(Packages, FindOpenClAndTheStaticTargetWork) {
   const auto whole = machine.execute({machine.root / "build/whole"});
   EXPECT_THAT(whole.out, EndsWith("by OpenCL\n"));
   EXPECT_THAT(whole.log, HasSubstr("the static library"));
-  EXPECT_THAT(machine.tool({"readelf", "--dynamic", machine.root / "build/whole"}).out, Not(ContainsRegex("libOpenCL|libstdc")));
+  EXPECT_THAT(machine.tool({"readelf", "--dynamic", machine.root / "build/whole"}).out,
+              Not(ContainsRegex("libOpenCL|libstdc")));
 }
 
 TEST_F(Packages, PkgConfigFindsIt) {
   const fs::path prefix = unpack_tarball();
   machine.set("PKG_CONFIG_PATH", prefix / "lib/pkgconfig");
-  const auto story = machine.execute({"sh", "-ec", "cc \"$0\" -w $(pkg-config --cflags --libs OpenCL) -Wl,-rpath,$(pkg-config --variable=libdir OpenCL); ./a.out",
+  const auto story = machine.execute({"sh", "-ec",
+                                      "cc \"$0\" -w $(pkg-config --cflags --libs OpenCL) "
+                                      "-Wl,-rpath,$(pkg-config --variable=libdir OpenCL); ./a.out",
                                       example / "fallback.c"});
   EXPECT_THAT(story.lines(), squares_by_cleat);
 }
@@ -109,20 +119,27 @@ TEST_F(Packages, PkgConfigFindsIt) {
 TEST_F(Packages, TheDebStandsInForDebiansLoader) {
   const fs::path package = pack("DEB", ".deb");
   const auto control = machine.tool({"dpkg-deb", "--field", package});
-  EXPECT_THAT(control.after("Provides: "), ElementsAre(AllOf(HasSubstr("libopencl1"), HasSubstr("libopencl-3.0-1"))));
+  EXPECT_THAT(control.after("Provides: "),
+              ElementsAre(AllOf(HasSubstr("libopencl1"), HasSubstr("libopencl-3.0-1"))));
   EXPECT_THAT(control.after("Conflicts: "), ElementsAre(HasSubstr("libopencl1")));
   EXPECT_THAT(control.after("Depends: "), ElementsAre(StartsWith("libc6")));
   // Debian's OpenCL programs must stay installed when it replaces ocl-icd.
-  EXPECT_THAT(machine.tool({"apt-get", "--simulate", "install", package}).after("Remv "), Each(StartsWith("ocl-icd-")));
+  EXPECT_THAT(machine.tool({"apt-get", "--simulate", "install", package}).after("Remv "),
+              Each(StartsWith("ocl-icd-")));
   machine.tool({"dpkg-deb", "--extract", package, machine.root / "deb"});
   const auto story = machine.execute({machine.root / "deb/usr/bin/cleat", "check", "--json"});
   EXPECT_EQ(story.status, 0);
-  EXPECT_EQ(story.json("/loader/path"), (machine.root / "deb").string() + system_library("libOpenCL.so.1").string());
+  EXPECT_EQ(story.json("/loader/path"),
+            (machine.root / "deb").string() + system_library("libOpenCL.so.1").string());
 }
 
 TEST_F(Packages, TheWindowsZipHasTheDllItsImportLibraryAndTheCommand) {
-  const auto listing = machine.tool({"cmake", "-E", "tar", "tf", pack("ZIP", ".zip", own_variable("CLEAT_TEST_WIN64"))}).lines();
-  for (const char* file : {"bin/OpenCL.dll", "bin/cleat.exe", "lib/libOpenCL.dll.a", "include/cleat/cleat.h", "CleatConfig.cmake"}) {
+  const auto listing =
+      machine
+          .tool({"cmake", "-E", "tar", "tf", pack("ZIP", ".zip", own_variable("CLEAT_TEST_WIN64"))})
+          .lines();
+  for (const char* file : {"bin/OpenCL.dll", "bin/cleat.exe", "lib/libOpenCL.dll.a",
+                           "include/cleat/cleat.h", "CleatConfig.cmake"}) {
     EXPECT_THAT(listing, Contains(EndsWith(file)));
   }
 }
@@ -132,22 +149,28 @@ TEST_F(Packages, ThePortableBuildRehearsesOnGlibc217) {
   const fs::path loader = build / "lib/libOpenCL.so.1";
   for (const auto& file : {loader, build / "bin/cleat"}) {
     const auto dump = machine.tool({"objdump", "-p", file}).out;
-    EXPECT_THAT(dump, AllOf(HasSubstr("GLIBC_2."), Not(ContainsRegex("GLIBC_2\\.(1[89]|[2-9][0-9])|PATH|libstdc|libgcc"))));
+    EXPECT_THAT(dump,
+                AllOf(HasSubstr("GLIBC_2."),
+                      Not(ContainsRegex("GLIBC_2\\.(1[89]|[2-9][0-9])|PATH|libstdc|libgcc"))));
   }
   // It was built with conda-forge's newer OpenCL headers.
-  const auto exports = [&](const fs::path& file) { return machine.tool({"nm", "-Dj", "--defined-only", file}).out; };
+  const auto exports = [&](const fs::path& file) {
+    return machine.tool({"nm", "-Dj", "--defined-only", file}).out;
+  };
   EXPECT_EQ(exports(loader), exports(target().loader));
 
   machine.search_first(loader.parent_path());
   EXPECT_THAT(machine.execute({target().program("fallback")}).lines(), squares_by_cleat);
 
   fs::remove(machine.vendors / "pocl3.icd");
-  for (const auto& fake : {machine.install("bad", fault("segfault", "platform_ids")), machine.install("good")}) {
+  for (const auto& fake :
+       {machine.install("bad", fault("segfault", "platform_ids")), machine.install("good")}) {
     Machine::copy(build / "testing/fake_driver.so", fake.library);
   }
   const fs::path old_system = conda_folder() / "portable/x86_64-conda-linux-gnu/sysroot/lib64";
   machine.search_first(old_system);
-  const auto story = machine.execute({old_system / "ld-linux-x86-64.so.2", build / "testing/client", "kernels"});
+  const auto story =
+      machine.execute({old_system / "ld-linux-x86-64.so.2", build / "testing/client", "kernels"});
   EXPECT_THAT(expect_cleat_answered(story).computed(), ElementsAre("good"));
   EXPECT_THAT(story.log, HasSubstr("bad.icd is withheld"));
 }

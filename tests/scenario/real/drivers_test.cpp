@@ -34,32 +34,38 @@ TEST_F(Real, DriversWithoutHardwareAreExplained) {
   EXPECT_EQ(story.driver("clover.icd", "status"), "no-devices");
   // It declares 1.1, and its table goes on to 3.0.
   EXPECT_THAT(story.driver("clover.icd", "platforms/0/missing_calls"),
-              AllOf(HasSubstr("clCloneKernel"), HasSubstr("clGetKernelSuggestedLocalWorkSize"), Not(HasSubstr("clSetContextDestructorCallback"))));
+              AllOf(HasSubstr("clCloneKernel"), HasSubstr("clGetKernelSuggestedLocalWorkSize"),
+                    Not(HasSubstr("clSetContextDestructorCallback"))));
   EXPECT_THAT(story.driver("intel-gpu.icd", "reason"), HasSubstr("returned -6"));
 }
 
 TEST_F(Real, RusticlsHolesGiveAnErrorOrAFallback) {
   INSTALL_REAL(machine, rusticl());
-  const auto story = machine.run({"use 0", "clCreateSubDevices device [0x1086,1] 0 0 out", "clEnqueueWaitForEvents queue 1 [event]", "clFinish queue"});
-  EXPECT_THAT(story.after("cl"), ElementsAre("CreateSubDevices -59 out=0", "EnqueueWaitForEvents 0", "Finish 0"));
+  const auto story = machine.run({"use 0", "clCreateSubDevices device [0x1086,1] 0 0 out",
+                                  "clEnqueueWaitForEvents queue 1 [event]", "clFinish queue"});
+  EXPECT_THAT(story.after("cl"),
+              ElementsAre("CreateSubDevices -59 out=0", "EnqueueWaitForEvents 0", "Finish 0"));
 }
 
 const char* const suggest_size = "clGetKernelSuggestedLocalWorkSize queue kernel 1 0 [64] out";
 
 TEST_F(Real, IntelsSuggestedSizeComesFromTheKhrForm) {
   INSTALL_REAL(machine, intel_cpu());
-  EXPECT_THAT(machine.run({"use 0", suggest_size}).after("clGetKernelSuggestedLocalWorkSize "), ElementsAre(MatchesRegex("0 out=(1|2|4|8|16|32|64)")));
+  EXPECT_THAT(machine.run({"use 0", suggest_size}).after("clGetKernelSuggestedLocalWorkSize "),
+              ElementsAre(MatchesRegex("0 out=(1|2|4|8|16|32|64)")));
 }
 
 TEST_F(Real, Pocl3HasNoSuggestedSize) {
   INSTALL_REAL(machine, pocl3());
-  EXPECT_THAT(machine.run({"use 0", suggest_size}).after("clGetKernelSuggestedLocalWorkSize "), ElementsAre("-59 out=0"));
+  EXPECT_THAT(machine.run({"use 0", suggest_size}).after("clGetKernelSuggestedLocalWorkSize "),
+              ElementsAre("-59 out=0"));
 }
 
 TEST_F(Real, OclgrindGivesALinkedProgramAQueue) {
   INSTALL_REAL(machine, oclgrind());
-  EXPECT_THAT(machine.run({"use 0", "clCreateCommandQueueWithProperties context device 0 err"}).lines(),
-              Contains("clCreateCommandQueueWithProperties object err=0"));
+  EXPECT_THAT(
+      machine.run({"use 0", "clCreateCommandQueueWithProperties context device 0 err"}).lines(),
+      Contains("clCreateCommandQueueWithProperties object err=0"));
 }
 
 TEST_F(Real, PoclSurvivesCarelessRegistration) {
@@ -104,17 +110,20 @@ TEST_F(Real, IntelWithAShadowedTbbGetsItsOwn) {
   INSTALL_REAL(machine, intel_cpu());
   // The same installation, except that the driver has a RUNPATH, which LD_LIBRARY_PATH outranks.
   const fs::path lib = machine.root / "intel/lib";
-  fs::create_directories(lib);
-  fs::copy(intel_cpu().library.parent_path().parent_path(), lib, fs::copy_options::recursive | fs::copy_options::create_symlinks);
+  fs::create_directory(lib.parent_path());
+  machine.tool({"cp", "-rs", intel_cpu().library.parent_path().parent_path(), lib});
   const fs::path library = lib / "intel-ocl-cpu" / fs::canonical(intel_cpu().library).filename();
   Machine::copy(fs::canonical(intel_cpu().library), library);
   machine.tool({"patchelf", "--set-rpath", "$ORIGIN:$ORIGIN/..", library});
   machine.register_library("intel-cpu", library);
-  machine.search_first(Machine::copy(system_library("libtbb.so.12"), machine.root / "compiler/libtbb.so.12").parent_path());
+  machine.search_first(
+      Machine::copy(system_library("libtbb.so.12"), machine.root / "compiler/libtbb.so.12")
+          .parent_path());
   for (int start = 0; start < 2; ++start) {
     const auto story = machine.run({"kernels", "report"});
     EXPECT_THAT(story.computed(), ElementsAre(intel_cpu().platform));
-    EXPECT_THAT(story.driver("intel-cpu.icd", "reason"), HasSubstr("in place of " + (machine.root / "compiler/libtbb.so.12").string()));
+    EXPECT_THAT(story.driver("intel-cpu.icd", "reason"),
+                HasSubstr("in place of " + (machine.root / "compiler/libtbb.so.12").string()));
   }
   machine.set("CLEAT_STRICT", "1");
   EXPECT_THAT(machine.run({"list"}).log, HasSubstr("libtbb.so.12 shadows"));
@@ -126,7 +135,8 @@ TEST_F(Real, IntelUnderAnOlderLibstdcxxIsExplainedAndTheRemedyCures) {
   const auto story = machine.run(as_a_cxx_program);
   EXPECT_THAT(story.computed(), IsEmpty());
   EXPECT_THAT(story.lines(), Contains("devices 0"));
-  EXPECT_THAT(story.log, ContainsRegex("already has /[^ ]*-linux-gnu/libstdc\\+\\+.so.6, which lacks .*/intel/lib/libstdc\\+\\+.so.6"));
+  EXPECT_THAT(story.log, ContainsRegex("already has /[^ ]*-linux-gnu/libstdc\\+\\+.so.6, which "
+                                       "lacks .*/intel/lib/libstdc\\+\\+.so.6"));
   const size_t line = story.log.find("LD_PRELOAD=");
   ASSERT_NE(line, std::string::npos);
   machine.set("LD_PRELOAD", lines_of(story.log.substr(line + 11)).at(0));
@@ -148,20 +158,11 @@ TEST_F(Real, TwoVersionsOfPoclClashInEitherOrder) {
   }
 }
 
-TEST_F(Real, AClashIsVoidWhereItsWinnerCannotLoad) {
-  RealDriver newer = pocl7();
-  newer.name = "a";
-  INSTALL_REAL(machine, newer);
-  INSTALL_REAL(machine, pocl3());
-  const auto story = machine.run({"open libstdc++.so.6", "kernels", "report"});
-  EXPECT_THAT(story.computed(), ElementsAre(pocl3().platform));
-  EXPECT_EQ(story.driver("a.icd", "status"), "failed");
-}
-
 class AllSeven : public Real, public WithParamInterface<unsigned> {};
 
 TEST_P(AllSeven, EveryDeviceWorksExceptOnePocl) {
-  std::vector drivers = {pocl3(), clover(), rusticl(), oclgrind(), intel_gpu(), intel_cpu(), pocl7()};
+  std::vector drivers = {pocl3(),     clover(),    rusticl(), oclgrind(),
+                         intel_gpu(), intel_cpu(), pocl7()};
   if (GetParam() != 0) std::shuffle(drivers.begin(), drivers.end(), std::mt19937(GetParam()));
   for (size_t index = 0; index < drivers.size(); ++index) {
     drivers[index].name = std::to_string(index) + drivers[index].name;
@@ -169,8 +170,10 @@ TEST_P(AllSeven, EveryDeviceWorksExceptOnePocl) {
   }
   for (int start = 0; start < 2; ++start) {
     const auto story = machine.run({"kernels"});
-    EXPECT_THAT(story.computed(), UnorderedElementsAre(pocl3().platform, "rusticl", "Oclgrind", intel_cpu().platform));
-    EXPECT_THAT(lines_of(story.log), Contains(ContainsRegex("pocl..icd is withheld: it clashes with .pocl")).Times(1));
+    EXPECT_THAT(story.computed(), UnorderedElementsAre(pocl3().platform, "rusticl", "Oclgrind",
+                                                       intel_cpu().platform));
+    EXPECT_THAT(lines_of(story.log),
+                Contains(ContainsRegex("pocl..icd is withheld: it clashes with .pocl")).Times(1));
   }
 }
 

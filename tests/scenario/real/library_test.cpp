@@ -26,7 +26,8 @@ TEST(Library, EachVersionInheritsFromTheOneBefore) {
   const auto versions = Machine().tool({"readelf", "--version-info", target().loader}).out;
   const Strings names = {"1.0", "1.1", "1.2", "2.0", "2.1", "2.2", "3.0", "3.1"};
   for (size_t index = 1; index < names.size(); ++index) {
-    EXPECT_THAT(versions, ContainsRegex("Name: OPENCL_" + names[index] + "\n[^\n]*Parent 1: OPENCL_" + names[index - 1]));
+    EXPECT_THAT(versions, ContainsRegex("Name: OPENCL_" + names[index] +
+                                        "\n[^\n]*Parent 1: OPENCL_" + names[index - 1]));
   }
 }
 
@@ -39,13 +40,16 @@ TEST(Library, ItAndTheCommandNeedOnlyTheCLibrary) {
       }
     }
   }
-  EXPECT_THAT(Machine().tool({"readelf", "--dynamic", target().loader}).out, AllOf(HasSubstr("[libOpenCL.so.1]"), HasSubstr("NODELETE")));
+  EXPECT_THAT(Machine().tool({"readelf", "--dynamic", target().loader}).out,
+              AllOf(HasSubstr("[libOpenCL.so.1]"), HasSubstr("NODELETE")));
 }
 
 TEST(Library, ItHasNoGlobalConstructorAndNeverCallsItsOwnExports) {
   const Machine machine;
-  EXPECT_THAT(machine.tool({"nm", target().build / "lib/libOpenCLStatic.a"}).lines(), Each(Not(HasSubstr("_GLOBAL__sub_"))));
-  EXPECT_THAT(machine.tool({"readelf", "--relocs", "--wide", target().loader}).lines(), Each(Not(HasSubstr("@OPENCL_"))));
+  EXPECT_THAT(machine.tool({"nm", target().build / "lib/libOpenCLStatic.a"}).lines(),
+              Each(Not(HasSubstr("_GLOBAL__sub_"))));
+  EXPECT_THAT(machine.tool({"readelf", "--relocs", "--wide", target().loader}).lines(),
+              Each(Not(HasSubstr("@OPENCL_"))));
 }
 
 TEST(Library, ItIsAtMost400KiBStripped) {
@@ -57,13 +61,17 @@ TEST(Library, ItIsAtMost400KiBStripped) {
 // Counted under callgrind, so that the figures do not depend on the machine's speed.
 TEST(Library, ItsHotPathIsNoLongerThanOclIcds) {
   const Machine machine;
-  const auto table = machine.tool({target().source / "tests/bench/instructions.sh", target().build});
+  const auto table =
+      machine.tool({target().source / "tests/bench/instructions.sh", target().build});
   ASSERT_THAT(table.after("cl"), SizeIs(2));
   for (const auto& row : table.after("cl")) {
     std::string name;
-    std::array<int, 4> counts{};  // ocl-icd, Cleat, Cleat on cl_khr_icd 2.0, the same with two platforms
+    std::array<int, 4>
+        counts{};  // ocl-icd, Cleat, Cleat on cl_khr_icd 2.0, the same with two platforms
     std::istringstream(row) >> name >> counts[0] >> counts[1] >> counts[2] >> counts[3];
-    EXPECT_THAT(counts, ElementsAre(Gt(0), AllOf(Gt(0), Le(counts[0])), Le(counts[0] + 2), Le(counts[0] + 2))) << name;
+    EXPECT_THAT(counts, ElementsAre(Gt(0), AllOf(Gt(0), Le(counts[0])), Le(counts[0] + 2),
+                                    Le(counts[0] + 2)))
+        << name;
   }
 }
 

@@ -23,14 +23,16 @@ TEST_F(Programs, Clinfo) {
   const auto story = run_through_cleat({"clinfo"});
   EXPECT_THAT(story.out, ContainsRegex("ICD loader Name +Cleat"));
   EXPECT_THAT(story.out, ContainsRegex("work group size multiple \\(kernel\\) +[1-9]"));
-  EXPECT_THAT(story.out, ContainsRegex("clCreateContextFromType\\(NULL, CL_DEVICE_TYPE_CPU\\) +Success"));
+  EXPECT_THAT(story.out,
+              ContainsRegex("clCreateContextFromType\\(NULL, CL_DEVICE_TYPE_CPU\\) +Success"));
 }
 
 TEST_F(Programs, Pyopencl) {
-  const auto story = run_through_cleat({"/usr/bin/python3", "-c",
-                                        "import numpy, pyopencl, pyopencl.array as a\n"
-                                        "queue = pyopencl.CommandQueue(pyopencl.create_some_context(False))\n"
-                                        "print(a.sum(a.arange(queue, 10000, dtype=numpy.int64)).get())"});
+  const auto story =
+      run_through_cleat({"/usr/bin/python3", "-c",
+                         "import numpy, pyopencl, pyopencl.array as a\n"
+                         "queue = pyopencl.CommandQueue(pyopencl.create_some_context(False))\n"
+                         "print(a.sum(a.arange(queue, 10000, dtype=numpy.int64)).get())"});
   EXPECT_EQ(story.out, "49995000\n");
 }
 
@@ -46,16 +48,20 @@ TEST_F(Programs, Clblast) {
   EXPECT_EQ(passed, 144);
 }
 
-TEST_F(Programs, Clfft) { EXPECT_THAT(run_through_cleat({"clFFT-client", "-c", "-x", "64"}).out, HasSubstr("PASS")); }
+TEST_F(Programs, Clfft) {
+  EXPECT_THAT(run_through_cleat({"clFFT-client", "-c", "-x", "64"}).out, HasSubstr("PASS"));
+}
 
 TEST_F(Programs, TheCxxBindingsListAnOldDriversDevices) {
   machine.install("old", {"version=OpenCL 1.1", "length=93", "tail=garbage"});
-  EXPECT_THAT(machine.run_client("bindings_client").after("device "), AllOf(SizeIs(2), Contains("old device")));
+  EXPECT_THAT(machine.run_client("bindings_client").after("device "),
+              AllOf(SizeIs(2), Contains("old device")));
 }
 
 TEST_F(Programs, TheExampleUsesOpenClWithCleatAndWithout) {
   const char* const sum = "The sum of the squares is 333833500, by OpenCL";
-  EXPECT_THAT(machine.execute({target().program("fallback")}).lines(), ElementsAre("Cleat checked the devices: 1 working", sum));
+  EXPECT_THAT(machine.execute({target().program("fallback")}).lines(),
+              ElementsAre("Cleat checked the devices: 1 working", sum));
   machine.unset("LD_LIBRARY_PATH");  // the system's ocl-icd
   EXPECT_THAT(machine.execute({target().program("fallback")}).lines(), ElementsAre(sum));
 }
@@ -67,7 +73,8 @@ TEST_F(Programs, TheStaticLibraryLoadsInProcessAndSaysSo) {
   EXPECT_THAT(story.json("/notes/0/reason"), HasSubstr("static library"));
 }
 
-// Each ```sh block of the manual is run. ```console blocks, which need root or show output, are not.
+// Each ```sh block of the manual is run. ```console blocks, which need root or show output, are
+// not.
 TEST_F(Programs, TheManualsExamplesRun) {
   machine.install("nvidia", {"gpus=1"});
   machine.set("PATH", (target().build / "bin").string() + ":" + machine.variables["PATH"]);
@@ -79,7 +86,8 @@ TEST_F(Programs, TheManualsExamplesRun) {
     for (size_t at = text.find(open); at != std::string::npos; at = text.find(open, at), ++blocks) {
       at += open.size();
       std::string script = text.substr(at, text.find(is_man_page ? ".EE" : "```", at) - at);
-      for (size_t escape = 0; is_man_page && (escape = script.find("\\-")) != std::string::npos;) script.erase(escape, 1);
+      for (size_t escape = 0; is_man_page && (escape = script.find("\\-")) != std::string::npos;)
+        script.erase(escape, 1);
       const auto story = machine.execute({"sh", "-ec", script});
       EXPECT_EQ(story.status, 0) << page.path() << ":\n" << script << story.out << story.log;
     }
@@ -91,10 +99,12 @@ TEST_F(Programs, TheManualNamesEveryVariableThatIsRead) {
   const std::string source = read_file(target().source / "src/settings/settings.cpp");
   size_t names = 0;
   for (const char* prefix : {"\"CLEAT_", "\"OCL_", "\"OPENCL_"}) {
-    for (size_t at = source.find(prefix); at != std::string::npos; at = source.find(prefix, at + 1), ++names) {
+    for (size_t at = source.find(prefix); at != std::string::npos;
+         at = source.find(prefix, at + 1), ++names) {
       const std::string name = source.substr(at + 1, source.find('"', at + 1) - at - 1);
       for (const char* page : {"docs/configuration.md", "docs/libOpenCL.7"}) {
-        EXPECT_NE(read_file(target().source / page).find(name), std::string::npos) << name << " in " << page;
+        EXPECT_NE(read_file(target().source / page).find(name), std::string::npos)
+            << name << " in " << page;
       }
     }
   }

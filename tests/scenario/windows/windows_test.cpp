@@ -9,14 +9,16 @@ const char* const component_class = "{5C4C3332-344D-483C-8739-259E934C9CC8}";
 
 std::string registry_text(const std::string& text) {
   std::string escaped = "\"";
-  for (const char character : text) escaped += character == '\\' ? std::string(2, '\\') : std::string(1, character);
+  for (const char character : text)
+    escaped += character == '\\' ? std::string(2, '\\') : std::string(1, character);
   return escaped + "\"";
 }
 
 std::string as_multi_string(const std::string& ascii) {
   std::string value = "hex(7):";
   for (const char character : ascii + '\0' + "second.dll" + '\0') {
-    value += {"0123456789abcdef"[character >> 4], "0123456789abcdef"[character & 15], ',', '0', '0', ','};
+    value += {
+        "0123456789abcdef"[character >> 4], "0123456789abcdef"[character & 15], ',', '0', '0', ','};
   }
   return value + "00,00";
 }
@@ -30,8 +32,10 @@ struct Windows : Test {
   void TearDown() override { import("[-" + khronos_key + "]\n"); }
 
   void import(const std::string& entries) const {
-    write_file(machine.root / "utf8.reg", "\uFEFFWindows Registry Editor Version 5.00\n\n" + entries);
-    machine.tool({"iconv", "-f", "UTF-8", "-t", "UTF-16LE", "-o", machine.root / "entries.reg", machine.root / "utf8.reg"});
+    write_file(machine.root / "utf8.reg",
+               "\uFEFFWindows Registry Editor Version 5.00\n\n" + entries);
+    machine.tool({"iconv", "-f", "UTF-8", "-t", "UTF-16LE", "-o", machine.root / "entries.reg",
+                  machine.root / "utf8.reg"});
     machine.tool({"wine", "reg", "import", target().spell(machine.root / "entries.reg")});
   }
 
@@ -43,7 +47,8 @@ struct Windows : Test {
 
   Fake mock_windows(const Options& options) {
     machine.set("FAKE_WINDOWS", "1");
-    Fake mock{"mock", Machine::copy(target().library("windows_mock"), machine.app / "cfgmgr32.dll")};
+    Fake mock{"mock",
+              Machine::copy(target().library("windows_mock"), machine.app / "cfgmgr32.dll")};
     mock.configure(options);
     return mock;
   }
@@ -51,7 +56,8 @@ struct Windows : Test {
   // Gives device N a driver key that names a new fake.
   std::string device_with(int number, const std::string& name, bool multi = false) const {
     const std::string path = machine.place(name).spelled();
-    set_values("Test\\" + name, {{"OpenCLDriverName", multi ? as_multi_string(path) : registry_text(path)}});
+    set_values("Test\\" + name,
+               {{"OpenCLDriverName", multi ? as_multi_string(path) : registry_text(path)}});
     return "device" + std::to_string(number) + R"(.key=SOFTWARE\Khronos\Test\)" + name;
   }
 
@@ -73,20 +79,24 @@ TEST_F(Windows, TheVendorsKeyIsReadWholeWhateverElseItHolds) {
 }
 
 TEST_F(Windows, LayersLoadByPriority) {
-  set_values("OpenCL\\Layers", {{machine.place("a", {}, "fake_old_layer").spelled(), "dword:00000009"},
-                                {machine.place("b", {}, "fake_old_layer").spelled(), "dword:00000002"}});
+  set_values("OpenCL\\Layers",
+             {{machine.place("a", {}, "fake_old_layer").spelled(), "dword:00000009"},
+              {machine.place("b", {}, "fake_old_layer").spelled(), "dword:00000002"}});
   machine.set_paths("OPENCL_LAYERS", {machine.place("c", {}, "fake_old_layer").library});
-  EXPECT_THAT(machine.run({"list"}).lines(), ElementsAre(_, StartsWith("c:"), StartsWith("a:"), StartsWith("b:")));
+  EXPECT_THAT(machine.run({"list"}).lines(),
+              ElementsAre(_, StartsWith("c:"), StartsWith("a:"), StartsWith("b:")));
 }
 
 TEST_F(Windows, DevicesAndTheirComponentsNameDrivers) {
   set_values("Test\\odd", {{"OpenCLDriverName", "dword:00000001"}});
-  mock_windows({"devices=9", R"(device1.key=SOFTWARE\Khronos\Test\odd)", device_with(2, "own", true),
-                device_with(3, "unasked"), "device3.parent=2", std::string("device3.class=") + component_class,
-                device_with(5, "monitor"), "device5.parent=4", "device5.class={4d36e96e-e325-11ce-bfc1-08002be10318}",
-                device_with(6, "component"), "device6.parent=4", std::string("device6.class=") + component_class,
-                device_with(7, "restart"), "device7.status=256",
-                device_with(8, "problem"), "device8.status=1024", "device8.problem=14"});
+  mock_windows({"devices=9", R"(device1.key=SOFTWARE\Khronos\Test\odd)",
+                device_with(2, "own", true), device_with(3, "unasked"), "device3.parent=2",
+                std::string("device3.class=") + component_class, device_with(5, "monitor"),
+                "device5.parent=4", "device5.class={4d36e96e-e325-11ce-bfc1-08002be10318}",
+                device_with(6, "component"), "device6.parent=4",
+                std::string("device6.class=") + component_class, device_with(7, "restart"),
+                "device7.status=256", device_with(8, "problem"), "device8.status=1024",
+                "device8.problem=14"});
   const auto story = machine.run({"list", "report"});
   EXPECT_THAT(story.platforms(), ElementsAre("own", "component"));
   EXPECT_THAT(story.driver("librestart.dll", "reason"), HasSubstr("waiting for a restart"));
@@ -94,20 +104,31 @@ TEST_F(Windows, DevicesAndTheirComponentsNameDrivers) {
 }
 
 TEST_F(Windows, AllSourcesComeInOrderWithAdaptersAsDxgiPrefers) {
-  const Fake on12{"package", Machine::copy(target().library("fake_driver"), machine.root / "package/x64/OpenCLOn12.dll")};
+  const Fake on12{"package", Machine::copy(target().library("fake_driver"),
+                                           machine.root / "package/x64/OpenCLOn12.dll")};
   on12.configure({});
   const std::string integrated = machine.place("integrated").spelled();
-  set_values("OpenCL\\Vendors", {{machine.place("key").spelled(), "dword:00000000"}, {integrated, "dword:00000000"}});
+  set_values("OpenCL\\Vendors",
+             {{machine.place("key").spelled(), "dword:00000000"}, {integrated, "dword:00000000"}});
   write_file(machine.app / "vendors/bundled.icd", machine.place("bundled").spelled());
   machine.set_paths("OCL_ICD_FILENAMES", {machine.place("variable").library});
-  Options options = {"adapters=3", "adapter1=" + integrated, "adapter3=" + machine.place("discrete").spelled(), "adapter3.multi=1",
-                     "devices=1", device_with(1, "device"), "package=" + target().spell(machine.root / "package")};
+  Options options = {"adapters=3",
+                     "adapter1=" + integrated,
+                     "adapter3=" + machine.place("discrete").spelled(),
+                     "adapter3.multi=1",
+                     "devices=1",
+                     device_with(1, "device"),
+                     "package=" + target().spell(machine.root / "package")};
   const auto mock = mock_windows(options);
-  EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("variable", "bundled", "integrated", "discrete", "device", "package", "key"));
+  EXPECT_THAT(
+      machine.run({"list"}).platforms(),
+      ElementsAre("variable", "bundled", "integrated", "discrete", "device", "package", "key"));
   EXPECT_THAT(mock.did_in_app(), Contains("still open: 0"));
   options.emplace_back("dxgi_order=321");
   mock.configure(options);
-  EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("variable", "bundled", "discrete", "integrated", "device", "package", "key"));
+  EXPECT_THAT(
+      machine.run({"list"}).platforms(),
+      ElementsAre("variable", "bundled", "discrete", "integrated", "device", "package", "key"));
 }
 
 TEST_F(Windows, DependenciesComeFromTheDriversFolderAndNeverTheCurrentOne) {
@@ -115,7 +136,8 @@ TEST_F(Windows, DependenciesComeFromTheDriversFolderAndNeverTheCurrentOne) {
   machine.set_paths("OCL_ICD_FILENAMES", {driver.library});
   Machine::copy(target().library("helper_newer"), machine.root / "helper.dll");
   machine.set("WINEPATH", ".");
-  EXPECT_THAT(machine.run({"list"}).log, HasSubstr("helper.dll, needed by libneedy.dll, was not found"));
+  EXPECT_THAT(machine.run({"list"}).log,
+              HasSubstr("helper.dll, needed by libneedy.dll, was not found"));
 
   Machine::copy(target().library("helper_newer"), machine.root / "path/helper.dll");
   machine.set_paths("WINEPATH", {machine.root / "path"});
@@ -128,11 +150,13 @@ TEST_F(Windows, AnElevatedProcessIgnoresTheVariablesThatChooseCode) {
   const auto planted = machine.place("planted");
   machine.set_paths("OCL_ICD_FILENAMES", {planted.library});
   write_file(machine.app / "vendors/own.icd", machine.place("own").spelled());
-  write_file(machine.app / "vendors/bad.icd", machine.place("bad", fault("segfault", "platform_ids")).spelled());
+  write_file(machine.app / "vendors/bad.icd",
+             machine.place("bad", fault("segfault", "platform_ids")).spelled());
   machine.set("FAKE_ELEVATED", "1");
   const auto story = machine.run({"list", "report"});
   EXPECT_THAT(story.platforms(), ElementsAre("own"));
-  EXPECT_THAT(story.json("/notes"), AllOf(HasSubstr("OCL_ICD_FILENAMES is ignored"), HasSubstr("the cache is ignored")));
+  EXPECT_THAT(story.json("/notes"),
+              AllOf(HasSubstr("OCL_ICD_FILENAMES is ignored"), HasSubstr("the cache is ignored")));
   EXPECT_THAT(planted.journal(""), IsEmpty());
   EXPECT_FALSE(fs::exists(machine.cache));
 }
@@ -160,7 +184,10 @@ TEST_F(Windows, TheCommandReportsChecksAndFindsLoaders) {
 // The 32-bit build lies beside the 64-bit one.
 TEST_F(Windows, BothDllsExportThePlainNamesAndNeedOnlyWindows) {
   Strings expected;
-  for (const auto& line : machine.tool({"nm", "-D", "--defined-only", "--without-symbol-versions", own_variable("CLEAT_TEST_LINUX_LOADER")}).lines()) {
+  for (const auto& line : machine
+                              .tool({"nm", "-D", "--defined-only", "--without-symbol-versions",
+                                     own_variable("CLEAT_TEST_LINUX_LOADER")})
+                              .lines()) {
     if (line.find(" T ") != std::string::npos) expected.push_back(line.substr(line.rfind(' ') + 1));
   }
   ASSERT_THAT(expected, SizeIs(134));
@@ -168,13 +195,17 @@ TEST_F(Windows, BothDllsExportThePlainNamesAndNeedOnlyWindows) {
     const auto dump = machine.tool({"objdump", "-p", build / "bin/OpenCL.dll"});
     Strings names;
     for (const auto& line : dump.after("\t[")) {
-      if (const size_t at = line.find("] cl"); at != std::string::npos) names.push_back(line.substr(at + 2));
+      if (const size_t at = line.find("] cl"); at != std::string::npos)
+        names.push_back(line.substr(at + 2));
     }
     EXPECT_THAT(names, UnorderedElementsAreArray(expected)) << build;
-    EXPECT_THAT(dump.after("\tDLL Name: "), UnorderedElementsAre("ADVAPI32.dll", "KERNEL32.dll", "msvcrt.dll"));
-    EXPECT_THAT(machine.tool({"strings", "-el", build / "bin/OpenCL.dll"}).lines(), Contains("Cleat OpenCL ICD loader"));
+    EXPECT_THAT(dump.after("\tDLL Name: "),
+                UnorderedElementsAre("ADVAPI32.dll", "KERNEL32.dll", "msvcrt.dll"));
+    EXPECT_THAT(machine.tool({"strings", "-el", build / "bin/OpenCL.dll"}).lines(),
+                Contains("Cleat OpenCL ICD loader"));
   }
-  EXPECT_THAT(machine.tool({"objdump", "-p", target().program("cleat")}).after("\tDLL Name: "), Each(Not(StartsWith("lib"))));
+  EXPECT_THAT(machine.tool({"objdump", "-p", target().program("cleat")}).after("\tDLL Name: "),
+              Each(Not(StartsWith("lib"))));
 }
 
 }  // namespace

@@ -1,0 +1,37 @@
+# shellcheck shell=bash disable=SC2034
+# What ./dev and .ci/run install, and how.
+
+build_packages=(g++ cmake ninja-build opencl-c-headers libcli11-dev pocl-opencl-icd clinfo)
+test_packages=(libgtest-dev libgmock-dev nlohmann-json3-dev opencl-clhpp-headers ocl-icd-libopencl1
+  mesa-opencl-icd intel-opencl-icd oclgrind libtbb12 python3-pyopencl clblast-tests clfft-client
+  patchelf valgrind make bsdutils util-linux)
+
+conda_folder=${CLEAT_DEPS:-$HOME/.cache/cleat-deps}
+
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "There is no apt here. Assuming that the equivalents of these are installed: $*" >&2
+    return
+  fi
+  local missing=() as_root=() package
+  for package in "$@"; do
+    [ "$(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | sort -u)" = installed ] ||
+      missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  [ "$(id -u)" -eq 0 ] || as_root=(sudo)
+  echo "Installing ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Usage: install_from_conda FOLDER PACKAGE...
+install_from_conda() {
+  local folder=$conda_folder/$1
+  [ "$(cat "$folder/.installed" 2>/dev/null)" != "${*:2}" ] || return 0
+  echo "Installing ${*:2} from conda-forge into $folder"
+  rm -rf "$folder"
+  micromamba create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge "${@:2}"
+  echo "${*:2}" >"$folder/.installed"
+}

@@ -1,0 +1,80 @@
+#!/usr/bin/env bash
+# Usage: run.sh BUILD
+# Compares Cleat with the system's ocl-icd. docs/performance.md explains each figure.
+set -euo pipefail
+here=$(dirname "$(realpath "$0")")
+build=$(realpath "$1")
+probe=$build/bench/probe
+system=/usr/lib/$(cc -print-multiarch)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+export CLEAT_CACHE_DIR=$scratch/cache
+# Both loaders are found the same way, so that neither pays more for the search.
+mkdir cleat ocl-icd
+cp "$build/lib/libOpenCL.so.1" cleat
+cp "$system/libOpenCL.so.1" ocl-icd
+
+# Usage: null_drivers COUNT. Makes the vendors folder nullCOUNT.
+null_drivers() {
+  mkdir "null$1"
+  for index in $(seq "$1"); do
+    cp "$build/bench/null_driver.so" "null$1/$index.so"
+    echo "$scratch/null$1/$index.so" >"null$1/$index.icd"
+  done
+}
+
+median() { sort -n | awk '{ values[NR] = $1 } END { print values[int((NR + 1) / 2)] }'; }
+
+"$here/instructions.sh" "$build"
+
+echo
+echo "nanoseconds a call (CPU time, the median of 9)"
+null_drivers 2
+OCL_ICD_VENDORS=null2 "$build/bench/calls_bench" cleat/libOpenCL.so.1 ocl-icd/libOpenCL.so.1 \
+  --benchmark_min_time=0.05 --benchmark_repetitions=9 --benchmark_enable_random_interleaving=true \
+  --benchmark_format=csv 2>/dev/null |
+  awk -F, '/_median"/ {
+      gsub(/"|_median/, "", $1); split($1, part, "/")
+      row = part[1] " " part[3] " " part[4]; rows[row]; time[row, part[2]] = $4 / 2
+    }
+    END { for (row in rows) printf "%-48s ocl-icd %5.2f  Cleat %5.2f  %+5.2f\n", row,
+      time[row, "ocl-icd"], time[row, "cleat"], time[row, "cleat"] - time[row, "ocl-icd"] }' | sort
+
+echo
+echo "listing devices as a whole process (ms, the median of 300 runs in turn)"
+mkdir debian pocl
+echo libpocl.so.2 | tee pocl/pocl.icd >debian/pocl.icd
+echo libMesaOpenCL.so.1 >debian/mesa.icd
+echo libRusticlOpenCL.so.1 >debian/rusticl.icd
+echo "$system/intel-opencl/libigdrcl.so" >debian/intel.icd
+# Usage: compare LABEL OCL_ICD'S_VENDORS CLEAT'S_VARIABLE [HYPERFINE OPTION...]
+compare() {
+  for _ in $(seq 30); do
+    hyperfine --shell=none --style=none --warmup 1 --runs 10 --export-csv times.csv "${@:4}" \
+      "env LD_LIBRARY_PATH=$scratch/ocl-icd OCL_ICD_VENDORS=$2 $probe devices" \
+      "env LD_LIBRARY_PATH=$scratch/cleat OCL_ICD_VENDORS=debian $3 $probe devices" 2>/dev/null
+    awk -F, 'NR > 1 { printf "%f ", 1000 * $4 } END { print "" }' times.csv
+  done >rounds
+  awk -v label="$1" -v theirs="$(cut -d' ' -f1 rounds | median)" -v ours="$(cut -d' ' -f2 rounds | median)" \
+    'BEGIN { printf "%-48s ocl-icd %6.1f  Cleat %6.1f  %.3fx\n", label, theirs, ours, ours / theirs }'
+}
+compare warm debian ""
+compare cold debian "" --prepare "rm -rf $CLEAT_CACHE_DIR"
+compare "CLEAT_SKIP_EMPTY=1, against PoCL alone" pocl CLEAT_SKIP_EMPTY=1
+
+echo
+echo "the loader's own work, less a plain dlopen of the same null drivers (the median of 31)"
+printf '%8s %10s %10s %10s %12s\n' drivers 'cold us' 'warm us' 'heap KiB' 'library KiB'
+# Usage: column NUMBER ARGUMENT...
+column() { for _ in $(seq 31); do "$probe" "${@:2}" | cut -d' ' -f"$1"; done | median; }
+export LD_LIBRARY_PATH=$scratch/cleat
+for count in 4 20 200; do
+  null_drivers $count
+  export OCL_ICD_VENDORS=null$count
+  by_hand=(dlopen "$scratch/null$count"/*.so)
+  printf '%8s %10s %10s %10s %12s\n' $count \
+    $(($(CLEAT_PROBE=always column 1 start) - $(column 1 "${by_hand[@]}"))) \
+    $(($(column 1 start) - $(column 1 "${by_hand[@]}"))) \
+    $((($(column 2 start) - $(column 2 "${by_hand[@]}")) / 1024)) "$(column 3 start)"
+done
