@@ -40,7 +40,7 @@ std::vector<os::Module> preloaded_modules(const Environment& environment, Linker
   std::vector<os::Module> modules;
   for (const auto& name : split_list(replace_all(environment.get("LD_PRELOAD"), " ", ":"), ':')) {
     const std::string path = is_bare_name(name) ? linker.find(name) : name;
-    modules.push_back({path, read_binary(path, Detail::linking)->soname, {}});
+    modules.push_back({path, read_binary(path, Detail::linking)->soname});
   }
   return modules;
 }

@@ -14,13 +14,11 @@ std::string_view without_comment(std::string_view line) {
 }
 
 Finding refusal_for(const std::string& library, os::FileKind kind) {
-  if (kind == os::FileKind::missing) {
-    // The dynamic linker may know a bare name, or expand $LIB, in ways that Cleat does not.
-    if (is_bare_name(library) || contains(library, "$")) return {};
-    return {Cause::library_missing, {library}};
-  }
+  // The dynamic linker may know a bare name, or expand $LIB, in ways that Cleat does not.
+  const bool missing = kind == os::FileKind::missing;
+  if (missing && (is_bare_name(library) || contains(library, "$"))) return {};
   if (auto finding = why_not_a_file(library, kind)) return finding;
-  return check_library_file(library);
+  return missing ? Finding(Cause::library_missing, {library}) : check_library_file(library);
 }
 
 }  // namespace

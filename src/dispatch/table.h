@@ -18,6 +18,7 @@ struct Owner {
   std::string name;
   os::Library library;
   std::vector<os::Range> modules;  // where its code is
+  os::Range known_code;            // saves asking the system about most of its functions
   cl_platform_id platform = nullptr;
   Function<slot::clGetExtensionFunctionAddress> get_function = nullptr;
   Function<slot::clGetPlatformInfo> get_platform_info = nullptr;

@@ -13,6 +13,8 @@ namespace {
 // Remembers the last answer, since a table's functions lie together.
 class CodeTest {
  public:
+  explicit CodeTest(os::Range known = {}) : code_(known) {}
+
   bool operator()(const void* address) {
     if (address == nullptr) return false;
     if (code_.holds(address)) return true;
@@ -55,7 +57,7 @@ size_t inferred_length(const RawTable& raw, size_t declared_end, CodeTest& is_co
   size_t length = 0;
   for (size_t index = 0; index < raw.readable; ++index) {
     if (raw.slots[index] != nullptr && !is_code(raw.slots[index])) break;
-    if (index + 1 == end_of(block_of[index])) length = index + 1;
+    if (index + 1 == slot::count || block_of[index + 1] != block_of[index]) length = index + 1;
   }
   return std::max(length, declared_end);
 }
@@ -118,12 +120,12 @@ Block declared_version(std::string_view text) {
 }
 
 void* if_driver_code(void* function, const Owner& owner) {
-  if (!CodeTest()(function)) return nullptr;
+  if (!CodeTest(owner.known_code)(function)) return nullptr;
   return is_inside(owner, function) || !is_in_a_loader(function) ? function : nullptr;
 }
 
 const Table* vet_table(const RawTable& raw, const Owner& owner) {
-  CodeTest is_code;
+  CodeTest is_code(owner.known_code);
   const size_t declared_end = end_of(owner.declared);
   const size_t length = owner.strict ? declared_end : inferred_length(raw, declared_end, is_code);
   return register_table(complete(raw.slots, length, owner, is_code), raw.address);
@@ -135,7 +137,7 @@ const Table* build_icd2_table(IcdGetFunctionAddress get_function, const Owner& o
   for (size_t index = 0; index < length; ++index) {
     found[index] = get_function(owner.platform, name_of[index]);
   }
-  CodeTest is_code;
+  CodeTest is_code(owner.known_code);
   Table* table = complete(found, length, owner, is_code);
   return register_table(table, &table->slots);
 }

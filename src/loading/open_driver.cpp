@@ -76,7 +76,10 @@ OpenedDriver open_driver(const LoadRequest& request, const LoadOptions& options)
   owner.strict = options.strict;
   // The search includes the library's dependencies, and one of those may be a loader.
   const auto module = library->module();
-  if (module) owner.modules.push_back(module->range);
+  if (module) {
+    owner.modules.push_back(module->range);
+    owner.known_code = module->code;
+  }
   const auto exported = [&](const char* name) {
     return if_driver_code(library->find(name), owner);
   };

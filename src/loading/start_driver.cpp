@@ -132,7 +132,8 @@ class DriverStart {
     owner.declared = accepted.declared;
     owner.version_known = true;
     // The registered library may be a shim, with the driver's code in another.
-    if (const auto code = os::module_at(address_of(accepted.get_info)))
+    const void* function = address_of(accepted.get_info);
+    if (const auto code = owner.known_code.holds(function) ? std::nullopt : os::module_at(function))
       owner.modules.push_back(code->range);
     return owner;
   }

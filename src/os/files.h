@@ -8,7 +8,7 @@
 
 namespace cleat::os {
 
-enum class FileKind : uint8_t { missing, dangling_link, inaccessible, regular, folder, special };
+enum class FileKind : uint8_t { missing, inaccessible, regular, folder, special };
 
 // Enough to tell that two paths are one file, and that a file has changed. Follows links.
 struct FileStamp {
@@ -28,6 +28,9 @@ struct FileStamp {
 };
 
 FileStamp stamp_of(const std::string& path);
+
+// Of a path that stamp_of() finds missing.
+bool is_dangling_link(const std::string& path);
 
 inline bool is_same_file(const std::string& one, const std::string& other) {
   return stamp_of(one).is_same_file(stamp_of(other));

@@ -22,7 +22,8 @@ struct Range {
 struct Module {
   std::string path;
   std::string soname;
-  Range range;
+  Range range{};
+  Range code{};  // a part of it that is known to be executable, if any
 };
 
 // A library that stays loaded for the rest of the process.

@@ -135,14 +135,27 @@ class Planner {
     return false;
   }
 
+  bool needs_trial_alone(const Trial& trial, size_t at) const {
+    return at > 0 && !cast_[at]->alone && grade_in(trial, cast_, at) != Grade::has_device;
+  }
+
+  // Machines commonly have several drivers without a device, and each takes a child to confirm.
+  void start_next_trial_alone(const Trial& trial, size_t at) {
+    while (++at < cast_.size() && trial.outcomes[at].finished) {
+      if (needs_trial_alone(trial, at)) return stage_.start_ahead(cast_[at]->verdict->request);
+    }
+  }
+
   bool mend(const Trial& trial, size_t at) {
     Actor& actor = *cast_[at];
     const Grade together = grade_in(trial, cast_, at);
-    if (!actor.alone) {
-      actor.alone = at == 0 || together == Grade::has_device ? together : grade_after({}, &actor);
+    if (needs_trial_alone(trial, at)) {
+      start_next_trial_alone(trial, at);
+      actor.alone = grade_after({}, &actor);
     }
+    if (!actor.alone) actor.alone = together;
     if (!survey_.settings.strict && !std::exchange(actor.examined, true) &&
-        repair_libraries(stage_, *actor.alone, *actor.verdict)) {
+        repair_.attempt(*actor.alone, *actor.verdict)) {
       actor.alone.reset();
       return true;
     }
@@ -219,6 +232,7 @@ class Planner {
   Stage& stage_;
   const Survey& survey_;
   std::vector<Verdict>& verdicts_;
+  LibraryRepair repair_{stage_};
   std::vector<Actor> actors_;
   Cast cast_;  // the drivers still to be loaded, in order
 };

@@ -26,22 +26,39 @@ struct OwnLibrary {
 
 using Need = OwnLibrary::Need;
 
+Strings library_names_in(const std::string& folder) {
+  Strings names = os::list_folder(folder).names;
+  std::erase_if(names, [](const std::string& name) {
+    return !is_library_name(name) || is_loader_name(name);
+  });
+  return names;
+}
+
+bool has_siblings(const std::string& library, const Strings& folders) {
+  for (const auto& folder : folders) {
+    for (const auto& name : library_names_in(folder)) {
+      if (!os::is_same_file(path_in(folder, name), library)) return true;
+    }
+  }
+  return false;
+}
+
+bool are_two_files(const std::string& one, const std::string& other) {
+  return !one.empty() && !other.empty() && !os::is_same_file(one, other);
+}
+
 class Examination {
  public:
-  Examination(Stage& stage, Verdict& verdict)
+  Examination(Stage& stage, Linker& linker, Verdict& verdict, Strings folders,
+              std::vector<Dependency> closure)
       : stage_(stage),
+        linker_(linker),
         verdict_(verdict),
         wrapped_(stage.survey().host.dlopen_wrapped),
-        library_path_(stage.survey().settings.environment.library_path()),
-        linker_(library_path_),
-        folders_(own_folders(verdict.request.library)) {}
+        folders_(std::move(folders)),
+        closure_(std::move(closure)) {}
 
   bool run(Score::Grade alone) {
-    const bool looks_fine = alone == Score::Grade::has_device;
-    if (folders_.empty()) return false;
-    closure_ = linker_.closure(verdict_.request.library);
-    if (looks_fine && !wrapped_ ? !takes_from_elsewhere() : !has_siblings()) return false;
-
     const Trial ideal =
         stage_.run({verdict_.request}, {.exercise = true, .folders_first = folders_});
     goal_ = score_of(ideal, 0);
@@ -52,7 +69,7 @@ class Examination {
     // What a child cannot show: a lazily bound call that the exercise does not make, and a
     // wrapper that is linked into the application.
     const bool latent = lacks_symbol_ || (wrapped_ && any_with(Need::certain));
-    const Score baseline = looks_fine ? score_with({}) : Score{alone};
+    const Score baseline = alone == Score::Grade::has_device ? score_with({}) : Score{alone};
     if (goal_ < baseline || (goal_ == baseline && !latent)) return false;
 
     essential_ = !baseline.has_device() && baseline.grade < goal_.grade;
@@ -69,41 +86,6 @@ class Examination {
   }
 
  private:
-  bool is_the_driver(const std::string& path) const {
-    return os::is_same_file(path, verdict_.request.library);
-  }
-
-  // Whether a library in the driver's folders, other than itself, passes the test.
-  template <class Test>
-  bool any_sibling(Test test) const {
-    for (const auto& folder : folders_) {
-      for (const auto& name : os::list_folder(folder).names) {
-        if (is_library_name(name) && !is_loader_name(name) && test(name) &&
-            !is_the_driver(path_in(folder, name)))
-          return true;
-      }
-    }
-    return false;
-  }
-
-  bool has_siblings() const {
-    return any_sibling([](const std::string& /*name*/) { return true; });
-  }
-
-  bool takes_from_elsewhere() const {
-    const auto differs = [&](const std::string& taken, const std::string& name) {
-      const std::string own = taken.empty() ? std::string() : find_in(folders_, name);
-      return !own.empty() && !os::is_same_file(own, taken);
-    };
-    for (const auto& dependency : closure_) {
-      if (!dependency.needed_by.empty() && differs(dependency.path, dependency.name)) return true;
-    }
-    // The search path can also shadow a library that is first loaded in a build.
-    return !library_path_.empty() && any_sibling([&](const std::string& name) {
-      return differs(find_in(library_path_, name), name);
-    });
-  }
-
   // The file that the driver would get for `name` without help.
   std::string unaided(const std::string& name) {
     for (const auto& dependency : closure_) {
@@ -115,7 +97,9 @@ class Examination {
   void classify(const Strings& loaded) {
     Strings users = {verdict_.request.library};
     for (const auto& path : loaded) {
-      if (!contains(folders_, os::real_path(folder_of(path))) || is_the_driver(path)) continue;
+      if (!contains(folders_, os::real_path(folder_of(path))) ||
+          os::is_same_file(path, verdict_.request.library))
+        continue;
       auto binary = read_binary(path, Detail::linking);
       if (is_loader_name(binary->soname) || is_loader_name(file_name(path))) continue;
       users.push_back(path);
@@ -191,12 +175,11 @@ class Examination {
   }
 
   Stage& stage_;
+  Linker& linker_;
   Verdict& verdict_;
   const bool wrapped_;
-  const Strings library_path_;
-  Linker linker_;
   const Strings folders_;
-  std::vector<Dependency> closure_;
+  const std::vector<Dependency> closure_;
   std::vector<OwnLibrary> own_;
   Score goal_;
   bool lacks_symbol_ = false;
@@ -205,8 +188,37 @@ class Examination {
 
 }  // namespace
 
-bool repair_libraries(Stage& stage, Score::Grade alone, Verdict& verdict) {
-  return os::conventions.library_path_comes_first && Examination(stage, verdict).run(alone);
+LibraryRepair::LibraryRepair(Stage& stage)
+    : stage_(stage),
+      library_path_(stage.survey().settings.environment.library_path()),
+      linker_(library_path_) {}
+
+// The search path can also shadow a library that is first loaded in a build.
+bool LibraryRepair::is_shadowed(const std::string& folder) {
+  if (library_path_.empty() || contains(unshadowed_, folder)) return false;
+  for (const auto& name : library_names_in(folder)) {
+    if (are_two_files(find_in(library_path_, name), path_in(folder, name))) return true;
+  }
+  unshadowed_.push_back(folder);
+  return false;
+}
+
+bool LibraryRepair::attempt(Score::Grade alone, Verdict& verdict) {
+  if (!os::conventions.library_path_comes_first) return false;
+  const std::string& library = verdict.request.library;
+  const Strings folders = own_folders(library);
+  if (folders.empty()) return false;
+  const auto closure = linker_.closure(library);
+  const auto is_taken_from_elsewhere = [&](const Dependency& dependency) {
+    return are_two_files(dependency.path, find_in(folders, dependency.name));
+  };
+  const bool suspect =
+      alone != Score::Grade::has_device || stage_.survey().host.dlopen_wrapped
+          ? has_siblings(library, folders)
+          : std::any_of(closure.begin() + 1, closure.end(), is_taken_from_elsewhere) ||
+                std::any_of(folders.begin(), folders.end(),
+                            [&](const auto& folder) { return is_shadowed(folder); });
+  return suspect && Examination(stage_, linker_, verdict, folders, closure).run(alone);
 }
 
 }  // namespace cleat

@@ -1,13 +1,27 @@
 // Repairing a driver whose own libraries the dynamic linker does not give it.
 #pragma once
 
+#include "linker/linker.h"
 #include "rehearsal/plan.h"
 #include "rehearsal/stage.h"
 
 namespace cleat {
 
-// `alone` is how the driver does by itself. Returns true if preloads were proven in a child and
-// added to the verdict; a fault that preloading cannot cure leaves a note instead.
-bool repair_libraries(Stage& stage, Score::Grade alone, Verdict& verdict);
+class LibraryRepair {
+ public:
+  explicit LibraryRepair(Stage& stage);
+
+  // `alone` is how the driver does by itself. Returns true if preloads were proven in a child and
+  // added to the verdict; a fault that preloading cannot cure leaves a note instead.
+  bool attempt(Score::Grade alone, Verdict& verdict);
+
+ private:
+  bool is_shadowed(const std::string& folder);
+
+  Stage& stage_;
+  const Strings library_path_;
+  Linker linker_;
+  Strings unshadowed_;  // many drivers may share a folder
+};
 
 }  // namespace cleat

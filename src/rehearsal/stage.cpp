@@ -67,13 +67,37 @@ Strings names_of(const std::vector<LoadRequest>& drivers) {
 
 }  // namespace
 
-Result<Trial> Stage::run_once(const Request& request, const Environment& environment) {
-  log(LogLevel::debug, {}, {Cause::child_started, {join(names_of(request.drivers), ", ")}});
-  os::Child child(survey_.host.own_file, encode(request), environment.entries());
+std::unique_ptr<os::Child> Stage::start(const std::vector<LoadRequest>& drivers,
+                                        const TrialOptions& options) {
+  if (!options.exercise) {
+    for (auto& [request, child] : started_ahead_) {
+      if (child != nullptr && request == encode(drivers)) return std::move(child);
+    }
+  }
+  Environment environment = survey_.settings.environment;
+  if (!options.folders_first.empty())
+    environment.prepend(os::conventions.library_path_variable, options.folders_first);
+  // A driver built for a sanitized application would refuse to load into the plain child.
+  if (survey_.host.dlopen_wrapped)
+    environment.prepend("ASAN_OPTIONS", {"verify_asan_link_order=0"});
+  Request request{drivers, survey_.load_options(), options.exercise, options.first_device};
+  request.options.library_path = environment.library_path();
+  log(LogLevel::debug, {}, {Cause::child_started, {join(names_of(drivers), ", ")}});
+  return std::make_unique<os::Child>(survey_.host.own_file, encode(request), environment.entries());
+}
+
+void Stage::start_ahead(const LoadRequest& driver) {
+  std::erase_if(started_ahead_, [](const auto& ahead) { return ahead.second == nullptr; });
+  const std::vector<LoadRequest> alone = {driver};
+  auto child = start(alone, {});
+  started_ahead_.emplace_back(encode(alone), std::move(child));
+}
+
+Result<Trial> Stage::watch_to_end(os::Child& child, const std::vector<LoadRequest>& drivers) const {
   if (!child.error().empty()) return Finding(Cause::no_child, {child.error()});
 
   const int64_t timeout_ms = survey_.settings.timeout_ms;
-  Transcript transcript(request.drivers.size());
+  Transcript transcript(drivers.size());
   Watch watch;
   size_t turns_timed = 0;
   bool wait_announced = false;
@@ -90,7 +114,7 @@ Result<Trial> Stage::run_once(const Request& request, const Environment& environ
       continue;
     }
     if (on_wait_ && watch.running_ms() >= slow_ms && !std::exchange(wait_announced, true)) {
-      on_wait_(request.drivers[transcript.current_driver()].name);
+      on_wait_(drivers[transcript.current_driver()].name);
     }
     if (watch.running_ms() >= timeout_ms) {
       // Whatever else it does meanwhile, this is the turn that took too long.
@@ -104,22 +128,11 @@ Result<Trial> Stage::run_once(const Request& request, const Environment& environ
 }
 
 Trial Stage::run(const std::vector<LoadRequest>& drivers, const TrialOptions& options) {
-  Environment environment = survey_.settings.environment;
-  if (!options.folders_first.empty()) {
-    environment.prepend(os::conventions.library_path_variable, options.folders_first);
-  }
-  // A driver built for a sanitized application would refuse to load into the plain child.
-  if (survey_.host.dlopen_wrapped)
-    environment.prepend("ASAN_OPTIONS", {"verify_asan_link_order=0"});
-  const LoadOptions load_options = {survey_.settings.strict, survey_.settings.assume_icd,
-                                    environment.library_path()};
-  const Request request{drivers, load_options, options.exercise, options.first_device};
-
   // Something else may have killed a child, so nothing counts until it has happened twice.
   bool failed_to_start = false;
   std::vector<bool> died(drivers.size());
   while (!unavailable_) {
-    auto trial = run_once(request, environment);
+    auto trial = watch_to_end(*start(drivers, options), drivers);
     if (!trial) {
       if (!std::exchange(failed_to_start, true)) continue;
       // The folders themselves may be what breaks the child, say with a C library of their own.

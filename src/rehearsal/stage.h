@@ -1,6 +1,7 @@
 // Runs children and waits for them.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -24,18 +25,24 @@ class Stage {
   // A death in the result has happened twice, unless it is a hang.
   Trial run(const std::vector<LoadRequest>& drivers, const TrialOptions& options = {});
 
+  // Starts the child of a later run({driver}) now, to work beside the next one.
+  void start_ahead(const LoadRequest& driver);
+
   // Why children cannot be started. From then on trials come back empty, and mean nothing.
   const Finding& unavailable() const { return unavailable_; }
   const LibrariesSeen& libraries_seen() const { return libraries_seen_; }
   const Survey& survey() const { return survey_; }
 
  private:
-  Result<Trial> run_once(const Request& request, const Environment& environment);
+  std::unique_ptr<os::Child> start(const std::vector<LoadRequest>& drivers,
+                                   const TrialOptions& options);
+  Result<Trial> watch_to_end(os::Child& child, const std::vector<LoadRequest>& drivers) const;
 
   const Survey& survey_;
   OnWait on_wait_;
   Finding unavailable_;
   LibrariesSeen libraries_seen_;
+  std::vector<std::pair<std::string, std::unique_ptr<os::Child>>> started_ahead_;  // by request
 };
 
 // How far a driver got. A higher score is better.

@@ -91,8 +91,8 @@ Finding why_not_a_file(const std::string& path, os::FileKind kind) {
       return {Cause::is_a_folder, {path}};
     case os::FileKind::special:
       return {Cause::not_a_regular_file, {path}};
-    case os::FileKind::dangling_link:
-      return {Cause::dangling_link, {path}};
+    case os::FileKind::missing:
+      return os::is_dangling_link(path) ? Finding(Cause::dangling_link, {path}) : Finding();
     default:
       return {};
   }

@@ -42,7 +42,7 @@ OCL_ICD_VENDORS=null2 "$build/bench/calls_bench" cleat/libOpenCL.so.1 ocl-icd/li
       time[row, "ocl-icd"], time[row, "cleat"], time[row, "cleat"] - time[row, "ocl-icd"] }' | sort
 
 echo
-echo "listing devices as a whole process (ms, the median of 300 runs in turn)"
+echo "listing devices as a whole process (ms, the median of 200 runs in turn)"
 mkdir debian pocl
 echo libpocl.so.2 | tee pocl/pocl.icd >debian/pocl.icd
 echo libMesaOpenCL.so.1 >debian/mesa.icd
@@ -50,8 +50,8 @@ echo libRusticlOpenCL.so.1 >debian/rusticl.icd
 echo "$system/intel-opencl/libigdrcl.so" >debian/intel.icd
 # Usage: compare LABEL OCL_ICD'S_VENDORS CLEAT'S_VARIABLE [HYPERFINE OPTION...]
 compare() {
-  for _ in $(seq 30); do
-    hyperfine --shell=none --style=none --warmup 1 --runs 10 --export-csv times.csv "${@:4}" \
+  for _ in $(seq 200); do
+    hyperfine --shell=none --style=none --runs 1 --export-csv times.csv "${@:4}" \
       "env LD_LIBRARY_PATH=$scratch/ocl-icd OCL_ICD_VENDORS=$2 $probe devices" \
       "env LD_LIBRARY_PATH=$scratch/cleat OCL_ICD_VENDORS=debian $3 $probe devices" 2>/dev/null
     awk -F, 'NR > 1 { printf "%f ", 1000 * $4 } END { print "" }' times.csv

@@ -23,13 +23,16 @@ TEST_P(BadDriver, IsWithheldAndItsNeighboursWorkColdAndWarm) {
   machine.install("a-good");
   const auto bad = machine.install("bad", fault(kind, step, {"last_words=going down"}));
   machine.install("c-good");
-  if (kind == "hang") machine.set("CLEAT_PROBE_TIMEOUT_MS", short_timeout_ms);
+  // Under Wine, LoadLibrary never returns after an exception has left a MinGW DLL's constructor.
+  const bool hangs =
+      kind == "hang" || (target().windows && kind == "throw" && step == "constructor");
+  if (hangs) machine.set("CLEAT_PROBE_TIMEOUT_MS", short_timeout_ms);
   for (const char* origin : {"fresh", "cached"}) {
     const auto story = machine.run({"kernels", "report"});
     EXPECT_THAT(story.computed(), ElementsAre("a-good", "c-good"));
     EXPECT_EQ(story.json("/loader/rehearsal"), origin);
 
-    EXPECT_EQ(story.driver("bad.icd", "status"), kind == "hang" ? "hung" : "crashed");
+    EXPECT_EQ(story.driver("bad.icd", "status"), hangs ? "hung" : "crashed");
     EXPECT_THAT(story.driver("bad.icd", "output"), HasSubstr("going down"));
     EXPECT_THAT(lines_of(story.log),
                 ElementsAre(AllOf(StartsWith("cleat: bad.icd is withheld"),

@@ -29,13 +29,13 @@ inline std::string error_text(int code) {
 class Descriptor {
  public:
   // Below this are the standard streams, which the application may have closed and may still
-  // write to, and the child's record channel.
-  static constexpr int lowest = 4;
+  // write to.
+  static constexpr int lowest = 3;
 
   Descriptor() = default;
-  explicit Descriptor(int number) : number_(number) {
-    if (number >= 0 && number < lowest) {
-      number_ = fcntl(number, F_DUPFD_CLOEXEC, lowest);
+  explicit Descriptor(int number, int at_least = lowest) : number_(number) {
+    if (number >= 0 && number < at_least) {
+      number_ = fcntl(number, F_DUPFD_CLOEXEC, at_least);
       close(number);
     }
   }
@@ -61,7 +61,7 @@ struct Pipe {
     std::array<int, 2> ends{};
     if (pipe2(ends.data(), O_CLOEXEC) != 0) return;
     reader = Descriptor(ends[0]);
-    writer = Descriptor(ends[1]);
+    writer = Descriptor(ends[1], Descriptor::lowest + 1);  // clear of the child's record channel
   }
   explicit operator bool() const { return reader && writer; }
 

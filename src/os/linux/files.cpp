@@ -22,9 +22,7 @@ uint64_t nanoseconds(const timespec& time) {
 FileStamp stamp_of(const std::string& path) {
   struct stat status {};
   if (uninterrupted([&] { return stat(path.c_str(), &status); }) != 0) {
-    if (errno == EACCES) return {.kind = FileKind::inaccessible};
-    const bool link = lstat(path.c_str(), &status) == 0;
-    return {.kind = link ? FileKind::dangling_link : FileKind::missing};
+    return {.kind = errno == EACCES ? FileKind::inaccessible : FileKind::missing};
   }
   FileKind kind = FileKind::special;
   if (S_ISREG(status.st_mode)) kind = FileKind::regular;
@@ -36,6 +34,8 @@ FileStamp stamp_of(const std::string& path) {
           nanoseconds(status.st_mtim),
           nanoseconds(status.st_ctim)};
 }
+
+bool is_dangling_link(const std::string& path) { return !read_link(path.c_str()).empty(); }
 
 Listing list_folder(const std::string& path) {
   const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);

@@ -27,6 +27,7 @@ Range range_of(const dl_phdr_info& info, const Segment& segment) {
 }
 
 const Segment* segment_at(const dl_phdr_info& info, const void* address) {
+  if (reinterpret_cast<uintptr_t>(address) < info.dlpi_addr) return nullptr;
   for (const auto& segment : segments_of(info)) {
     if (segment.p_type == PT_LOAD && range_of(info, segment).holds(address)) return &segment;
   }
@@ -59,10 +60,11 @@ std::string soname_of(const dl_phdr_info& info, const Segment& dynamic) {
 }
 
 Module module_of(const dl_phdr_info& info) {
-  Module module{info.dlpi_name != nullptr ? info.dlpi_name : "", {}, {UINTPTR_MAX, 0}};
+  Module module{info.dlpi_name != nullptr ? info.dlpi_name : "", {}, {UINTPTR_MAX, 0}, {}};
   for (const auto& segment : segments_of(info)) {
     if (segment.p_type == PT_DYNAMIC) module.soname = soname_of(info, segment);
     if (segment.p_type != PT_LOAD) continue;
+    if ((segment.p_flags & PF_X) != 0) module.code = range_of(info, segment);
     module.range.begin = std::min(module.range.begin, range_of(info, segment).begin);
     module.range.end = std::max(module.range.end, range_of(info, segment).end);
   }

@@ -8,10 +8,8 @@ namespace cleat::os {
 FileStamp stamp_of(const std::string& path) {
   const Handle file = open_shared(path, FILE_READ_ATTRIBUTES);
   if (!file) {
-    if (!path.empty() && GetLastError() == ERROR_ACCESS_DENIED)
-      return {.kind = FileKind::inaccessible};
-    const bool link = GetFileAttributesW(widen(path).c_str()) != INVALID_FILE_ATTRIBUTES;
-    return {.kind = link ? FileKind::dangling_link : FileKind::missing};
+    const bool denied = !path.empty() && GetLastError() == ERROR_ACCESS_DENIED;
+    return {.kind = denied ? FileKind::inaccessible : FileKind::missing};
   }
   BY_HANDLE_FILE_INFORMATION info{};
   if (GetFileType(file.get()) != FILE_TYPE_DISK ||
@@ -25,6 +23,10 @@ FileStamp stamp_of(const std::string& path) {
           both_halves(info.nFileSizeHigh, info.nFileSizeLow),
           ticks_of(info.ftLastWriteTime),
           ticks_of(info.ftCreationTime)};
+}
+
+bool is_dangling_link(const std::string& path) {
+  return GetFileAttributesW(widen(path).c_str()) != INVALID_FILE_ATTRIBUTES;
 }
 
 Listing list_folder(const std::string& path) {
