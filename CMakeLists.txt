@@ -56,7 +56,7 @@ set(cleat_sources
   src/discovery/overlooked.cpp
   src/discovery/selection.cpp
   src/dispatch/fallbacks.cpp
-  src/dispatch/stubs.cpp
+  
   src/dispatch/table.cpp
   src/dispatch/vetting.cpp
   src/linker/diagnosis.cpp

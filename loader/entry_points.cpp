@@ -55,9 +55,18 @@ struct Path<Slot, Return(CL_API_CALL*)(First, Rest...), false> {
     if constexpr (std::is_same_v<First, cl_platform_id>) {
       if (handle == nullptr) handle = default_platform_id();
     }
-    const Table* table = resolve_table(handle, kind);
-    if (table == nullptr) return fail_with<Return>(invalid_handle_error[kind], handle, rest...);
-    return function_in<Slot>(table->slots)(handle, rest...);
+    const auto [function, error] = destination_of(handle, Slot);
+    if (function == nullptr) return fail_with<Return>(error, handle, rest...);
+    return reinterpret_cast<Function<Slot>>(function)(handle, rest...);
+  }
+
+  static Return CL_API_CALL forward(First handle, Rest... rest) {
+    return function_in<Slot>(*reinterpret_cast<const Object*>(handle)->dispatch_data)(handle,
+                                                                                      rest...);
+  }
+
+  static void add_short_cut(Slots& routes) {
+    if constexpr (is_inner_loop_call) routes[Slot] = address_of(&forward);
   }
 };
 
@@ -77,6 +86,8 @@ struct Path<Slot, Return(CL_API_CALL*)(Arguments...), true> {
   static Return CL_API_CALL route(Arguments... arguments) {
     return special_call<Slot>(arguments...);
   }
+
+  static void add_short_cut(Slots& /*routes*/) {}
 };
 
 template <size_t... Slot>
@@ -87,6 +98,13 @@ Slots every_route(std::index_sequence<Slot...> /*slots*/) {
 }  // namespace
 
 Slots routes_to_drivers() { return every_route(EverySlot()); }
+
+Slots routes_by_dispatch_data() {
+  Slots routes = routes_to_drivers();
+  [&]<size_t... Slot>(std::index_sequence<Slot...>) { (Path<Slot>::add_short_cut(routes), ...); }
+  (EverySlot());
+  return routes;
+}
 
 }  // namespace cleat
 

@@ -33,17 +33,17 @@ void put_in_use(const Table& table, size_t kind) {
 
 }  // namespace
 
-const Table* resolve_table(const void* handle, size_t kind) {
-  if (handle == nullptr) return nullptr;
-  const Table* table = find_table(key_of(handle));
-  if (table == nullptr) [[unlikely]] {
-    start_up();  // the handle may come from another loader, and its driver must be known to vet it
-    if (table_for(handle) == nullptr) return nullptr;
-    table = find_table(key_of(handle));
-  }
-  if (!kind_claimed[kind].load(std::memory_order_relaxed)) [[unlikely]]
-    put_in_use(*table, kind);
-  return table;
+Destination destination_of(const void* handle, size_t slot) {
+  const size_t kind = kind_of_slot[slot];
+  const Table* table = handle != nullptr ? find_table(key_of(handle)) : nullptr;
+  // A new table may be that of another loader's driver, which must be known to vet it.
+  if (handle != nullptr && table == nullptr) start_up();
+  if (table == nullptr || table->forwards) table = table_for(handle);
+  if (table == nullptr) return {nullptr, invalid_handle_error[kind]};
+  if (!kind_claimed[kind].load(std::memory_order_relaxed))
+    put_in_use(*find_table(key_of(handle)), kind);
+  if (table->service[slot] == Service::missing) return {nullptr, report_missing(*table, slot)};
+  return {table->slots[slot], CL_SUCCESS};
 }
 
 cl_platform_id default_platform_id() {

@@ -8,7 +8,7 @@
 #include <array>
 #include <atomic>
 
-#include "dispatch/stubs.h"
+#include "dispatch/handles.h"
 #include "dispatch/table.h"
 #include "loader/api.h"
 #include "loading/layers.h"
@@ -25,13 +25,14 @@ CLEAT_HIDDEN extern TableInUse table_in_use;
 // The key until then: an address that no object's table has.
 inline constexpr const void* vacant_key = &table_in_use;
 
-// The table to jump through for a handle, or null for a bad handle. Fills a vacancy in
-// table_in_use.
-const Table* resolve_table(const void* handle, size_t kind);
+struct Destination {
+  void* function;
+  cl_int error;  // if there is no function
+};
+// For a call with a leading handle. Also fills a vacancy in table_in_use.
+Destination destination_of(const void* handle, size_t slot);
 // Starts the loader. Null if there is no such platform.
 cl_platform_id default_platform_id();
-
-Slots routes_to_drivers();
 
 // Calls that are not dispatched on their first argument, or not on it alone. See special_calls.cpp.
 cl_int CL_API_CALL get_platform_ids(cl_uint capacity, cl_platform_id* platforms, cl_uint* count);

@@ -45,7 +45,8 @@ auto call_by(const void* handle, cl_int if_invalid, Arguments... arguments) {
   using Return = decltype(function_in<Slot>({})(arguments...));
   const Table* table = table_for(handle);
   if (table == nullptr) return fail_with<Return>(if_invalid, arguments...);
-  if (table->service[Slot] == Service::missing) report_missing(Slot, handle);
+  if (table->service[Slot] == Service::missing)
+    return fail_with<Return>(report_missing(*table, Slot), arguments...);
   return function_in<Slot>(table->slots)(arguments...);
 }
 
@@ -148,9 +149,8 @@ void* CL_API_CALL get_function_for_platform(cl_platform_id platform, const char*
   if (name == nullptr || is_for_loaders_only(name)) return nullptr;
   if (void* own = own_function_named(name)) return own;
   if (platform == nullptr) platform = default_platform_id();
-  constexpr size_t index = slot::clGetExtensionFunctionAddressForPlatform;
-  const Table* table = table_for(platform);
-  return table != nullptr ? function_in<index>(table->slots)(platform, name) : nullptr;
+  return call_by<slot::clGetExtensionFunctionAddressForPlatform>(platform, CL_INVALID_PLATFORM,
+                                                                 platform, name);
 }
 
 }  // namespace cleat

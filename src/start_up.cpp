@@ -2,7 +2,6 @@
 
 #include <new>
 
-#include "loader/routing.h"
 #include "report/report.h"
 
 namespace cleat {
@@ -39,7 +38,7 @@ void run_stages() {
   Loading* loading = shared_loading;
   if (loading != nullptr && loading->is_called_from_a_driver()) return;
   if (loading == nullptr) loading = plan_once();
-  if (loading != nullptr) loading->run(routes_to_drivers(), finish_start_up);
+  if (loading != nullptr) loading->run(finish_start_up);
 }
 
 }  // namespace

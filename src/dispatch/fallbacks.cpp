@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <initializer_list>
 
-#include "dispatch/stubs.h"
+#include "dispatch/handles.h"
 #include "dispatch/vetting.h"
 
 namespace cleat {
@@ -21,8 +21,7 @@ bool is_native(const void* handle, size_t index) {
 
 // For arguments that no other call can express.
 cl_int inexpressible(size_t index, const void* handle) {
-  report_missing(index, handle);
-  return CL_INVALID_OPERATION;
+  return report_missing(*table_for(handle), index);
 }
 
 std::nullptr_t no_object(cl_int code, cl_int* error) {
@@ -48,11 +47,10 @@ cl_int CL_API_CALL ignore_unload_hint(cl_platform_id /*platform*/) { return CL_S
 
 void* CL_API_CALL look_up_without_platform(cl_platform_id platform, const char* name) {
   const Table& table = *table_for(platform);
-  if (table.service[slot::clGetExtensionFunctionAddress] == Service::missing &&
-      table.owner->get_function != nullptr) {
-    return table.owner->get_function(name);
-  }
-  return function_in<slot::clGetExtensionFunctionAddress>(table.slots)(name);
+  constexpr size_t index = slot::clGetExtensionFunctionAddress;
+  const auto look_up = table.service[index] == Service::native ? function_in<index>(table.slots)
+                                                               : table.owner->get_function;
+  return look_up != nullptr ? look_up(name) : nullptr;
 }
 
 // Images and buffers

@@ -3,6 +3,7 @@
 #include <new>
 
 #include "dispatch/vetting.h"
+#include "report/log.h"
 
 namespace cleat {
 
@@ -36,6 +37,16 @@ const Table* table_for(const void* handle) {
   const Table* table = find_or_vet(key_of(handle));
   if (table == nullptr || !table->forwards) return table;
   return find_or_vet(static_cast<const Object*>(handle)->dispatch_data);
+}
+
+cl_int report_missing(const Table& table, size_t slot) {
+  try {
+    if (!table.reported[slot].exchange(true))
+      log(LogLevel::warn, table.owner->name, {Cause::call_missing, {name_of[slot]}});
+  } catch (const std::bad_alloc&) {
+    // The caller still gets the error code.
+  }
+  return CL_INVALID_OPERATION;
 }
 
 }  // namespace cleat

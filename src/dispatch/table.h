@@ -29,7 +29,7 @@ struct Owner {
 
 enum class Service : uint8_t { missing, native, fallback };
 
-// Never moved or freed. Every slot can be called: a stub stands in for a missing function.
+// Never moved or freed. Every slot can be called: see routes_to_drivers().
 struct Table {
   Slots slots{};              // first, because cl_khr_icd 2.0 dispatch data is read as slots
   const void* key = nullptr;  // the driver's table, as its objects point to it
@@ -67,5 +67,8 @@ const Table* register_table(Table* table, const void* key);
 // The table that serves a handle, which is vetted now if it is new. Null if the handle is null
 // or plainly no OpenCL object.
 const Table* table_for(const void* handle);
+
+// Logs, once for each table, that its driver lacks a function. Returns CL_INVALID_OPERATION.
+cl_int report_missing(const Table& table, size_t slot);
 
 }  // namespace cleat

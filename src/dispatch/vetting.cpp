@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "dispatch/fallbacks.h"
-#include "dispatch/stubs.h"
+
 #include "support/path.h"
 #include "support/text.h"
 
@@ -65,7 +65,7 @@ size_t inferred_length(const RawTable& raw, size_t declared_end, CodeTest& is_co
 Table* complete(const Slots& found, size_t length, const Owner& owner, CodeTest& is_code) {
   auto* table = new Table;
   table->owner = &owner;
-  table->slots = missing_stubs();
+  table->slots = routes_to_drivers();
   for (size_t index = 0; index < length; ++index) {
     void* function = is_code(found[index]) ? own_function(index, found[index], owner) : nullptr;
     if (function == nullptr) continue;
@@ -150,7 +150,7 @@ void register_icd2_objects(const RawTable& raw, const Table* only) {
     table->service = only->service;
     table->owner = only->owner;
   } else {
-    table->slots = forwarding_stubs();
+    table->slots = routes_by_dispatch_data();
     table->forwards = true;
   }
   register_table(table, raw.address);

@@ -86,13 +86,13 @@ OpenedLayer open_layer(const std::string& path, const Strings& library_path, boo
   return opened;
 }
 
-LayerOutcome start_layer(const OpenedLayer& opened, const Slots& to_drivers) {
+LayerOutcome start_layer(const OpenedLayer& opened) {
   if (opened.failure) return {opened.failure, {}};
   cl_uint version = 0;
   opened.get_info(layer_api_version_query, sizeof version, &version, nullptr);
   if (version != layer_api_version) return {{Cause::layer_version, {decimal(version)}}, {}};
 
-  if (outermost_link == nullptr) outermost_link = new Link{{}, to_drivers};
+  if (outermost_link == nullptr) outermost_link = new Link{{}, routes_to_drivers()};
   void* const* below = outermost_link->merged.data();
   cl_uint count = 0;
   void* const* offered = nullptr;

@@ -30,7 +30,7 @@ struct LayerOutcome {
 
 // As with drivers, any thread may open a layer and one starts it.
 OpenedLayer open_layer(const std::string& path, const Strings& library_path, bool legacy);
-// Puts the layer outside the earlier ones. `to_drivers` is what the innermost one calls.
-LayerOutcome start_layer(const OpenedLayer& opened, const Slots& to_drivers);
+// Puts the layer outside the earlier ones.
+LayerOutcome start_layer(const OpenedLayer& opened);
 
 }  // namespace cleat

@@ -42,7 +42,7 @@ bool Loading::take_turn(size_t turn, Open open, Start start) {
   return true;
 }
 
-bool Loading::run(const Slots& to_drivers, void (*on_finish)(const Loading&)) {
+bool Loading::run(void (*on_finish)(const Loading&)) {
   size_t turn = 0;
   const auto once = [&](auto action) {
     return take_turn(
@@ -58,7 +58,7 @@ bool Loading::run(const Slots& to_drivers, void (*on_finish)(const Loading&)) {
             silence_.reset();
           });
   for (size_t index = 0; going && index < layers_.size(); ++index)
-    going = load_layer(turn++, index, to_drivers);
+    going = load_layer(turn++, index);
   return going && once([&] { on_finish(*this); });
 }
 
@@ -125,7 +125,7 @@ Finding Loading::duplicate_of(const os::Library& library, const Candidate& candi
   return {};
 }
 
-bool Loading::load_layer(size_t turn, size_t index, const Slots& to_drivers) {
+bool Loading::load_layer(size_t turn, size_t index) {
   const Candidate& candidate = survey_.discovery.layers[index];
   return take_turn(
       turn,
@@ -138,7 +138,7 @@ bool Loading::load_layer(size_t turn, size_t index, const Slots& to_drivers) {
       [&](const OpenedLayer& opened) {
         layers_[index].failure =
             opened.failure ? opened.failure : duplicate_of(opened.library, candidate);
-        if (!layers_[index].failure) layers_[index] = start_layer(opened, to_drivers);
+        if (!layers_[index].failure) layers_[index] = start_layer(opened);
       });
 }
 

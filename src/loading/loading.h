@@ -30,7 +30,7 @@ class Loading {
   Loading(Survey survey, Plan plan);
 
   // False if another thread's driver took too long. `on_finish` runs once, in one thread.
-  bool run(const Slots& to_drivers, void (*on_finish)(const Loading&));
+  bool run(void (*on_finish)(const Loading&));
   // Whether this thread is working for a driver or layer, which may be what the others await.
   bool is_called_from_a_driver() const;
 
@@ -50,7 +50,7 @@ class Loading {
   Finding reason_to_withhold(const Verdict& verdict) const;
   bool load_driver(size_t turn, size_t index);
   void start(size_t index, const OpenedDriver& opened);
-  bool load_layer(size_t turn, size_t index, const Slots& to_drivers);
+  bool load_layer(size_t turn, size_t index);
   Finding duplicate_of(const os::Library& library, const Candidate& candidate);
 
   const Survey survey_;

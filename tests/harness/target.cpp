@@ -30,6 +30,14 @@ void aim_at_qemu(Target& target, const fs::path& build) {
   target.variables["QEMU_SET_ENV"] = "LD_PRELOAD=" + target.library("spawn_shim").string();
 }
 
+// Only the library and the clients need the sanitizer; the fakes stay this build's.
+void aim_at_thread_sanitizer(Target& target, const fs::path& build) {
+  target.sanitized = true;
+  target.programs = build;
+  target.loader = build / "lib/libOpenCL.so.1";
+  target.variables["TSAN_OPTIONS"] = "halt_on_error=1";
+}
+
 Target choose_target() {
   Target target;
   target.source = SOURCE_FOLDER;
@@ -41,6 +49,8 @@ Target choose_target() {
     aim_at_wine(target, build);
   if (const auto build = own_variable("CLEAT_TEST_QEMU"); !build.empty())
     aim_at_qemu(target, build);
+  if (const auto build = own_variable("CLEAT_TEST_TSAN"); !build.empty())
+    aim_at_thread_sanitizer(target, build);
   return target;
 }
 
@@ -51,7 +61,8 @@ fs::path Target::library(const std::string& name) const {
 }
 
 fs::path Target::program(const std::string& name) const {
-  return build / (name == "cleat" ? "bin" : "testing") / (name + program_suffix);
+  return (programs.empty() ? build : programs) / (name == "cleat" ? "bin" : "testing") /
+         (name + program_suffix);
 }
 
 std::string Target::spell(const fs::path& path) const {

@@ -1,5 +1,5 @@
-// The build under test. By default it is this one; CLEAT_TEST_WINE or CLEAT_TEST_QEMU names the
-// folder of a cross build to drive instead.
+// The build under test. By default it is this one; CLEAT_TEST_WINE, CLEAT_TEST_QEMU or
+// CLEAT_TEST_TSAN names the folder of another build to drive instead.
 #pragma once
 
 #include "harness/process.h"
@@ -20,6 +20,7 @@ struct Target {
   std::string list_separator = ":";
   fs::path source;
   fs::path build;
+  fs::path programs;  // another build to take them from, if any
   fs::path loader;
   Strings launcher;
   Variables variables;

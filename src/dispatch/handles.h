@@ -1,10 +1,10 @@
-// What stands in a table where no function of the driver does.
+// The kinds of handle, and how a call reports an error.
 #pragma once
 
 #include <tuple>
 #include <type_traits>
 
-#include "dispatch/table.h"
+#include "loader/api.h"
 
 namespace cleat {
 
@@ -41,13 +41,5 @@ inline constexpr std::array<cl_int, handle_kinds> invalid_handle_error = {
 
 template <class Type>
 concept Handle = (handle_kind<Type> != handle_kinds);
-
-// Logs, once for each table, that the driver behind `handle` lacks a function.
-void report_missing(size_t slot, const void* handle);
-
-// Each fails with CL_INVALID_OPERATION.
-Slots missing_stubs();
-// Each jumps through the dispatch data of its cl_khr_icd 2.0 object.
-Slots forwarding_stubs();
 
 }  // namespace cleat
