@@ -10,10 +10,10 @@ namespace {
 
 Result<Binary> read_image(const Image::Source& source, uint64_t size, Detail detail,
                           std::string_view path) {
-  const std::string magic = source(0, 4);
-  const bool elf = magic == "\177ELF";
-  if (!elf && !magic.starts_with("MZ")) return Finding(Cause::not_a_library, {path});
   Image image(source, size);
+  const uint64_t magic = image.number(0, 4);
+  const bool elf = magic == 0x464C457F;  // "\177ELF"
+  if (!elf && (magic & 0xFFFF) != 0x5A4D) return Finding(Cause::not_a_library, {path});  // "MZ"
   Binary binary = elf ? read_elf(image, detail) : read_pe(image, detail);
   if (!image.ok()) return Finding(image.fault(), {path});
   return binary;

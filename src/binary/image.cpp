@@ -19,7 +19,7 @@ Image::Image(Source source, uint64_t size)
     : source_(std::move(source)),
       size_(size),
       budget_(std::min(largest_budget, std::min(size, largest_budget) * 16 + 4096)),
-      pages_(cached_pages) {}
+      pages_(1) {}
 
 void Image::fail(Cause cause) {
   if (ok()) fault_ = cause;
@@ -35,6 +35,7 @@ std::string_view Image::bytes_at(uint64_t offset, size_t length) {
   if (offset > size_ || length > size_ - offset) fail(Cause::truncated);
   if (!ok()) return {};
   const auto within = static_cast<size_t>(offset % page_size);
+  if (offset >= page_size) pages_.resize(cached_pages);  // a header needs only the first
   Page& page = pages_[static_cast<size_t>(offset / page_size % cached_pages)];
   if (page.bytes.empty() || page.offset != offset - within) {
     charge(page_cost);

@@ -5,7 +5,6 @@
 #include "discovery/discovery.h"
 #include "os/machine.h"
 #include "support/path.h"
-#include "support/text_file.h"
 
 namespace cleat {
 namespace {
@@ -43,8 +42,8 @@ std::vector<Candidate> overlooked_drivers(const Settings& settings, const Host& 
   const Strings system_folders = os::system_vendor_folders();
   if (system_folders.empty()) return overlooked;
   const auto by_default = registered_by_default(settings, host);
-  for (const auto& line : meaningful_lines(build::known_drivers)) {
-    const Strings columns = split_list(line.text, ' ');
+  for (const auto& line : split(build::known_drivers, '\n')) {
+    const Strings columns = split_list(line, ' ');
     Strings libraries;
     for (const auto& folder : os::system_library_folders()) {
       add_once(libraries, replace_all(columns.back(), "$LIB", folder));

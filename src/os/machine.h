@@ -36,5 +36,7 @@ std::vector<DeviceNode> forbidden_device_nodes();
 
 // Everything outside files and variables that can change what a driver does in this process.
 std::string machine_state();
+// The limit past which the system kills this process and its children, as text. Slower to find.
+std::string job_memory_limit();
 
 }  // namespace cleat::os

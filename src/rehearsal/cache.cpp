@@ -40,6 +40,15 @@ int64_t lifetime_seconds(const std::vector<Verdict>& verdicts) {
   return lifetime;
 }
 
+// A child that was killed for its job's memory says nothing about a job with more.
+std::string memory_limit_behind(const std::vector<Verdict>& verdicts) {
+  const auto may_have_died = [](const Verdict& verdict) {
+    return verdict.withheld && verdict.withheld.cause != Cause::no_device_not_loaded;
+  };
+  return std::any_of(verdicts.begin(), verdicts.end(), may_have_died) ? os::job_memory_limit()
+                                                                      : std::string();
+}
+
 // The stored verdicts must be for exactly the drivers that were just discovered.
 bool is_for_same_drivers(const std::vector<Verdict>& stored, const std::vector<Verdict>& fresh) {
   const auto identities = [](const std::vector<Verdict>& verdicts) {
@@ -89,6 +98,7 @@ bool PlanCache::read(Plan& plan) const {
   auto stored = entry ? parse_stored_plan(entry->bytes) : std::nullopt;
   if (!stored || stored->key != key_ || !is_for_same_drivers(stored->verdicts, plan.verdicts))
     return false;
+  if (stored->memory_limit != memory_limit_behind(stored->verdicts)) return false;
   // A file from the future says that the clock has been set back.
   if (std::abs(entry->age_seconds) >= lifetime_seconds(stored->verdicts)) return false;
   if (!std::all_of(stored->witnesses.begin(), stored->witnesses.end(), still_holds)) return false;
@@ -114,7 +124,8 @@ bool PlanCache::read_or_take_turn(Plan& plan) {
 void PlanCache::write(Plan& plan, const LibrariesSeen& libraries) {
   if (!folder_) return;
   const auto witnesses = gather_witnesses(libraries, survey_.settings.environment.library_path());
-  const std::string bytes = write_stored_plan({key_, witnesses, plan.verdicts});
+  const std::string bytes =
+      write_stored_plan({key_, memory_limit_behind(plan.verdicts), witnesses, plan.verdicts});
   if (bytes.size() <= largest_plan && folder_->replace(name_, bytes)) {
     plan.cache_file = path_in(folder_->path(), name_);
   } else {

@@ -13,9 +13,10 @@
 namespace cleat {
 
 struct StoredPlan {
-  void fields(auto& each) { each(key, witnesses, verdicts); }
+  void fields(auto& each) { each(key, memory_limit, witnesses, verdicts); }
 
   std::string key;
+  std::string memory_limit;
   std::vector<Witness> witnesses;
   std::vector<Verdict> verdicts;
 };

@@ -4,7 +4,6 @@
 #include "os/conventions.h"
 #include "os/files.h"
 #include "os/process.h"
-#include "support/text_file.h"
 
 namespace cleat {
 namespace {
@@ -54,12 +53,11 @@ Strings Environment::library_path() const {
 }
 
 Strings Environment::steering_entries() const {
-  const auto prefixes = meaningful_lines(build::steering_variables);
+  const Strings prefixes = split(build::steering_variables, '\n');
   Strings steering;
   for (const auto& entry : entries_) {
     if (entry.find('=') + 1 == entry.size()) continue;  // empty means unset
-    for (const auto& line : prefixes) {
-      const std::string_view prefix = line.text;
+    for (const std::string_view prefix : prefixes) {
       const bool exception = prefix.front() == '!';
       if (!starts_with_name(entry, prefix.substr(exception ? 1 : 0))) continue;
       if (!exception) steering.push_back(entry);

@@ -83,7 +83,7 @@ Strings cache_seeds(const std::string& /*samples*/, const std::string& /*source*
   verdict.request = {"a.icd", "/lib/a.so", {{"/lib/b.so", "b.so", "/c/b.so", true}}};
   verdict.withheld = {Cause::crashed, {"clGetDeviceIDs", "words", "SIGSEGV"}};
   verdict.platforms = sample_platforms();
-  return {encode(StoredPlan{"key", {{"/lib", {}, {"c.so"}}}, {verdict, verdict}})};
+  return {encode(StoredPlan{"key", "max", {{"/lib", {}, {"c.so"}}}, {verdict, verdict}})};
 }
 
 void run_records(std::string_view bytes) {

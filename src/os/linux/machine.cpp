@@ -14,17 +14,23 @@
 namespace cleat::os {
 namespace {
 
+void add_nodes(Strings& nodes, const char* folder, std::string_view pattern) {
+  for (const auto& name : list_folder(folder).names) {
+    const auto path = path_in(folder, name);
+    if (glob_matches(pattern, name) && stamp_of(path).kind != FileKind::folder)
+      nodes.push_back(path);
+  }
+}
+
 Strings compute_device_nodes() {
   Strings nodes;
-  for (const char* folder : {"/dev", "/dev/dri", "/dev/accel"}) {
-    for (const auto& name : list_folder(folder).names) {
-      for (const char* prefix : {"renderD", "kfd", "nvidia", "dxg", "mali", "kgsl", "accel"}) {
-        if (!name.starts_with(prefix)) continue;
-        const auto path = path_in(folder, name);
-        if (stamp_of(path).kind != FileKind::folder) nodes.push_back(path);
-      }
-    }
+  for (const char* path : {"/dev/kfd", "/dev/dxg", "/dev/mali0", "/dev/kgsl-3d0"}) {
+    if (stamp_of(path).exists()) nodes.emplace_back(path);
   }
+  add_nodes(nodes, "/dev/dri", "renderD*");
+  add_nodes(nodes, "/dev/accel", "accel*");
+  // Listing /dev would be a tenth of a warm start.
+  if (stamp_of("/dev/nvidiactl").exists()) add_nodes(nodes, "/dev", "nvidia*");
   return nodes;
 }
 
@@ -46,14 +52,6 @@ std::string group_that_may_open(const std::string& node) {
   return number;
 }
 
-std::string cgroup_memory_limit() {
-  for (const auto& line : split_list(read_kernel_file("/proc/self/cgroup"), '\n')) {
-    if (!line.starts_with("0::")) continue;
-    return read_kernel_file(concat({"/sys/fs/cgroup", line.substr(3), "/memory.max"}));
-  }
-  return {};
-}
-
 }  // namespace
 
 Strings system_vendor_folders() { return split_list(build::system_vendor_folders, ';'); }
@@ -70,10 +68,18 @@ std::vector<DeviceNode> forbidden_device_nodes() {
   return nodes;
 }
 
+std::string job_memory_limit() {
+  for (const auto& line : split_list(read_kernel_file("/proc/self/cgroup"), '\n')) {
+    if (!line.starts_with("0::")) continue;
+    return read_kernel_file(concat({"/sys/fs/cgroup", line.substr(3), "/memory.max"}));
+  }
+  return {};
+}
+
 std::string machine_state() {
   Writer state;
   state(read_kernel_file("/proc/sys/kernel/random/boot_id"), read_link("/proc/self/ns/mnt"),
-        cgroup_memory_limit(), geteuid(), getegid());
+        geteuid(), getegid());
   std::vector<gid_t> groups(static_cast<size_t>(std::max(getgroups(0, nullptr), 0)));
   if (getgroups(static_cast<int>(groups.size()), groups.data()) >= 0) state(groups);
   for (const auto resource : {RLIMIT_AS, RLIMIT_DATA, RLIMIT_STACK, RLIMIT_MEMLOCK}) {

@@ -82,6 +82,8 @@ Sources system_layers() { return {{}, {}, layers_in_layers_key()}; }
 
 std::vector<DeviceNode> forbidden_device_nodes() { return {}; }
 
+std::string job_memory_limit() { return {}; }  // Windows fails the allocation instead
+
 std::string machine_state() {
   DWORD session = 0;  // a remote session may see other adapters
   ProcessIdToSessionId(GetCurrentProcessId(), &session);
