@@ -49,7 +49,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION libs)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Debian's programs depend on "ocl-icd-libopencl1 | libopencl1", and on a level of the API.
 set(CPACK_DEBIAN_PACKAGE_PROVIDES
-  "libopencl1, libopencl-1.1-1, libopencl-1.2-1, libopencl-2.0-1, libopencl-2.1-1, libopencl-2.2-1, libopencl-3.0-1, opencl-dev")
+  "libopencl1, libopencl-1.1-1, libopencl-1.2-1, libopencl-2.0-1, libopencl-2.1-1, libopencl-2.2-1, libopencl-3.0-1")
 set(CPACK_DEBIAN_PACKAGE_CONFLICTS "libopencl1, opencl-dev")
 set(CPACK_DEBIAN_PACKAGE_REPLACES "libopencl1, opencl-dev")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "opencl-icd, opencl-c-headers")

@@ -39,6 +39,8 @@ if(NOT WIN32)
   # For size. The static library goes without: it must link with other compilers too.
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT CLEAT_SANITIZE)
     set_target_properties(cleat_opencl PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
+    target_compile_options(cleat_opencl PRIVATE -fno-rtti -fno-plt)
+    target_link_options(cleat_opencl PRIVATE -flto-partition=one)
   endif()
   return()
 endif()

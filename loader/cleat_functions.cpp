@@ -88,8 +88,7 @@ cl_int CL_API_CALL check_devices_in_children(cl_report_flags_cleat flags,
 
 }  // namespace
 
-void* cleat_function(const char* name) {
-  const std::string_view wanted = name != nullptr ? name : "";
+void* cleat_function(std::string_view wanted) {
   if (wanted == "clGetLoaderReportCLEAT")
     return address_of<clGetLoaderReportCLEAT_fn>(get_loader_report);
   if (wanted == "clCheckDevicesCLEAT")

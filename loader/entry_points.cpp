@@ -76,7 +76,8 @@ struct Path<Slot, Return(CL_API_CALL*)(Arguments...), true> {
     if constexpr (Slot == slot::clGetExtensionFunctionAddress ||
                   Slot == slot::clGetExtensionFunctionAddressForPlatform) {
       // Fetching Cleat's own functions loads nothing.
-      if (void* own = cleat_function(std::get<const char*>(std::tuple(arguments...)))) return own;
+      const char* name = std::get<const char*>(std::tuple(arguments...));
+      if (void* own = name != nullptr ? cleat_function(name) : nullptr) return own;
     }
     if constexpr (Slot != slot::clWaitForEvents && Slot != slot::clUnloadCompiler) start_up();
     const Slots* layer = outermost_layer.load(std::memory_order_acquire);

@@ -7,6 +7,7 @@
 
 #include <array>
 #include <atomic>
+#include <string_view>
 
 #include "dispatch/handles.h"
 #include "dispatch/table.h"
@@ -51,7 +52,7 @@ void* CL_API_CALL get_function(const char* name);
 void* CL_API_CALL get_function_for_platform(cl_platform_id platform, const char* name);
 
 // The functions of cleat.h, or null.
-void* cleat_function(const char* name);
+void* cleat_function(std::string_view name);
 
 template <size_t Slot>
 inline constexpr auto special_call = nullptr;

@@ -55,6 +55,7 @@ cl_platform_id id_of(const Platform* platform) {
 }
 
 void* own_function_named(std::string_view name) {
+  if (void* function = cleat_function(name)) return function;
   if (name == "clGetICDLoaderInfoOCLICD") return address_of(&get_loader_info);
   for (size_t index = 0; index < slot::count; ++index) {
     const Block block = block_of[index];

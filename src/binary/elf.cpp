@@ -1,7 +1,6 @@
 // Reads ELF files of either class and byte order, from the program headers alone, as the
 // dynamic linker does. Offsets are those of the System V ABI.
 #include <algorithm>
-#include <map>
 
 #include "binary/image.h"
 
@@ -146,11 +145,17 @@ class ElfReader {
     return name;
   }
 
+  Symbol& version_numbered(uint64_t number) {
+    const auto index = static_cast<size_t>(number & 0x7FFF);  // the top bit marks it as hidden
+    while (versions_.size() <= index) versions_.push_back({});
+    return versions_[index];
+  }
+
   void read_defined_versions() {
     follow_chain(table(tag::defined_versions), 16, [&](uint64_t at) {
       if ((half(at + 2) & 1) != 0) return;  // the file's own name
       binary_.versions.push_back(short_string_at(word(at + word(at + 12))));
-      versions_[half(at + 4)] = {{}, binary_.versions.back(), {}};
+      version_numbered(half(at + 4)) = {{}, binary_.versions.back(), {}};
     });
   }
 
@@ -159,7 +164,7 @@ class ElfReader {
       const std::string library = short_string_at(word(file + 4));
       follow_chain(file + word(file + 8), 12, [&](uint64_t at) {
         const Symbol version{{}, short_string_at(word(at + 8)), library};
-        versions_[half(at + 6) & 0x7FFF] = version;
+        version_numbered(half(at + 6)) = version;
         const bool weak = (half(at + 4) & 2) != 0;
         if (!weak) binary_.needed_versions.push_back(version);
       });
@@ -205,7 +210,7 @@ class ElfReader {
       constexpr uint64_t local = 0;
       constexpr uint64_t weak = 2;
       if (binding == local || (binding == weak && !defined)) continue;
-      Symbol symbol = versions == 0 ? Symbol() : versions_[half(versions + 2 * index) & 0x7FFF];
+      Symbol symbol = versions == 0 ? Symbol() : version_numbered(half(versions + 2 * index));
       symbol.name = string_at(word(at));
       (defined ? binary_.exports : binary_.imports).push_back(std::move(symbol));
     }
@@ -218,7 +223,7 @@ class ElfReader {
   uint64_t dynamic_size_ = 0;
   uint64_t strings_ = 0;
   std::vector<std::pair<uint64_t, uint64_t>> entries_;
-  std::map<uint64_t, Symbol> versions_;
+  std::vector<Symbol> versions_;  // by their numbers
 };
 
 }  // namespace

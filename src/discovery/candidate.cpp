@@ -36,10 +36,10 @@ Result<std::string> library_named_in(std::string_view bytes) {
   return std::string(name);
 }
 
-CandidateFinder::CandidateFinder(const Strings& library_folders, bool privileged)
+LibraryFinder::LibraryFinder(const Strings& library_folders, bool privileged)
     : linker_(library_folders, os::loaded_modules()), privileged_(privileged) {}
 
-std::string CandidateFinder::locate(const std::string& written, const std::string& folder) {
+std::string LibraryFinder::locate(const std::string& written, const std::string& folder) {
   std::string name = folder.empty() ? written : expand_origin(written, folder);
   if (os::is_absolute(name)) return name;
   std::string beside = folder.empty() ? std::string() : path_in(folder, name);
@@ -56,32 +56,28 @@ std::string CandidateFinder::locate(const std::string& written, const std::strin
   return as_typed ? os::absolute(name) : beside;
 }
 
-void CandidateFinder::resolve(Candidate& candidate, const std::string& written,
-                              const std::string& folder) {
-  candidate.library = locate(written, folder);
+void LibraryFinder::resolve(Candidate& candidate) {
+  if (candidate.refusal) return;
+  candidate.library = locate(candidate.library, candidate.folder);
   if (os::is_absolute(candidate.library)) candidate.stamp = os::stamp_of(candidate.library);
   candidate.refusal = refusal_for(candidate.library, candidate.stamp.kind);
 }
 
-Candidate CandidateFinder::from_file(const std::string& path) {
-  Candidate candidate;
-  candidate.source = path;
-  candidate.name = file_name(path);
+Candidate candidate_from_file(const std::string& path) {
   const auto bytes = read_small_file(path);
   const auto written = bytes ? library_named_in(*bytes) : bytes;
-  if (written) {
-    resolve(candidate, *written, folder_of(os::absolute(path)));
-  } else {
-    candidate.refusal = written.failure();
-  }
+  Candidate candidate = candidate_from_name(path, *written);
+  candidate.name = file_name(path);
+  candidate.folder = folder_of(os::absolute(path));
+  candidate.refusal = written.failure();
   return candidate;
 }
 
-Candidate CandidateFinder::from_name(std::string_view source, const std::string& library) {
+Candidate candidate_from_name(std::string_view source, const std::string& library) {
   Candidate candidate;
   candidate.source = source;
-  candidate.name = file_name(library);
-  resolve(candidate, library, {});
+  candidate.name = file_name(library.empty() ? source : library);
+  candidate.library = library;
   return candidate;
 }
 

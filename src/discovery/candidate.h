@@ -13,7 +13,8 @@ namespace cleat {
 struct Candidate {
   std::string source;   // the file, variable or registry key that registered it
   std::string name;     // the file name by which messages and CLEAT_DRIVERS know it
-  std::string library;  // absolute if it was found, otherwise as written
+  std::string library;  // as written, and absolute once it has been found
+  std::string folder;   // of the .icd or .lay file, if there is one
   os::FileStamp stamp;
   bool listed_first = false;  // by OCL_ICD_FILENAMES
   size_t rank = 0;            // by CLEAT_DRIVERS
@@ -23,16 +24,19 @@ struct Candidate {
 // The library that the contents of an .icd or .lay file name.
 Result<std::string> library_named_in(std::string_view bytes);
 
-class CandidateFinder {
- public:
-  CandidateFinder(const Strings& library_folders, bool privileged);
+// These do not look at the library yet.
+Candidate candidate_from_file(const std::string& path);
+Candidate candidate_from_name(std::string_view source, const std::string& library);
 
-  Candidate from_file(const std::string& path);
-  Candidate from_name(std::string_view source, const std::string& library);
+class LibraryFinder {
+ public:
+  LibraryFinder(const Strings& library_folders, bool privileged);
+
+  // Finds the library and judges its header, unless the candidate has been refused.
+  void resolve(Candidate& candidate);
 
  private:
   std::string locate(const std::string& written, const std::string& folder);
-  void resolve(Candidate& candidate, const std::string& written, const std::string& folder);
 
   Linker linker_;
   bool privileged_;

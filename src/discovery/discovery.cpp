@@ -15,31 +15,25 @@ constexpr size_t most_entries = 1024;
 // Candidates in the order found, up to the limit.
 class CandidateList {
  public:
-  explicit CandidateList(CandidateFinder& finder) : finder_(finder) {}
-
   void add_file(const std::string& path) {
-    if (has_room(path)) candidates_.push_back(finder_.from_file(path));
+    if (has_room(path)) candidates_.push_back(candidate_from_file(path));
   }
 
   void add_library(std::string_view source, const std::string& library, bool listed_first = false) {
     if (!has_room(library)) return;
-    candidates_.push_back(finder_.from_name(source, library));
+    candidates_.push_back(candidate_from_name(source, library));
     candidates_.back().listed_first = listed_first;
   }
 
   void add_registrations(const std::vector<os::Registration>& registrations) {
     for (const auto& entry : registrations) {
-      if (!entry.refusal) {
-        add_library(entry.source, entry.library);
-      } else if (has_room(entry.source)) {
-        add_refused(entry.source, entry.library, entry.refusal);
-      }
+      if (has_room(entry.source)) add(entry);
     }
   }
 
   std::vector<Candidate> take() {
     if (left_out_ != 0) {
-      add_refused(first_left_out_, {}, {Cause::too_many_entries, {decimal(left_out_)}});
+      add({first_left_out_, {}, {Cause::too_many_entries, {decimal(left_out_)}}});
     }
     return std::move(candidates_);
   }
@@ -51,15 +45,11 @@ class CandidateList {
     return false;
   }
 
-  void add_refused(const std::string& source, const std::string& library, const Finding& refusal) {
-    Candidate& candidate = candidates_.emplace_back();
-    candidate.source = source;
-    candidate.name = file_name(library.empty() ? source : library);
-    candidate.library = library;
-    candidate.refusal = refusal;
+  void add(const os::Registration& entry) {
+    candidates_.push_back(candidate_from_name(entry.source, entry.library));
+    candidates_.back().refusal = entry.refusal;
   }
 
-  CandidateFinder& finder_;
   std::vector<Candidate> candidates_;
   std::string first_left_out_;
   int64_t left_out_ = 0;
@@ -68,10 +58,7 @@ class CandidateList {
 class Search {
  public:
   Search(const Settings& settings, const Host& host, Findings& findings)
-      : settings_(settings),
-        host_(host),
-        findings_(findings),
-        finder_(host.library_folders, settings.privileged) {}
+      : settings_(settings), host_(host), findings_(findings) {}
 
   Discovery run() {
     for (const auto& library : settings_.driver_files) {
@@ -88,9 +75,12 @@ class Search {
     found_.drivers = drivers_.take();
     if (found_.drivers.empty()) explain_empty_search();
     select_drivers(found_.drivers, settings_.driver_patterns, findings_);
-    refuse_duplicates(found_.drivers);
     found_.layers = search_layers();
-    refuse_duplicates(found_.layers);
+    LibraryFinder finder(host_.library_folders, settings_.privileged);
+    for (auto* candidates : {&found_.drivers, &found_.layers}) {
+      for (auto& candidate : *candidates) finder.resolve(candidate);
+      refuse_duplicates(*candidates);
+    }
     return std::move(found_);
   }
 
@@ -214,7 +204,7 @@ class Search {
     } else if (!os::stamp_of(settings_.layers_folder).exists()) {
       findings_.push_back({Cause::matches_nothing, {"OPENCL_LAYER_PATH", settings_.layers_folder}});
     }
-    CandidateList layers(finder_);
+    CandidateList layers;
     for (const auto& folder : sources.folders) {
       for (const auto& file : files_in(folder, os::stamp_of(folder))) {
         if (has_suffix(file, ".lay")) layers.add_file(file);
@@ -228,8 +218,7 @@ class Search {
   const Settings& settings_;
   const Host& host_;
   Findings& findings_;
-  CandidateFinder finder_;
-  CandidateList drivers_{finder_};
+  CandidateList drivers_;
   Discovery found_;
   std::vector<os::FileStamp> listed_;
   Strings existing_folders_;

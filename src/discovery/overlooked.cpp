@@ -13,7 +13,8 @@ bool is_registered(const Candidate& found, const std::vector<Candidate>& registe
   return std::any_of(registered.begin(), registered.end(), [&](const Candidate& other) {
     // Another copy of the same driver counts: its file name starts alike.
     return other.stamp.is_same_file(found.stamp) ||
-           (other.stamp.exists() && file_name(other.library).starts_with(found.name));
+           ((other.stamp.exists() || other.refusal.cause == Cause::excluded) &&
+            file_name(other.library).starts_with(found.name));
   });
 }
 
@@ -29,11 +30,12 @@ std::vector<Candidate> registered_by_default(const Settings& settings, const Hos
 
 std::vector<Candidate> overlooked_drivers(const Settings& settings, const Host& host,
                                           const Discovery& discovery) {
-  CandidateFinder finder(host.library_folders, settings.privileged);
+  LibraryFinder finder(host.library_folders, settings.privileged);
   std::vector<Candidate> overlooked;
   for (const auto& file : discovery.other_files) {
-    Candidate candidate = finder.from_file(file);
+    Candidate candidate = candidate_from_file(file);
     if (!is_library_name(candidate.library)) continue;
+    finder.resolve(candidate);
     const std::string stem = candidate.name.substr(0, candidate.name.find('.', 1));
     candidate.refusal = {Cause::wrong_suffix, {file, path_in(folder_of(file), stem + ".icd")}};
     overlooked.push_back(std::move(candidate));
@@ -49,7 +51,8 @@ std::vector<Candidate> overlooked_drivers(const Settings& settings, const Host& 
       add_once(libraries, replace_all(columns.back(), "$LIB", folder));
     }
     for (const auto& library : libraries) {
-      Candidate candidate = finder.from_name({}, library);
+      Candidate candidate = candidate_from_name({}, library);
+      finder.resolve(candidate);
       if (candidate.refusal || !candidate.stamp.exists() ||
           is_registered(candidate, discovery.drivers) || is_registered(candidate, by_default) ||
           is_registered(candidate, overlooked)) {

@@ -104,15 +104,16 @@ class DriverStart {
     }
     const auto get_info = find_platform_info(id, raw);
     if (get_info == nullptr) return {Cause::not_an_icd, {opened_.library, "clGetPlatformInfo"}};
+    announce_("clGetPlatformInfo");
+    const auto suffix = platform_text(get_info, id, CL_PLATFORM_ICD_SUFFIX_KHR);
+    const Block declared = declared_version(platform_text(get_info, id, CL_PLATFORM_VERSION));
+    // Asked last, so that a crash here shows that the other questions are safe.
     if (!options_.assume_icd) {
       announce_("clGetPlatformInfo(CL_PLATFORM_EXTENSIONS)");
       const auto extensions = platform_text(get_info, id, CL_PLATFORM_EXTENSIONS);
       const auto names = split(replace_all(extensions, "\n", " "), ' ');
       if (!contains(names, "cl_khr_icd")) return {Cause::no_icd_extension, {}};
     }
-    announce_("clGetPlatformInfo");
-    const auto suffix = platform_text(get_info, id, CL_PLATFORM_ICD_SUFFIX_KHR);
-    const Block declared = declared_version(platform_text(get_info, id, CL_PLATFORM_VERSION));
     accepted_.push_back({{id, nullptr, suffix}, raw, get_info, declared});
     return {};
   }

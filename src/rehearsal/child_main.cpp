@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <set>
 
 #include "build_config.h"
 #include "loading/query.h"
@@ -16,7 +15,23 @@
 namespace cleat {
 namespace {
 
-constinit std::set<std::string, std::less<>>* modules_sent = nullptr;
+// Modules are visited in the order they were loaded, so most match at the first try.
+class SentModules {
+ public:
+  bool has(std::string_view path) {
+    if (next_ >= paths_.size() || paths_[next_] != path) {
+      next_ = static_cast<size_t>(std::find(paths_.begin(), paths_.end(), path) - paths_.begin());
+    }
+    return next_++ < paths_.size();
+  }
+  void add(std::string_view path) { paths_.emplace_back(path); }
+
+ private:
+  Strings paths_;
+  size_t next_ = 0;
+};
+
+constinit SentModules* modules_sent = nullptr;
 
 // Allocates nothing, since it also runs after a crash. One write keeps the record whole.
 void send_short(Record kind, std::string_view contents) {
@@ -37,7 +52,9 @@ void send_values(Record kind, const Values&... values) {
 
 void send_new_modules() {
   os::in_child::for_each_module([](std::string_view path) {
-    if (modules_sent->emplace(path).second) send_short(Record::module, path);
+    if (modules_sent->has(path)) return;
+    modules_sent->add(path);
+    send_short(Record::module, path);
   });
 }
 
@@ -47,7 +64,7 @@ void send_last_records(os::Ending ending) {
   std::to_chars(digits.data(), &digits.back(), static_cast<uint32_t>(ending.code));
   send_short(ending.kind == os::Ending::Kind::exit ? Record::exit : Record::crash, digits.data());
   os::in_child::for_each_module([](std::string_view path) {
-    if (!modules_sent->contains(path)) send_short(Record::module, path);
+    if (!modules_sent->has(path)) send_short(Record::module, path);
   });
 }
 
@@ -94,7 +111,7 @@ void exercise_all(const std::vector<Driver>& drivers, size_t first_device) {
 void run_if_child(int count, char** arguments) {
   const std::string marker = Environment::of_this_process().get(os::child_variable);
   if (marker.empty()) return;
-  modules_sent = new std::set<std::string, std::less<>>;
+  modules_sent = new SentModules;
   os::in_child::settle_in(marker, send_last_records);
   set_log_level(LogLevel::off);
   if (Request wanted; decode(os::in_child::read_request(count, arguments), wanted)) {

@@ -139,9 +139,9 @@ Trial Stage::run(const std::vector<LoadRequest>& drivers, const TrialOptions& op
       if (options.folders_first.empty()) unavailable_ = trial.failure();
       break;
     }
-    append(libraries_seen_[{}], trial->base_libraries);
+    append(list_named(libraries_seen_, {}), trial->base_libraries);
     for (size_t index = 0; index < drivers.size(); ++index) {
-      append(libraries_seen_[drivers[index].library], trial->outcomes[index].libraries);
+      append(list_named(libraries_seen_, drivers[index].library), trial->outcomes[index].libraries);
     }
     if (!trial->death || trial->death->hang || died[trial->death->driver]) return std::move(*trial);
     died[trial->death->driver] = true;

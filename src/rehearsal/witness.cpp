@@ -7,10 +7,17 @@
 
 namespace cleat {
 
+Strings& list_named(std::vector<NamedList>& lists, const std::string& name) {
+  for (auto& list : lists) {
+    if (list.name == name) return list.items;
+  }
+  return lists.emplace_back(NamedList{name, {}}).items;
+}
+
 std::vector<Witness> gather_witnesses(const LibrariesSeen& libraries, const Strings& library_path) {
   Linker linker(library_path);
   Strings files;
-  std::map<std::string, Strings> sought_in;
+  std::vector<NamedList> sought_in;  // by folder
   for (const auto& [driver, loaded] : libraries) {
     Strings names;
     append(files, loaded);
@@ -23,7 +30,7 @@ std::vector<Witness> gather_witnesses(const LibrariesSeen& libraries, const Stri
     sort_unique(names);
     Strings folders = own_folders(driver);
     append(folders, library_path);
-    for (const auto& folder : folders) append(sought_in[folder], names);
+    for (const auto& folder : folders) append(list_named(sought_in, folder), names);
   }
 
   std::vector<Witness> witnesses;

@@ -48,13 +48,12 @@ __attribute__((constructor)) static void look_at_platforms() {
 
 #ifdef SPAWNS_THROUGH_EMULATOR
 // Without binfmt_misc, an emulated program cannot start another of its kind by itself.
-TEST_EXPORT int posix_spawn(pid_t* pid, const char* /*path*/,
-                            const posix_spawn_file_actions_t* actions,
+TEST_EXPORT int posix_spawn(pid_t* pid, const char* path, const posix_spawn_file_actions_t* actions,
                             const posix_spawnattr_t* attributes, char* const* argv,
                             char* const* envp) {
-  std::vector<char*> arguments = {std::getenv("FAKE_EMULATOR")};
-  do arguments.push_back(*argv);
-  while (*argv++ != nullptr);
+  std::string program = std::getenv("QEMU_LD_PREFIX") + std::string(path);
+  std::vector<char*> arguments = {std::getenv("FAKE_EMULATOR"), program.data()};
+  while (*argv != nullptr) arguments.push_back(*++argv);
   return next_definition<decltype(&posix_spawn)>("posix_spawn")(pid, arguments[0], actions,
                                                                 attributes, arguments.data(), envp);
 }

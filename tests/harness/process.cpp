@@ -93,7 +93,7 @@ Process::Process(const Strings& command, const Variables& variables, const fs::p
 Finished Process::wait() {
   if (pid_ == 0) return {};
   int status = 0;
-  if (!within(std::chrono::minutes(5), [&] { return waitpid(pid_, &status, WNOHANG) != 0; })) {
+  if (!within(std::chrono::minutes(2), [&] { return waitpid(pid_, &status, WNOHANG) != 0; })) {
     ADD_FAILURE() << "the process did not end";
     kill(-pid_, SIGKILL);
     waitpid(pid_, &status, 0);

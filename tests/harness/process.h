@@ -36,7 +36,7 @@ class Process {
  public:
   Process(const Strings& command, const Variables& variables, const fs::path& folder);
   pid_t pid() const { return pid_; }
-  // Fails the test and kills the process if it takes over five minutes.
+  // Fails the test and kills the process if it takes over two minutes.
   Finished wait();
 
  private:

@@ -31,7 +31,7 @@ void aim_at_qemu(Target& target, const fs::path& build) {
 }
 
 // Only the library and the clients need the sanitizer; the fakes stay this build's.
-void aim_at_thread_sanitizer(Target& target, const fs::path& build) {
+void aim_at_sanitized_build(Target& target, const fs::path& build) {
   target.sanitized = true;
   target.programs = build;
   target.loader = build / "lib/libOpenCL.so.1";
@@ -49,8 +49,8 @@ Target choose_target() {
     aim_at_wine(target, build);
   if (const auto build = own_variable("CLEAT_TEST_QEMU"); !build.empty())
     aim_at_qemu(target, build);
-  if (const auto build = own_variable("CLEAT_TEST_TSAN"); !build.empty())
-    aim_at_thread_sanitizer(target, build);
+  if (const auto build = own_variable("CLEAT_TEST_SANITIZED"); !build.empty())
+    aim_at_sanitized_build(target, build);
   return target;
 }
 

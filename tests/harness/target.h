@@ -1,5 +1,5 @@
 // The build under test. By default it is this one; CLEAT_TEST_WINE, CLEAT_TEST_QEMU or
-// CLEAT_TEST_TSAN names the folder of another build to drive instead.
+// CLEAT_TEST_SANITIZED names the folder of another build to drive instead.
 #pragma once
 
 #include "harness/process.h"

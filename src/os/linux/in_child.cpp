@@ -20,12 +20,14 @@ void (*run_last_act)(Ending) = nullptr;
 
 // Processes that a driver forks inherit the handlers, and must not speak for this one.
 void end_with(Ending::Kind kind, int code) {
-  if (getpid() == own_pid) run_last_act({kind, code});
+  if (getpid() != own_pid) return;
+  run_last_act({kind, code});
+  leave();  // this starts no crash reporter, and runs no destructor that might hang
 }
 
 void on_fatal_signal(int number) {
   end_with(Ending::Kind::crash, number);
-  if (getpid() == own_pid) leave();  // unlike dying of the signal, this starts no crash reporter
+
   raise(number);
 }
 

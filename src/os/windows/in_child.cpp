@@ -57,7 +57,7 @@ void for_each_module(void (*visit)(std::string_view path)) {
   static std::array<char, 3 * wide.size()> path;
   DWORD size = 0;
   EnumProcessModules(GetCurrentProcess(), modules.data(), sizeof modules, &size);
-  for (size_t index = 0; index < std::min(modules.size(), size / sizeof(void*)); ++index) {
+  for (size_t index = 0; index < std::min<size_t>(modules.size(), size / sizeof(void*)); ++index) {
     const DWORD length =
         GetModuleFileNameW(modules[index], wide.data(), static_cast<DWORD>(wide.size()));
     const int bytes =

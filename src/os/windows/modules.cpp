@@ -87,7 +87,7 @@ std::vector<Module> loaded_modules() {
   DWORD size = 0;
   EnumProcessModules(GetCurrentProcess(), handles.data(),
                      static_cast<DWORD>(handles.size() * sizeof(void*)), &size);
-  handles.resize(std::min(handles.size(), size / sizeof(void*)));
+  handles.resize(std::min<size_t>(handles.size(), size / sizeof(void*)));
   std::vector<Module> modules;
   for (const HMODULE handle : handles) {
     if (auto module = module_of(handle)) modules.push_back(std::move(*module));

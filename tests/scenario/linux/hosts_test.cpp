@@ -89,6 +89,8 @@ TEST(Hosts, AProgramStartedThroughTheDynamicLinkerStillRehearses) {
 TEST(Hosts, ConstructorsDestructorsAndReloadingWork) {
   Machine machine;
   const auto driver = machine.install("good");
+  machine.set("ASAN_OPTIONS",
+              "detect_leaks=0");  // the plug-in's own C++ runtime leaks on unloading
   const auto story = machine.run_client("plugin_host", {target().library("plugin")});
   EXPECT_THAT(story.after("constructor saw "), ElementsAre("1", "1", "1"));
   EXPECT_THAT(story.after("destructor saw "), ElementsAre("good", "good", "good"));

@@ -129,8 +129,7 @@ TEST_F(Packages, TheDebStandsInForDebiansLoader) {
   machine.tool({"dpkg-deb", "--extract", package, machine.root / "deb"});
   const auto story = machine.execute({machine.root / "deb/usr/bin/cleat", "check", "--json"});
   EXPECT_EQ(story.status, 0);
-  EXPECT_EQ(story.json("/loader/path"),
-            (machine.root / "deb").string() + system_library("libOpenCL.so.1").string());
+  EXPECT_EQ(story.json("/loader/path"), machine.root / "deb/usr/lib/libOpenCL.so.1");
 }
 
 TEST_F(Packages, TheWindowsZipHasTheDllItsImportLibraryAndTheCommand) {

@@ -76,7 +76,6 @@ TEST_F(Programs, TheStaticLibraryLoadsInProcessAndSaysSo) {
 // Each ```sh block of the manual is run. ```console blocks, which need root or show output, are
 // not.
 TEST_F(Programs, TheManualsExamplesRun) {
-  machine.install("nvidia", {"gpus=1"});
   machine.set("PATH", (target().build / "bin").string() + ":" + machine.variables["PATH"]);
   size_t blocks = 0;
   for (const auto& page : fs::directory_iterator(target().source / "docs")) {
