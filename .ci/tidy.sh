@@ -16,7 +16,7 @@ mingw=" --target=x86_64-w64-mingw32 -isystem $headers -isystem $headers/x86_64-w
 jq --slurp --arg mingw "$mingw" --arg tidy "$tidy" '
   .[0] + .[1] + (.[2] | map(.command += $mingw))
   | map(select(.file | test("\\.c(pp)?$")) | .target = (.command | capture("(?<name>\\w+)\\.dir/").name)
-        | .command |= gsub(" -o \\S+| -c \\S+"; ""))
+        | .command |= gsub(" -o \\S+| -c \\S+| -fno-keep-inline-dllexport"; ""))
   | unique_by(.file) | group_by([.target, .command]) | sort_by(-length) | to_entries
   | map("\($tidy)/unit\(.key).\(.value[0].file | sub(".*\\."; ""))" as $unit
         | .value[0] + {file: $unit, command: "\(.value[0].command) -c \($unit)", parts: (.value | map(.file))})

@@ -48,8 +48,9 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION libs)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Debian's programs depend on "ocl-icd-libopencl1 | libopencl1", and on a level of the API.
+# Intel's driver names ocl-icd alone, and would otherwise be removed with it.
 set(CPACK_DEBIAN_PACKAGE_PROVIDES
-  "libopencl1, libopencl-1.1-1, libopencl-1.2-1, libopencl-2.0-1, libopencl-2.1-1, libopencl-2.2-1, libopencl-3.0-1")
+  "libopencl1, ocl-icd-libopencl1, libopencl-1.1-1, libopencl-1.2-1, libopencl-2.0-1, libopencl-2.1-1, libopencl-2.2-1, libopencl-3.0-1")
 set(CPACK_DEBIAN_PACKAGE_CONFLICTS "libopencl1, opencl-dev")
 set(CPACK_DEBIAN_PACKAGE_REPLACES "libopencl1, opencl-dev")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "opencl-icd, opencl-c-headers")

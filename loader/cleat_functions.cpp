@@ -1,5 +1,4 @@
 // The two functions of include/cleat/cleat.h.
-#include <algorithm>
 #include <memory>
 #include <string_view>
 
@@ -79,10 +78,7 @@ cl_int CL_API_CALL check_devices_in_children(cl_report_flags_cleat flags,
     if (check == nullptr) return CL_INVALID_OPERATION;
     const Account account = account_of_check(check->survey, check->plan);
     const cl_int code = answer_with(account, flags, device_count, size, value, size_ret);
-    const bool unchecked =
-        std::any_of(account.drivers.begin(), account.drivers.end(),
-                    [](const auto& driver) { return driver.reason.cause == Cause::not_checked; });
-    return code == CL_SUCCESS && unchecked ? CL_INVALID_OPERATION : code;
+    return code == CL_SUCCESS && account.is_incomplete() ? CL_INVALID_OPERATION : code;
   });
 }
 

@@ -12,6 +12,13 @@ const bool cleat::built_as_shared_library = true;
 // Replaces the C++ runtime's own, which would bring in a 50 KiB demangler.
 void __gnu_cxx::__verbose_terminate_handler() { std::abort(); }
 
+// Before glibc 2.34 the start file calls these, and glibc's own cannot go into a shared library.
+// They would run constructors, and the child needs none.
+// NOLINTBEGIN(bugprone-reserved-identifier)
+extern "C" void __libc_csu_init() {}
+extern "C" void __libc_csu_fini() {}
+// NOLINTEND(bugprone-reserved-identifier)
+
 int main(int count, char** arguments) {
   using namespace cleat;
   run_if_child(count, arguments);

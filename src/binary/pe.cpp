@@ -43,7 +43,8 @@ void read_pe_imports(Image& image, uint64_t at, size_t width, Detail detail, Bin
     if (detail < Detail::symbols) continue;
     const uint64_t lookup = image.number(at, 4);
     uint64_t entry = image.offset_of(lookup != 0 ? lookup : image.number(at + 16, 4));
-    for (; const uint64_t name = image.number(entry, width); entry += width) {
+    for (; image.number(entry, width) != 0; entry += width) {
+      const uint64_t name = image.number(entry, width);
       const bool by_ordinal = name >> (8 * width - 1) != 0;
       if (!by_ordinal) binary.imports.push_back({text_at_address(image, name + 2), {}, library});
     }

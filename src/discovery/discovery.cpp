@@ -163,7 +163,7 @@ class Search {
         drivers_.add_file(file);
       } else if (has_suffix(file, ".rules")) {
         add_rules(file);
-      } else if (found_.other_files.size() < most_entries) {
+      } else if (!has_suffix(file, ".lay") && found_.other_files.size() < most_entries) {
         found_.other_files.push_back(file);
       }
     }

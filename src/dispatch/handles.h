@@ -23,14 +23,14 @@ Return fail_with([[maybe_unused]] cl_int error, [[maybe_unused]] Arguments... ar
 }
 
 template <class Type, class... Types>
-constexpr size_t position_among = 0;
+inline constexpr size_t position_among = 0;
 template <class Type, class First, class... Rest>
-constexpr size_t position_among<Type, First, Rest...> =
+inline constexpr size_t position_among<Type, First, Rest...> =
     std::is_same_v<Type, First> ? 0 : 1 + position_among<Type, Rest...>;
 
 // The kinds of handle that a call can be dispatched on, and the error for a bad one of each.
 template <class Type>
-constexpr size_t handle_kind =
+inline constexpr size_t handle_kind =
     position_among<Type, cl_platform_id, cl_device_id, cl_context, cl_command_queue, cl_mem,
                    cl_sampler, cl_program, cl_kernel, cl_event>;
 inline constexpr size_t handle_kinds = 9;

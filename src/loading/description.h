@@ -25,6 +25,7 @@ struct DeviceInfo {
 };
 
 struct DeviceCounts {
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads the defaulted comparison
   auto operator<=>(const DeviceCounts&) const = default;
   void fields(auto& each) { each(gpus, cpus, all); }
 

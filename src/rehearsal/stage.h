@@ -48,6 +48,7 @@ class Stage {
 // How far a driver got. A higher score is better.
 struct Score {
   enum class Grade : uint8_t { dead, failed, no_device, has_device };
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads the defaulted comparison
   auto operator<=>(const Score&) const = default;
   bool has_device() const { return grade == Grade::has_device; }
 

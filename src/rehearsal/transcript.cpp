@@ -53,9 +53,10 @@ void Transcript::add_records(std::string_view bytes) {
 
 void Transcript::add_output(std::string_view bytes) {
   while (true) {
-    const size_t mark = outputs_.size() < most_outputs ? bytes.find(output_mark) : bytes.npos;
+    const size_t mark =
+        outputs_.size() < most_outputs ? bytes.find(output_mark) : std::string_view::npos;
     append_keeping_end(outputs_.back(), bytes.substr(0, mark));
-    if (mark == bytes.npos) return;
+    if (mark == std::string_view::npos) return;
     outputs_.emplace_back();
     bytes.remove_prefix(mark + 1);
   }

@@ -35,7 +35,7 @@ Finding why_nothing_is_usable(const DriverAccount& driver, bool checked) {
       if (device.fault) return device.fault;
     }
   }
-  return {Cause::no_device, {}};
+  return {device_count(driver.platforms) == 0 ? Cause::no_device : Cause::not_checked, {}};
 }
 
 bool found_no_hardware(const DriverAccount& driver) {
@@ -114,6 +114,12 @@ size_t Account::usable_devices() const {
   size_t count = 0;
   for (const auto& driver : drivers) count += driver.usable_devices(is_check);
   return count;
+}
+
+bool Account::is_incomplete() const {
+  return std::any_of(drivers.begin(), drivers.end(), [](const DriverAccount& driver) {
+    return driver.reason.cause == Cause::not_checked;
+  });
 }
 
 Account account_of_loading(const Loading& loading, Depth depth) {

@@ -32,6 +32,8 @@ struct LayerAccount {
 
 struct Account {
   size_t usable_devices() const;
+  // A check that could not start the children that it needed.
+  bool is_incomplete() const;
 
   const Survey& survey;
   const Plan& plan;

@@ -58,7 +58,9 @@ class TextReport {
   void write_verdict() {
     const size_t usable = account_.usable_devices();
     const auto devices = counted(usable, "device");
-    if (usable == 0) {
+    if (usable == 0 && account_.is_incomplete()) {
+      text_ += colored("The devices could not be checked.", "1;33");
+    } else if (usable == 0) {
       text_ += colored("No OpenCL device is usable.", "1;31");
     } else if (account_.is_check) {
       text_ += colored(concat({"OpenCL works: ", devices, " ran a kernel correctly."}), "1;32");

@@ -5,7 +5,7 @@
  * driver probe start      print the microseconds, heap bytes and resident KiB of the loader's
  * start-up probe dlopen LIBRARY...   the same for loading those libraries by hand, to subtract
  */
-#define _GNU_SOURCE
+
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
 #include <dlfcn.h>

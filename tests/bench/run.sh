@@ -48,12 +48,15 @@ echo libpocl.so.2 | tee pocl/pocl.icd >debian/pocl.icd
 echo libMesaOpenCL.so.1 >debian/mesa.icd
 echo libRusticlOpenCL.so.1 >debian/rusticl.icd
 echo "$system/intel-opencl/libigdrcl.so" >debian/intel.icd
+# The load order changes the dynamic linker's work. ocl-icd goes in directory order, Cleat by name.
+mkdir same-order
+find debian -name '*.icd' | nl | while read -r number file; do cp "$file" "same-order/$number.icd"; done
 # Usage: compare LABEL OCL_ICD'S_VENDORS CLEAT'S_VARIABLE [HYPERFINE OPTION...]
 compare() {
   for _ in $(seq 200); do
     hyperfine --shell=none --style=none --runs 1 --export-csv times.csv "${@:4}" \
       "env LD_LIBRARY_PATH=$scratch/ocl-icd OCL_ICD_VENDORS=$2 $probe devices" \
-      "env LD_LIBRARY_PATH=$scratch/cleat OCL_ICD_VENDORS=debian $3 $probe devices" 2>/dev/null
+      "env LD_LIBRARY_PATH=$scratch/cleat OCL_ICD_VENDORS=same-order $3 $probe devices" 2>/dev/null
     awk -F, 'NR > 1 { printf "%f ", 1000 * $4 } END { print "" }' times.csv
   done >rounds
   awk -v label="$1" -v theirs="$(cut -d' ' -f1 rounds | median)" -v ours="$(cut -d' ' -f2 rounds | median)" \

@@ -9,7 +9,7 @@ function(add_client name)
   set_target_properties(${name} PROPERTIES SKIP_BUILD_RPATH ON)
 endfunction()
 
-add_client(client client.cpp $<IF:$<BOOL:${WIN32}>,windows_hooks.cpp,leak_check.c>)
+add_client(client client.cpp $<IF:$<BOOL:${WIN32}>,windows_hooks.cpp,leak_check.cpp>)
 add_client(fallback "${PROJECT_SOURCE_DIR}/examples/fallback.c")
 if(CLEAT_ONLY_TEST_CLIENTS)
   return()

@@ -128,7 +128,7 @@ class Client {
     std::string line = words[0];
 #define CLEAT_API(number, name, block, elf, result, parameters) \
   if (words[0] == #name)                                        \
-    line += " " + invoke(reinterpret_cast<cleat::Function<number>>(entry_named(#name)), words);
+    line += " " + invoke(reinterpret_cast<cleat::Function<(number)>>(entry_named(#name)), words);
 #include "loader/api.def"
 #undef CLEAT_API
     if (std::count(words.begin(), words.end(), "err") != 0)

@@ -23,7 +23,7 @@ constexpr size_t page_size = 65536;  // a multiple of every system's
 inline std::wstring wide(const std::string& text) {
   std::wstring result(text.size() + 1, L'\0');
   MultiByteToWideChar(CP_UTF8, 0, text.c_str(), -1, result.data(), static_cast<int>(result.size()));
-  return result.c_str();
+  return result.substr(0, result.find(L'\0'));
 }
 
 inline std::string file_holding(const void* address) {
@@ -34,7 +34,7 @@ inline std::string file_holding(const void* address) {
   GetModuleFileNameW(module, name.data(), 4096);
   std::string path(4096, '\0');
   WideCharToMultiByte(CP_UTF8, 0, name.c_str(), -1, path.data(), 4096, nullptr, nullptr);
-  return path.c_str();
+  return path.substr(0, path.find('\0'));
 }
 
 inline FILE* open_file(const std::string& path, const char* mode) {

@@ -79,15 +79,16 @@ TEST(Report, AMissingDependencyIsNamedWithWhoNeedsIt) {
 
 TEST(Report, DriverStringsStayText) {
   Machine machine;
-  const std::string nasty = "\x1B[2J\"q\\\\ \xFF\xC0\x80 \xC2\x9B \xE2\x80\xAE\\n\u00E9";
+  const std::string nasty =
+      "\x1B[2J\"q\\\\ \xFF\xC0\x80 \xC2\x9B \xE2\x80\xAE\xE2\x80\xAC\\n\u00E9";
   machine.install("odd", {"name=" + nasty, "device=" + nasty});
   machine.install("rude", fault("abort", "platform_ids", {"last_words=\x1B]0;title\x07"}));
   const auto story = machine.run({"report"});
   EXPECT_EQ(story.driver("odd.icd", "platforms/0/name"),
-            "\x1B[2J\"q\\\\ \uFFFD\uFFFD\uFFFD \xC2\x9B \xE2\x80\xAE\n\u00E9");
+            "\x1B[2J\"q\\\\ \uFFFD\uFFFD\uFFFD \xC2\x9B \xE2\x80\xAE\xE2\x80\xAC\n\u00E9");
   machine.set("CLEAT_LOG", "debug");
   const std::string text = machine.run({"clGetPlatformIDs 0 0 out"}).log;
-  EXPECT_THAT(text, HasSubstr("\\x1b[2J\"q\\\\ \\xff\\xc0\\x80 \\u009b \\u202e\\x0a\u00E9"));
+  EXPECT_THAT(text, HasSubstr("\\x1b[2J\"q\\\\ \\xff\\xc0\\x80 \\u009b \\u202e\\u202c\\x0a\u00E9"));
   EXPECT_EQ(text.find_first_of("\x1B\x07\xFF"), std::string::npos);
 }
 

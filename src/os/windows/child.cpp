@@ -134,6 +134,7 @@ Child::State Child::wait(int milliseconds, std::string& records, std::string& ou
 
 void Child::resume() {}  // wait() never reports a suspension
 
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): other systems need the object
 bool Child::interrupt() { return false; }
 
 std::string crash_name(int64_t code) {

@@ -13,6 +13,8 @@ TEST(Command, TheExitStatusSaysWhetherADeviceIsUsable) {
   EXPECT_EQ(machine.cleat({"check"}).status, 1);
   driver.configure({});
   EXPECT_EQ(machine.cleat({"check", "--json"}).status, 0);
+  machine.set("CLEAT_PROBE", "off");
+  EXPECT_THAT(machine.cleat({"check"}).out, StartsWith("The devices could not be checked."));
   for (const Strings& misuse : {Strings{"--colour"},
                                 {"chekc"},
                                 {"which"},

@@ -129,6 +129,14 @@ TEST_F(Real, IntelWithAShadowedTbbGetsItsOwn) {
   EXPECT_THAT(machine.run({"list"}).log, HasSubstr("libtbb.so.12 shadows"));
 }
 
+TEST_F(Real, DriversKeepWorkingUnderAWrappedDlopen) {
+  INSTALL_REAL(machine, intel_cpu());
+  INSTALL_REAL(machine, pocl7());
+  machine.set("LD_PRELOAD", target().library("dlopen_wrapper"));
+  EXPECT_THAT(machine.run({"kernels"}).computed(),
+              ElementsAre(intel_cpu().platform, pocl7().platform));
+}
+
 TEST_F(Real, IntelUnderAnOlderLibstdcxxIsExplainedAndTheRemedyCures) {
   INSTALL_REAL(machine, intel_cpu());
   const Strings as_a_cxx_program = {"open libstdc++.so.6", "kernels", "check"};
