@@ -15,6 +15,8 @@ install_packages() {
   fi
   local missing=() as_root=() package
   for package in "$@"; do
+    # These two are often installed by other means.
+    case $package in cmake | ninja-build) ! command -v "${package%-build}" >/dev/null || continue ;; esac
     [ "$(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | sort -u)" = installed ] ||
       missing+=("$package")
   done

@@ -72,8 +72,9 @@ cl_int CL_API_CALL check_devices_in_children(cl_report_flags_cleat flags,
                                              size_t* size_ret) {
   return at_c_boundary(flags, device_count, [&] {
     const Check* check = check_once([&](const std::string& driver) {
-      if (progress != nullptr)
+      if (progress != nullptr) {
         progress(printable(words_for({Cause::waiting, {driver}}).reason).c_str(), user_data);
+      }
     });
     if (check == nullptr) return CL_INVALID_OPERATION;
     const Account account = account_of_check(check->survey, check->plan);
@@ -85,10 +86,12 @@ cl_int CL_API_CALL check_devices_in_children(cl_report_flags_cleat flags,
 }  // namespace
 
 void* cleat_function(std::string_view wanted) {
-  if (wanted == "clGetLoaderReportCLEAT")
+  if (wanted == "clGetLoaderReportCLEAT") {
     return address_of<clGetLoaderReportCLEAT_fn>(get_loader_report);
-  if (wanted == "clCheckDevicesCLEAT")
+  }
+  if (wanted == "clCheckDevicesCLEAT") {
     return address_of<clCheckDevicesCLEAT_fn>(check_devices_in_children);
+  }
   return nullptr;
 }
 

@@ -60,6 +60,7 @@ struct Path<Slot, Return(CL_API_CALL*)(First, Rest...), false> {
     return reinterpret_cast<Function<Slot>>(function)(handle, rest...);
   }
 
+  // For cl_khr_icd 2.0 objects whose table serves several platforms.
   static Return CL_API_CALL forward(First handle, Rest... rest) {
     return function_in<Slot>(*reinterpret_cast<const Object*>(handle)->dispatch_data)(handle,
                                                                                       rest...);
@@ -96,14 +97,18 @@ Slots every_route(std::index_sequence<Slot...> /*slots*/) {
   return {address_of(&Path<Slot>::route)...};
 }
 
+template <size_t... Slot>
+void add_short_cuts(Slots& routes, std::index_sequence<Slot...> /*slots*/) {
+  (Path<Slot>::add_short_cut(routes), ...);
+}
+
 }  // namespace
 
 Slots routes_to_drivers() { return every_route(EverySlot()); }
 
 Slots routes_by_dispatch_data() {
   Slots routes = routes_to_drivers();
-  [&]<size_t... Slot>(std::index_sequence<Slot...>) { (Path<Slot>::add_short_cut(routes), ...); }
-  (EverySlot());
+  add_short_cuts(routes, EverySlot());
   return routes;
 }
 

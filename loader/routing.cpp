@@ -40,8 +40,9 @@ Destination destination_of(const void* handle, size_t slot) {
   if (handle != nullptr && table == nullptr) start_up();
   if (table == nullptr || table->forwards) table = table_for(handle);
   if (table == nullptr) return {nullptr, invalid_handle_error[kind]};
-  if (!kind_claimed[kind].load(std::memory_order_relaxed))
+  if (!kind_claimed[kind].load(std::memory_order_relaxed)) {
     put_in_use(*find_table(key_of(handle)), kind);
+  }
   if (table->service[slot] == Service::missing) return {nullptr, report_missing(*table, slot)};
   return {table->slots[slot], CL_SUCCESS};
 }

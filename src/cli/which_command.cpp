@@ -61,8 +61,9 @@ Strings lacking_symbols(const std::vector<Dependency>& closure, const std::strin
   const auto offered = read_binary(loader, Detail::symbols);
   Strings missing;
   for (const auto& user : closure) {
-    if (std::none_of(user.binary.needed.begin(), user.binary.needed.end(), is_loader_name))
+    if (std::none_of(user.binary.needed.begin(), user.binary.needed.end(), is_loader_name)) {
       continue;
+    }
     const auto binary = read_binary(user.path, Detail::symbols);
     for (const auto& wanted : binary->imports) {
       const auto serves = [&](const Symbol& symbol) {
@@ -70,8 +71,9 @@ Strings lacking_symbols(const std::vector<Dependency>& closure, const std::strin
                                               symbol.version == wanted.version);
       };
       if (!is_opencl_import(wanted) ||
-          std::any_of(offered->exports.begin(), offered->exports.end(), serves))
+          std::any_of(offered->exports.begin(), offered->exports.end(), serves)) {
         continue;
+      }
       missing.push_back(wanted.version.empty() ? wanted.name
                                                : concat({wanted.name, "@", wanted.version}));
     }

@@ -188,8 +188,9 @@ class Search {
   }
 
   void explain_empty_search() {
-    for (const auto& folder : existing_folders_)
+    for (const auto& folder : existing_folders_) {
       findings_.push_back({Cause::empty_folder, {folder}});
+    }
     const bool replaced = !settings_.vendors.empty() || !settings_.vendors_folder.empty();
     if (replaced || !existing_folders_.empty()) return;
     const Strings system = os::system_vendor_folders();

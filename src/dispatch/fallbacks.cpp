@@ -209,8 +209,9 @@ cl_int enqueue_marker(cl_command_queue queue, cl_event* event) {
   if (event != nullptr) return driver_call<slot::clEnqueueMarker>(queue, event);
   cl_event unwanted = nullptr;  // the older call insists on returning one
   const cl_int code = driver_call<slot::clEnqueueMarker>(queue, &unwanted);
-  if (code == CL_SUCCESS && table_for(unwanted) != nullptr)
+  if (code == CL_SUCCESS && table_for(unwanted) != nullptr) {
     driver_call<slot::clReleaseEvent>(unwanted);
+  }
   return code;
 }
 

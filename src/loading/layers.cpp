@@ -51,8 +51,9 @@ void add_link(void* const* offered, size_t count, DeinitLayer deinit) {
   for (size_t index = 0; index < slot::count; ++index) {
     // Many layers start from a copy of the table below. An export would call the layer again.
     void*& function = link->own[index];
-    if (function == link->below->merged[index] || function == entry_point(index))
+    if (function == link->below->merged[index] || function == entry_point(index)) {
       function = nullptr;
+    }
   }
   merge_upwards(link);
   outermost_link = outermost_link->above = link;

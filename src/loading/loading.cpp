@@ -51,14 +51,16 @@ bool Loading::run(void (*on_finish)(const Loading&)) {
   bool going = once([&] {
     if (survey_.settings.quiet) silence_.emplace();
   });
-  for (size_t index = 0; going && index < drivers_.size(); ++index)
+  for (size_t index = 0; going && index < drivers_.size(); ++index) {
     going = load_driver(turn++, index);
+  }
   going = going && once([&] {
             ordered_ = order_platforms(survey_, plan_, drivers_);
             silence_.reset();
           });
-  for (size_t index = 0; going && index < layers_.size(); ++index)
+  for (size_t index = 0; going && index < layers_.size(); ++index) {
     going = load_layer(turn++, index);
+  }
   return going && once([&] { on_finish(*this); });
 }
 
@@ -118,8 +120,9 @@ Finding Loading::duplicate_of(const os::Library& library, const Candidate& candi
   if (library.handle == nullptr) return {};
   for (const auto& [handle, earlier] : started_) {
     // After a fork in mid-turn, a candidate meets its own entry.
-    if (handle == library.handle && earlier != &candidate)
+    if (handle == library.handle && earlier != &candidate) {
       return {Cause::duplicate, {earlier->source}};
+    }
   }
   started_.emplace_back(library.handle, &candidate);
   return {};
@@ -146,8 +149,9 @@ bool Loading::is_called_from_a_driver() const {
   const auto stack = os::call_stack();
   for (const auto& module : os::loaded_modules()) {
     const auto holds = [&](const void* address) { return module.range.holds(address); };
-    if (module.range.holds(entry_point(0)) || std::none_of(stack.begin(), stack.end(), holds))
+    if (module.range.holds(entry_point(0)) || std::none_of(stack.begin(), stack.end(), holds)) {
       continue;
+    }
     const os::FileStamp stamp = os::stamp_of(module.path);
     for (const auto* list : {&survey_.discovery.drivers, &survey_.discovery.layers}) {
       const auto same = [&](const Candidate& candidate) {

@@ -27,8 +27,9 @@ bool preload_from_library_path(const std::string& path, const Strings& library_p
   Strings pending;
   for (const auto& dependency : closure) {
     const bool on_path = os::is_same_file(dependency.path, find_in(library_path, dependency.name));
-    if (on_path && !dependency.in_process && dependency.path != path)
+    if (on_path && !dependency.in_process && dependency.path != path) {
       pending.push_back(dependency.path);
+    }
   }
   // They may need each other, in any order.
   const auto opens = [](const std::string& file) {

@@ -40,8 +40,9 @@ std::string calls_with(const Platform& platform, Service service) {
                                  index != slot::clUnloadCompiler &&
                                  index != slot::clGetExtensionFunctionAddress &&
                                  (os::conventions.has_direct3d || !is_direct3d(block_of[index]));
-    if (reaches_drivers && platform.table->service[index] == service)
+    if (reaches_drivers && platform.table->service[index] == service) {
       names.emplace_back(name_of[index]);
+    }
   }
   return join(names, " ");
 }

@@ -134,8 +134,10 @@ class DriverStart {
     owner.version_known = true;
     // The registered library may be a shim, with the driver's code in another.
     const void* function = address_of(accepted.get_info);
-    if (const auto code = owner.known_code.holds(function) ? std::nullopt : os::module_at(function))
+    if (const auto code =
+            owner.known_code.holds(function) ? std::nullopt : os::module_at(function)) {
       owner.modules.push_back(code->range);
+    }
     return owner;
   }
 

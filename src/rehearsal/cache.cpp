@@ -53,8 +53,9 @@ std::string memory_limit_behind(const std::vector<Verdict>& verdicts) {
 bool is_for_same_drivers(const std::vector<Verdict>& stored, const std::vector<Verdict>& fresh) {
   const auto identities = [](const std::vector<Verdict>& verdicts) {
     Strings list;
-    for (const auto& verdict : verdicts)
+    for (const auto& verdict : verdicts) {
       list.push_back(encode(verdict.candidate, verdict.request.library));
+    }
     sort_unique(list);
     return list;
   };
@@ -96,8 +97,9 @@ PlanCache::PlanCache(const Survey& survey, Findings& findings)
 bool PlanCache::read(Plan& plan) const {
   const auto entry = folder_->read(name_, largest_plan);
   auto stored = entry ? parse_stored_plan(entry->bytes) : std::nullopt;
-  if (!stored || stored->key != key_ || !is_for_same_drivers(stored->verdicts, plan.verdicts))
+  if (!stored || stored->key != key_ || !is_for_same_drivers(stored->verdicts, plan.verdicts)) {
     return false;
+  }
   if (stored->memory_limit != memory_limit_behind(stored->verdicts)) return false;
   // A file from the future says that the clock has been set back.
   if (std::abs(entry->age_seconds) >= lifetime_seconds(stored->verdicts)) return false;

@@ -42,8 +42,9 @@ void exercise_devices(Stage& stage, std::vector<Verdict*> verdicts) {
     requests.reserve(verdicts.size());
     for (const Verdict* verdict : verdicts) requests.push_back(verdict->request);
     const Trial trial = stage.run(requests, options);
-    for (size_t index = 0; index < verdicts.size(); ++index)
+    for (size_t index = 0; index < verdicts.size(); ++index) {
       copy_results(trial, index, *verdicts[index]);
+    }
     if (!trial.death) return;
     if (trial.death->device) {
       options.first_device = std::max(options.first_device, trial.death->device->number) + 1;

@@ -21,8 +21,9 @@ class Calls {
 
   template <size_t Slot, class... Arguments>
   void run(const void* by, Arguments... arguments) {
-    if (const Table* table = begin(Slot, by))
+    if (const Table* table = begin(Slot, by)) {
       end(Slot, function_in<Slot>(table->slots)(arguments...));
+    }
   }
 
   template <size_t Slot, class... Arguments>
@@ -83,8 +84,9 @@ Finding exercise(cl_platform_id platform, cl_device_id device, Announce announce
 
   for (cl_uint index = 0; index < data.size(); ++index) {
     const cl_uint expected = input_at(index) * 3 + index;
-    if (data[index] != expected)
+    if (data[index] != expected) {
       return {Cause::wrong_result, {decimal(data[index]), decimal(expected)}};
+    }
   }
   return {};
 }

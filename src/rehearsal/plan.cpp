@@ -24,8 +24,9 @@ Plan untested_plan(const Survey& survey) {
 
 Finding reason_not_to_spawn(const Survey& survey) {
   if (survey.settings.probe == Probe::off) return {Cause::probe_off, {}};
-  if (survey.settings.privileged && !os::conventions.privileged_may_spawn)
+  if (survey.settings.privileged && !os::conventions.privileged_may_spawn) {
     return {Cause::no_child_when_privileged, {}};
+  }
   if (!built_as_shared_library) return {Cause::no_child_when_static, {}};
   return {};
 }

@@ -41,8 +41,9 @@ class Planner {
           drop_hung(trial) || drop_denied(trial) || mend_one(trial) || drop_empty(trial);
       if (stage_.unavailable()) break;
       if (!changed) {
-        for (size_t at = 0; at < cast_.size(); ++at)
+        for (size_t at = 0; at < cast_.size(); ++at) {
           record(*cast_[at]->verdict, trial.outcomes[at]);
+        }
         break;
       }
       std::erase_if(cast_, [](const Actor* actor) { return bool{actor->verdict->withheld}; });
@@ -166,8 +167,9 @@ class Planner {
   bool withhold_dead(const Trial& trial, size_t at) {
     Verdict& verdict = *cast_[at]->verdict;
     Linker linker(survey_.settings.environment.library_path());
-    if (auto cause = predict_load_failure(verdict.request.library, linker))
+    if (auto cause = predict_load_failure(verdict.request.library, linker)) {
       verdict.notes.push_back(std::move(cause));
+    }
     return withhold(trial, at, trial.death->finding);
   }
 

@@ -98,8 +98,9 @@ class Examination {
     Strings users = {verdict_.request.library};
     for (const auto& path : loaded) {
       if (!contains(folders_, os::real_path(folder_of(path))) ||
-          os::is_same_file(path, verdict_.request.library))
+          os::is_same_file(path, verdict_.request.library)) {
         continue;
+      }
       auto binary = read_binary(path, Detail::linking);
       if (is_loader_name(binary->soname) || is_loader_name(file_name(path))) continue;
       users.push_back(path);

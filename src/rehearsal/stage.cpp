@@ -75,11 +75,13 @@ std::unique_ptr<os::Child> Stage::start(const std::vector<LoadRequest>& drivers,
     }
   }
   Environment environment = survey_.settings.environment;
-  if (!options.folders_first.empty())
+  if (!options.folders_first.empty()) {
     environment.prepend(os::conventions.library_path_variable, options.folders_first);
+  }
   // A driver built for a sanitized application would refuse to load into the plain child.
-  if (survey_.host.dlopen_wrapped)
+  if (survey_.host.dlopen_wrapped) {
     environment.prepend("ASAN_OPTIONS", {"verify_asan_link_order=0"});
+  }
   Request request{drivers, survey_.load_options(), options.exercise, options.first_device};
   request.options.library_path = environment.library_path();
   log(LogLevel::debug, {}, {Cause::child_started, {join(names_of(drivers), ", ")}});

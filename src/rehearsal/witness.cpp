@@ -41,8 +41,9 @@ std::vector<Witness> gather_witnesses(const LibrariesSeen& libraries, const Stri
     Witness witness{folder, os::stamp_of(folder), {}};
     sort_unique(names);
     for (const auto& name : names) {
-      if (!name.empty() && !os::stamp_of(path_in(folder, name)).exists())
+      if (!name.empty() && !os::stamp_of(path_in(folder, name)).exists()) {
         witness.absent.push_back(name);
+      }
     }
     if (!witness.absent.empty()) witnesses.push_back(std::move(witness));
   }

@@ -104,8 +104,9 @@ size_t DriverAccount::usable_devices(bool checked) const {
   if (!devices_known) return 1;  // for all anyone knows
   size_t count = 0;
   for (const auto& platform : platforms) {
-    for (const auto& device : platform.devices)
+    for (const auto& device : platform.devices) {
       count += !checked || (device.checked && !device.fault) ? 1 : 0;
+    }
   }
   return count;
 }
@@ -159,8 +160,9 @@ Account account_of_check(const Survey& survey, const Plan& plan) {
     if (!driver.reason && !verdict.rehearsed) driver.reason = {Cause::not_checked, {}};
     driver.offered = !driver.reason;
   }
-  for (const auto& layer : survey.discovery.layers)
+  for (const auto& layer : survey.discovery.layers) {
     account.layers.push_back({layer, {layer.refusal, {}}});
+  }
   finish_account(account, Depth::full);
   return account;
 }

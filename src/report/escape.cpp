@@ -45,8 +45,9 @@ std::string json_string(std::string_view text) {
 }
 
 std::string shell_word(std::string_view text) {
-  if (text.find_first_of(" \t\n\"'`$&|;<>()*?[]{}!#~\\") == std::string_view::npos)
+  if (text.find_first_of(" \t\n\"'`$&|;<>()*?[]{}!#~\\") == std::string_view::npos) {
     return std::string(text);
+  }
   return concat({"'", replace_all(text, "'", "'\\''"), "'"});
 }
 

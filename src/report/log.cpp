@@ -19,9 +19,8 @@ bool is_logged(LogLevel level) { return level <= current_log_level; }
 
 void log(LogLevel level, std::string_view subject, const Finding& finding) {
   if (!is_logged(level)) return;
-  const Words words = words_for(finding, subject);
-  log_text(level, printable(concat({subject, subject.empty() ? "" : ": ", words.reason,
-                                    words.remedy.empty() ? "" : ". ", words.remedy})));
+  const std::string words = words_for(finding, subject).in_one_line();
+  log_text(level, printable(concat({subject, subject.empty() ? "" : ": ", words})));
 }
 
 void log_text(LogLevel level, std::string_view text) {

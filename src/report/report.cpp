@@ -22,7 +22,7 @@ void warn_about(const Account& account) {
     const bool withheld = words.warn == Warn::always;
     log_text(LogLevel::warn,
              printable(concat({driver.candidate.name, withheld ? " is withheld: " : ": ",
-                               words.reason, words.remedy.empty() ? "" : ". ", words.remedy})));
+                               words.in_one_line()})));
   }
   for (const auto& layer : account.layers) {
     const Finding& failure = layer.outcome.failure;
@@ -66,8 +66,9 @@ std::string milliseconds_text(int64_t microseconds) {
 }
 
 void log_start_up(const Loading& loading, bool with_warnings) {
-  if (with_warnings && is_logged(LogLevel::warn))
+  if (with_warnings && is_logged(LogLevel::warn)) {
     warn_about(account_of_loading(loading, Depth::brief));
+  }
   if (is_logged(LogLevel::info)) {
     const TextStyle style{.verbose = is_logged(LogLevel::debug)};
     log_text(LogLevel::info, text_report(account_of_loading(loading, Depth::full), style));

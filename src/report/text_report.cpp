@@ -8,7 +8,15 @@ namespace cleat {
 namespace {
 
 constexpr size_t status_width = 12;
-constexpr size_t lines_of_drivers = 18;  // with the verdict and the notes, about a screen
+constexpr ptrdiff_t most_brief_lines = 20;  // with the closing lines, about a screen
+
+// Drivers are listed in this order. The values are ANSI colours.
+enum class Mood : uint8_t { working = 32, broken = 31, idle = 33 };
+
+Mood mood_of(Status status) {
+  if (status == Status::ok || status == Status::repaired) return Mood::working;
+  return status == Status::no_devices || status == Status::skipped ? Mood::idle : Mood::broken;
+}
 
 std::string counted(size_t count, std::string_view noun) {
   return concat({std::to_string(count), " ", noun, count == 1 ? "" : "s"});
@@ -34,8 +42,9 @@ class TextReport {
   }
 
  private:
-  std::string colored(std::string_view text, std::string_view code) const {
-    return style_.color ? concat({"\x1B[", code, "m", text, "\x1B[0m"}) : std::string(text);
+  std::string colored(std::string_view text, Mood mood) const {
+    return style_.color ? concat({"\x1B[", decimal(static_cast<int>(mood)), "m", text, "\x1B[0m"})
+                        : std::string(text);
   }
 
   // Never wrapped: a remedy must survive being copied, and a reason being searched for.
@@ -59,13 +68,14 @@ class TextReport {
     const size_t usable = account_.usable_devices();
     const auto devices = counted(usable, "device");
     if (usable == 0 && account_.is_incomplete()) {
-      text_ += colored("The devices could not be checked.", "1;33");
+      text_ += colored("The devices could not be checked.", Mood::idle);
     } else if (usable == 0) {
-      text_ += colored("No OpenCL device is usable.", "1;31");
+      text_ += colored("No OpenCL device is usable.", Mood::broken);
     } else if (account_.is_check) {
-      text_ += colored(concat({"OpenCL works: ", devices, " ran a kernel correctly."}), "1;32");
+      text_ +=
+          colored(concat({"OpenCL works: ", devices, " ran a kernel correctly."}), Mood::working);
     } else {
-      text_ += colored(concat({"OpenCL is available: ", devices, "."}), "1;32");
+      text_ += colored(concat({"OpenCL is available: ", devices, "."}), Mood::working);
     }
     text_ += '\n';
   }
@@ -73,35 +83,34 @@ class TextReport {
   void write_drivers() {
     if (account_.drivers.empty()) return;
     text_ += '\n';
-    // What works and what broke come before what is merely idle.
     size_t left_out = 0;
-    for (const bool idle : {false, true}) {
+    for (const Mood mood : {Mood::working, Mood::broken, Mood::idle}) {
       for (const auto& driver : account_.drivers) {
-        const bool is_idle =
-            driver.reason && explanation_of(driver).warn == Warn::never && !driver.offered;
-        if (idle != (is_idle || driver.reason.cause == Cause::no_device)) continue;
-        if (style_.verbose || static_cast<size_t>(std::count(text_.begin(), text_.end(), '\n')) <
-                                  lines_of_drivers + 2) {
+        if (mood_of(driver.status()) != mood) continue;
+        if (has_room()) {
           write_driver(driver);
         } else {
           ++left_out;
         }
       }
     }
-    if (left_out != 0)
-      line(2,
-           concat({"... and ", std::to_string(left_out), " more, which the verbose report lists"}));
+    if (left_out == 0) return;
+    line(2,
+         concat({"... and ", std::to_string(left_out), " more, which the verbose report lists"}));
+  }
+
+  bool has_room() const {
+    return style_.verbose || std::count(text_.begin(), text_.end(), '\n') < most_brief_lines;
   }
 
   void write_driver(const DriverAccount& driver) {
     const Status status = driver.status();
     const std::string name = printable(driver.candidate.name);
     const auto label = name_of_status(status);
-    const bool idle = status == Status::no_devices || status == Status::skipped;
+
     text_ +=
         concat({"  ", name, std::string(name_width_ + 2 - std::min(name.size(), name_width_), ' '),
-                colored(label, !driver.reason ? "32" : (idle ? "33" : "31")),
-                std::string(status_width - label.size(), ' ')});
+                colored(label, mood_of(status)), std::string(status_width - label.size(), ' ')});
     const Words words = explanation_of(driver);
     body(words.reason);
     body(words.remedy);
@@ -125,10 +134,12 @@ class TextReport {
     for (const auto& device : platform.devices) {
       const bool works = device.checked && !device.fault;
       body(concat({device_type_name(device.type), ": ", device.name, works ? " (works)" : ""}));
-      if (style_.verbose)
+      if (style_.verbose) {
         body(concat({"version: ", device.version, "; driver ", device.driver_version}));
-      if (device.fault && !driver.reason)
+      }
+      if (device.fault && !driver.reason) {
         body(concat({"does not work: ", words_for(device.fault).reason}));
+      }
     }
     if (!style_.verbose) return;
     if (!platform.missing.empty()) body("missing calls: " + platform.missing);
@@ -138,8 +149,9 @@ class TextReport {
   void write_driver_details(const DriverAccount& driver) {
     if (!driver.candidate.source.empty()) body("registered by: " + driver.candidate.source);
     if (!driver.candidate.library.empty()) body("library: " + driver.candidate.library);
-    if (driver.load_microseconds)
+    if (driver.load_microseconds) {
       body(concat({"load time: ", milliseconds_text(*driver.load_microseconds), " ms"}));
+    }
     for (const auto& printed : split_list(driver.output, '\n')) body("it printed: " + printed);
   }
 

@@ -25,6 +25,9 @@ enum class Status : uint8_t {
 enum class Warn : uint8_t { never, if_no_device, always };
 
 struct Words {
+  // The reason and then the remedy.
+  std::string in_one_line() const { return remedy.empty() ? reason : reason + ". " + remedy; }
+
   Status status = Status::ok;  // of a driver with this finding
   Warn warn = Warn::never;
   std::string reason;  // a clause, without a capital or a full stop

@@ -63,7 +63,8 @@ static cl_int set_dispatch_data(cl_platform_id platform, void* data) {
 void* clGetExtensionFunctionAddress(const char* name) {
   if (strcmp(name, "clIcdGetPlatformIDsKHR") == 0) return (void*)platform_ids;
   if (strcmp(name, "clGetPlatformInfo") == 0) return (void*)platform_info;
-  if (strcmp(name, "clIcdGetFunctionAddressForPlatformKHR") == 0)
+  if (strcmp(name, "clIcdGetFunctionAddressForPlatformKHR") == 0) {
     return (void*)function_for_platform;
+  }
   return strcmp(name, "clIcdSetPlatformDispatchDataKHR") == 0 ? (void*)set_dispatch_data : NULL;
 }

@@ -29,8 +29,9 @@ static long resident_kib_of_loader(void) {
   long total = 0;
   int inside = 0;
   while (fgets(line, sizeof line, maps) != NULL) {
-    if (strchr(line, '-') != NULL && strchr(line, '-') < strchr(line, ' '))
+    if (strchr(line, '-') != NULL && strchr(line, '-') < strchr(line, ' ')) {
       inside = strstr(line, "libOpenCL") != NULL;
+    }
     if (inside && strncmp(line, "Rss:", 4) == 0) total += strtol(line + 4, NULL, 10);
   }
   fclose(maps);
@@ -55,8 +56,9 @@ int main(int count, char** arguments) {
     cl_uint total = 0;
     for (cl_uint index = 0; index < platform_count; ++index) {
       cl_uint devices = 0;
-      if (clGetDeviceIDs(platforms[index], CL_DEVICE_TYPE_ALL, 0, NULL, &devices) == CL_SUCCESS)
+      if (clGetDeviceIDs(platforms[index], CL_DEVICE_TYPE_ALL, 0, NULL, &devices) == CL_SUCCESS) {
         total += devices;
+      }
     }
     return total > 0 ? 0 : 1;
   }

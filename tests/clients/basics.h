@@ -47,14 +47,16 @@ struct Objects {
     clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, nullptr);
     const std::array<cl_context_properties, 3> properties = {
         CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform), 0};
-    if (device != nullptr)
+    if (device != nullptr) {
       context = clCreateContext(properties.data(), 1, &device, nullptr, nullptr, nullptr);
+    }
     queue = clCreateCommandQueueWithProperties(context, device, nullptr, nullptr);
     if (queue == nullptr) queue = clCreateCommandQueue(context, device, 0, nullptr);
     mem = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof data, data.data(), nullptr);
     program = clCreateProgramWithSource(context, 1, &source, nullptr, nullptr);
-    if (clBuildProgram(program, 1, &device, "", nullptr, nullptr) == CL_SUCCESS)
+    if (clBuildProgram(program, 1, &device, "", nullptr, nullptr) == CL_SUCCESS) {
       kernel = clCreateKernel(program, "k", nullptr);
+    }
     clSetKernelArg(kernel, 0, sizeof(void*), &mem);
   }
 

@@ -6,14 +6,16 @@
 #include <cstdio>
 
 int main() {
-  if (clGetExtensionFunctionAddressForPlatform(nullptr, "clGetLoaderReportCLEAT") != nullptr)
+  if (clGetExtensionFunctionAddressForPlatform(nullptr, "clGetLoaderReportCLEAT") != nullptr) {
     std::puts("answered by Cleat");
+  }
   std::vector<cl::Platform> platforms;
   cl::Platform::get(&platforms);
   for (const auto& platform : platforms) {
     std::vector<cl::Device> devices;
     platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
-    for (const auto& device : devices)
+    for (const auto& device : devices) {
       std::printf("device %s\n", device.getInfo<CL_DEVICE_NAME>().c_str());
+    }
   }
 }

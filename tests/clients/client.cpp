@@ -3,6 +3,7 @@
 //   list, kernels         print the platforms; run a kernel on each that has a device
 //   report, check         print the JSON of the two functions of cleat.h
 //   use N                 make one object of each kind on platform N
+//   borrow LOADER         the same on the first platform of another loader
 //   NAME ARGUMENT...      call an API function and print its result
 //   everything            call every function that reaches drivers, with numbered arguments
 //   name_from FUNCTION    look up one of the fakes' functions, without and with the platform
@@ -38,6 +39,13 @@ Words split(const std::string& text, char separator) {
   return words;
 }
 
+cl_platform_id first_platform_of(const std::string& loader) {
+  void* list = test_system::find_symbol(test_system::open_library(loader), "clGetPlatformIDs");
+  cl_platform_id platform = nullptr;
+  reinterpret_cast<cleat::Function<slot::clGetPlatformIDs>>(list)(1, &platform, nullptr);
+  return platform;
+}
+
 class Client {
  public:
   void run(const std::string& command) {
@@ -48,11 +56,13 @@ class Client {
     if (verb == "kernels") return run_kernels();
     if (verb == "report" || verb == "check") return print_json(verb == "check");
     if (verb == "use") return use(platforms().at(std::stoul(rest)));
+    if (verb == "borrow") return use(first_platform_of(rest));
     if (verb == "everything") return call_everything();
     if (verb == "name_from") return name_from(rest);
     if (verb == "at_exit") return deferred_.push_back(rest);
-    if (verb == "open")
+    if (verb == "open") {
       return say(test_system::open_library(rest) != nullptr ? "opened" : "not opened");
+    }
     if (verb == "loader_info") return print_loader_info();
     call(words);
   }
@@ -86,8 +96,9 @@ class Client {
     if (word[0] == '\'') return reinterpret_cast<uintptr_t>(word.c_str() + 1);
     if (word[0] != '[') return std::stoull(word, nullptr, 0);
     std::vector<uint64_t> list;
-    for (const auto& item : split(word.substr(1, word.size() - 2), ','))
+    for (const auto& item : split(word.substr(1, word.size() - 2), ',')) {
       list.push_back(value_of(item));
+    }
     list.resize(16);
     return reinterpret_cast<uintptr_t>(lists_.emplace_back(list).data());
   }
@@ -131,10 +142,12 @@ class Client {
     line += " " + invoke(reinterpret_cast<cleat::Function<(number)>>(entry_named(#name)), words);
 #include "loader/api.def"
 #undef CLEAT_API
-    if (std::count(words.begin(), words.end(), "err") != 0)
+    if (std::count(words.begin(), words.end(), "err") != 0) {
       line += " err=" + std::to_string(error_);
-    if (std::count(words.begin(), words.end(), "out") != 0)
+    }
+    if (std::count(words.begin(), words.end(), "out") != 0) {
       line += out_[0] >= 0x10000 ? " out=object" : " out=" + std::to_string(out_[0]);
+    }
     say(line);
   }
 
@@ -142,8 +155,9 @@ class Client {
   template <class Return, class... Arguments>
   static Words numbered_arguments(size_t index, Return(CL_API_CALL* /*signature*/)(Arguments...)) {
     Words words = {cleat::name_of[index]};
-    for (size_t position = 0; position < sizeof...(Arguments); ++position)
+    for (size_t position = 0; position < sizeof...(Arguments); ++position) {
       words.push_back(std::to_string(256 + position));
+    }
     const std::array kinds = {fake::kind_of<Arguments>()..., fake::kind_names.size()};
     if (kinds[0] < fake::kind_names.size()) {
       words[1] = fake::kind_names[kinds[0]];
@@ -154,8 +168,9 @@ class Client {
     }
     if (index == slot::clGetExtensionFunctionAddressForPlatform) words[2] = "'clNameFAKE";
     if (fake::is_handle<Return> || index == slot::clEnqueueMapBuffer ||
-        index == slot::clEnqueueMapImage)
+        index == slot::clEnqueueMapImage) {
       words.back() = "err";
+    }
     return words;
   }
 

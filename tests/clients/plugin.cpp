@@ -8,8 +8,9 @@ namespace {
 
 const struct Lifetime {
   Lifetime() {
-    if (const char* delay = std::getenv("FAKE_PLUGIN_DELAY_MS"))
+    if (const char* delay = std::getenv("FAKE_PLUGIN_DELAY_MS")) {
       test_system::sleep_ms(std::atoi(delay));
+    }
     client::prove_cleat();
     client::say("constructor saw " + std::to_string(client::platforms().size()));
   }

@@ -90,8 +90,9 @@ cl_int device_ids(cl_platform_id platform, cl_device_type type, cl_uint capacity
   cl_uint found = 0;
   for (auto& device : state->platforms[platform_of(platform)].devices) {
     if ((device.type & type) == 0 || lost_its_devices) continue;
-    if (is_real(devices) && found < capacity)
+    if (is_real(devices) && found < capacity) {
       devices[found] = reinterpret_cast<cl_device_id>(&device);
+    }
     ++found;
   }
   if (is_real(count)) *count = found;
@@ -156,24 +157,29 @@ cl_int act(const Arguments& arguments) {
     if (state->computes) run_kernel();
   }
   if constexpr (Slot == slot::clCreateBuffer) {
-    if (is_real(std::get<3>(arguments)))
+    if (is_real(std::get<3>(arguments))) {
       std::memcpy(state->buffer.data(), std::get<3>(arguments), sizeof state->buffer);
+    }
   }
   if constexpr (Slot == slot::clEnqueueReadBuffer) {
-    if (is_real(std::get<5>(arguments)))
+    if (is_real(std::get<5>(arguments))) {
       std::memcpy(std::get<5>(arguments), state->buffer.data(), sizeof state->buffer);
+    }
   }
   if constexpr (Slot == slot::clGetCommandQueueInfo) {
-    if (is_real(std::get<3>(arguments)))
+    if (is_real(std::get<3>(arguments))) {
       *static_cast<cl_ulong*>(std::get<3>(arguments)) = config().has("out_of_order") ? 1 : 0;
+    }
   }
   if constexpr (Slot == slot::clEnqueueMarker) {
-    if (is_real(std::get<1>(arguments)))
+    if (is_real(std::get<1>(arguments))) {
       *std::get<1>(arguments) = object_in<cl_event>(platform_of(std::get<0>(arguments)));
+    }
   }
   if constexpr (Slot == slot::clCreateContextFromType) {
-    if (std::get<0>(arguments) == nullptr && config().has("needs_platform_property"))
+    if (std::get<0>(arguments) == nullptr && config().has("needs_platform_property")) {
       return CL_INVALID_PLATFORM;
+    }
   }
   return CL_SUCCESS;
 }
@@ -252,8 +258,9 @@ std::vector<void*> tail_words() {
   const std::string tail = config().text("tail");
   std::vector<void*> words(tail.empty() ? 0 : cleat::name_of.size());
   for (size_t index = 0; index < words.size(); ++index) {
-    if (tail == "garbage")
+    if (tail == "garbage") {
       words[index] = index % 2 == 0 ? &state : reinterpret_cast<void*>(0x12345 * (index + 1));
+    }
     // Offset to top, type information, then virtual functions.
     if (tail == "vtable" && index > 0) words[index] = index == 1 ? &state : address_of(not_a_slot);
   }
@@ -265,8 +272,9 @@ void** make_table() {
   std::vector<void*> words(functions.begin(),
                            functions.begin() + config().number("length", slot::count));
   for (size_t index = 0; index < words.size(); ++index) {
-    if (config().lists("holes", cleat::name_of[index]) || config().has("icd2"))
+    if (config().lists("holes", cleat::name_of[index]) || config().has("icd2")) {
       words[index] = nullptr;
+    }
     if (config().lists("junk", cleat::name_of[index])) words[index] = &state;
     if (config().lists("traps", cleat::name_of[index])) words[index] = address_of(not_a_slot);
   }
@@ -292,14 +300,17 @@ void make_platforms() {
   state->platforms.resize(static_cast<size_t>(config().number("platforms", 1)));
   for (size_t index = 0; index < state->platforms.size(); ++index) {
     Platform& platform = state->platforms[index];
-    for (auto& object : platform.objects)
+    for (auto& object : platform.objects) {
       object = {config().has("table_per_type") ? make_table() : table, nullptr, index};
-    if (config().has("table_per_type"))
+    }
+    if (config().has("table_per_type")) {
       platform.objects[kind_of<cl_command_queue>()].table[slot::clFinish] =
           address_of(finish_for_this_type);
+    }
     const auto add_devices = [&](int count, cl_device_type type) {
-      for (; count > 0; --count)
+      for (; count > 0; --count) {
         platform.devices.push_back({platform.objects[1].table, nullptr, index, type});
+      }
     };
     add_devices(config().number("gpus"), CL_DEVICE_TYPE_GPU);
     add_devices(config().number("cpus", 1), CL_DEVICE_TYPE_CPU);
@@ -317,18 +328,21 @@ cl_int CL_API_CALL platform_ids(cl_uint capacity, cl_platform_id* platforms, cl_
 #endif
   if (config().has("error")) return config().number("error");
   std::vector<cl_platform_id> all(config().has("null_platform") ? 1 : 0);
-  for (size_t index = 0; index < state->platforms.size(); ++index)
+  for (size_t index = 0; index < state->platforms.size(); ++index) {
     all.push_back(object_in<cl_platform_id>(index));
-  if (platforms != nullptr)
+  }
+  if (platforms != nullptr) {
     std::copy_n(all.begin(), std::min<size_t>(capacity, all.size()), platforms);
+  }
   if (count != nullptr) *count = static_cast<cl_uint>(all.size());
   return CL_SUCCESS;
 }
 
 void* CL_API_CALL icd2_function(cl_platform_id platform, const char* name) {
   if (config().lists("holes", name)) return nullptr;
-  if (platform_of(platform) == 1 && std::string(name) == "clFinish")
+  if (platform_of(platform) == 1 && std::string(name) == "clFinish") {
     return address_of(finish_for_this_type);
+  }
   const auto* found = std::find(cleat::name_of.begin(), cleat::name_of.end(), std::string(name));
   return found == cleat::name_of.end()
              ? nullptr
@@ -355,8 +369,9 @@ void* function_named(const std::string& name) {
   if (name.starts_with("clName")) return address_of(own_name);
   // A KHR form is served by the code of the core function.
   for (size_t index = 0; index < slot::count && config().lists("named", name); ++index) {
-    if (name == cleat::name_of[index] || name == cleat::name_of[index] + std::string("KHR"))
+    if (name == cleat::name_of[index] || name == cleat::name_of[index] + std::string("KHR")) {
       return every_function()[index];
+    }
   }
   return nullptr;
 }

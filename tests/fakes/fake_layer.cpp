@@ -44,8 +44,9 @@ cl_int initialise(const std::string& how, cl_uint offered, void* const* target, 
 
 TEST_EXPORT cl_int CL_API_CALL clGetLayerInfo(cl_uint name, size_t size, void* value,
                                               size_t* size_ret) {
-  if (name == cleat::layer_name_query)
+  if (name == cleat::layer_name_query) {
     return fake::answer(config().text("name"), size, value, size_ret);
+  }
   const int version = config().number("api_version", 100);
   return fake::answer(&version, sizeof version, size, value, size_ret);
 }

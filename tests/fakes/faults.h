@@ -48,8 +48,9 @@ inline void reach(const std::string& step) {
   const std::string kind = config().text("fault");
   if (config().has("last_words")) std::fprintf(stderr, "%s\n", config().text("last_words").c_str());
   // The address is read at run time, so that no compiler or checker takes the fault away.
-  if (kind == "segfault")
+  if (kind == "segfault") {
     *reinterpret_cast<volatile int*>(static_cast<intptr_t>(config().number("address", 8))) = 0;
+  }
   if (kind == "abort") std::abort();
   if (kind == "exit") std::exit(0);
   if (kind == "throw") throw std::runtime_error("a driver's exception");

@@ -32,8 +32,9 @@ DWORD next_with_parent(DWORD* found, DWORD after, DWORD parent) {
 
 std::wstring adapter_ids() {
   std::wstring ids;
-  for (DWORD device = 0; next_with_parent(&device, device, 0) == 0;)
+  for (DWORD device = 0; next_with_parent(&device, device, 0) == 0;) {
     ids += L"PCI\\" + std::to_wstring(device) + L'\0';
+  }
   return ids + L'\0';
 }
 
@@ -71,8 +72,9 @@ TEST_EXPORT DWORD WINAPI CM_Get_Device_ID_List_SizeW(ULONG* size, const wchar_t*
 
 TEST_EXPORT DWORD WINAPI CM_Get_Device_ID_ListW(const wchar_t* filter, wchar_t* ids, ULONG size,
                                                 ULONG flags) {
-  if (flags != 0x300 || std::wstring(filter) != L"{4d36e968-e325-11ce-bfc1-08002be10318}")
+  if (flags != 0x300 || std::wstring(filter) != L"{4d36e968-e325-11ce-bfc1-08002be10318}") {
     return no_such_device;
+  }
   adapter_ids().copy(ids, size);
   return 0;
 }
@@ -122,8 +124,9 @@ TEST_EXPORT LONG WINAPI D3DKMTEnumAdapters2(void** list) {
   const auto count = static_cast<DWORD>(config().number("adapters"));
   std::memcpy(list, &count, sizeof count);
   auto* entries = static_cast<std::array<DWORD, 5>*>(list[1]);
-  for (DWORD index = 0; entries != nullptr && index < count; ++index, ++open_adapters)
+  for (DWORD index = 0; entries != nullptr && index < count; ++index, ++open_adapters) {
     entries[index] = {index + 1, index + 1};
+  }
   return 0;
 }
 
@@ -144,8 +147,9 @@ TEST_EXPORT LONG WINAPI D3DKMTQueryAdapterInfo(void* argument) {
   const DWORD stored_type = config().has(key + ".multi") ? REG_MULTI_SZ : REG_SZ;
   const std::wstring name = reinterpret_cast<wchar_t*>(query.data + 2);
   if (query.type != 48 || name != L"OpenCLDriverName" || !config().has(key) ||
-      query.data[528 / 4] != stored_type)
+      query.data[528 / 4] != stored_type) {
     return -1;
+  }
   const std::wstring text =
       wide(config().text(key)) + L'\0' + (stored_type == REG_SZ ? L"" : L"second.dll") + L'\0';
   const DWORD bytes = query.data[536 / 4] = static_cast<DWORD>(2 * text.size());

@@ -119,8 +119,9 @@ Strings records_seeds(const std::string& /*samples*/, const std::string& /*sourc
 void run_binary(std::string_view bytes) {
   const auto whole = parse_binary(bytes, Detail::symbols);
   require(!whole || parse_binary(bytes, Detail::header));
-  for (const auto& file : look_up_in_linker_cache(bytes, "libc.so.6"))
+  for (const auto& file : look_up_in_linker_cache(bytes, "libc.so.6")) {
     require(file.size() <= bytes.size());
+  }
 }
 
 Strings binary_seeds(const std::string& samples, const std::string& /*source*/) {

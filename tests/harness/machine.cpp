@@ -104,8 +104,9 @@ void Machine::register_library(const std::string& name, const fs::path& library)
 
 void Machine::set_paths(const std::string& name, const std::vector<fs::path>& paths) {
   std::string list;
-  for (const auto& path : paths)
+  for (const auto& path : paths) {
     list += (list.empty() ? "" : target().list_separator) + target().spell(path);
+  }
   set(name, list);
 }
 

@@ -45,12 +45,15 @@ Target choose_target() {
   target.loader = fs::path(LIBRARY_FOLDER) / "libOpenCL.so.1";
   target.sanitized = !std::string(SANITIZERS).empty();
   target.variables = {{"PATH", own_variable("PATH")}, {"LC_ALL", "C.UTF-8"}};
-  if (const auto build = own_variable("CLEAT_TEST_WINE"); !build.empty())
+  if (const auto build = own_variable("CLEAT_TEST_WINE"); !build.empty()) {
     aim_at_wine(target, build);
-  if (const auto build = own_variable("CLEAT_TEST_QEMU"); !build.empty())
+  }
+  if (const auto build = own_variable("CLEAT_TEST_QEMU"); !build.empty()) {
     aim_at_qemu(target, build);
-  if (const auto build = own_variable("CLEAT_TEST_SANITIZED"); !build.empty())
+  }
+  if (const auto build = own_variable("CLEAT_TEST_SANITIZED"); !build.empty()) {
     aim_at_sanitized_build(target, build);
+  }
   return target;
 }
 

@@ -19,8 +19,10 @@ std::map<std::string, size_t> calls_that_reach_drivers() {
     calls[#name] = parameter_count(cleat::Function<number>());
 #include "loader/api.def"
 #undef CLEAT_API
-  for (const char* own : {"clGetPlatformIDs", "clUnloadCompiler", "clGetExtensionFunctionAddress"})
+  for (const char* own :
+       {"clGetPlatformIDs", "clUnloadCompiler", "clGetExtensionFunctionAddress"}) {
     calls.erase(own);
+  }
   return calls;
 }
 

@@ -6,8 +6,9 @@ namespace {
 
 std::string as_utf16(const std::string& ascii, bool big_endian) {
   std::string bytes;
-  for (const char character : ascii)
+  for (const char character : ascii) {
     bytes += big_endian ? std::string{'\0', character} : std::string{character, '\0'};
+  }
   return bytes;
 }
 
@@ -126,8 +127,9 @@ TEST(Discovery, BadFilesCostNoOtherDriver) {
 TEST(Discovery, OnlyTheFirst1024EntriesAreRead) {
   Machine machine;
   machine.install("a");
-  for (int index = 1000; index < 2023; ++index)
+  for (int index = 1000; index < 2023; ++index) {
     write_file(machine.vendors / ("b" + std::to_string(index) + ".icd"), "");
+  }
   machine.install("y");
   machine.install("z");
   const auto story = machine.run({"list", "report"});

@@ -91,8 +91,9 @@ TEST(Rehearsal, OneDeathDoesNotCount) {
 
 TEST(Rehearsal, TheTimeOutIsForEachDriver) {
   Machine machine;
-  for (const char* name : {"a", "b", "c", "d"})
+  for (const char* name : {"a", "b", "c", "d"}) {
     machine.install(name, fault("slow", "constructor", {"delay_ms=600"}));
+  }
   machine.set("CLEAT_PROBE_TIMEOUT_MS", "2000");
   EXPECT_THAT(machine.run({"list"}).platforms(), SizeIs(4));
 }
@@ -236,11 +237,13 @@ TEST(Cache, OnlyVariablesThatSteerDriversMakeItCold) {
     machine.set(name, value);
     return machine.run({"report"}).json("/loader/rehearsal");
   };
-  for (const char* name : {"OMPI_COMM_WORLD_RANK", "PWD", "CLEAT_QUIET"})
+  for (const char* name : {"OMPI_COMM_WORLD_RANK", "PWD", "CLEAT_QUIET"}) {
     EXPECT_EQ(origin_with(name, "1"), "cached") << name;
+  }
   EXPECT_EQ(origin_with("POCL_DEVICES", ""), "cached");
-  for (const char* name : {"CUDA_VISIBLE_DEVICES", "RUSTICL_ENABLE", "CLEAT_STRICT"})
+  for (const char* name : {"CUDA_VISIBLE_DEVICES", "RUSTICL_ENABLE", "CLEAT_STRICT"}) {
     EXPECT_EQ(origin_with(name, "1"), "fresh") << name;
+  }
 }
 
 TEST(Cache, ADamagedPlanIsIgnoredAndReplaced) {
@@ -286,8 +289,9 @@ TEST(Cache, ItsSizeIsBounded) {
   Machine machine;
   machine.install("good");
   machine.run({"list"});
-  for (int index = 0; index < 300; ++index)
+  for (int index = 0; index < 300; ++index) {
     write_file(machine.cache / ("cleat-plan-" + std::to_string(index)), "old");
+  }
   write_file(machine.cache / "someone else's", "kept");
   machine.set("POCL_DEVICES", "cpu");
   machine.run({"list"});

@@ -26,8 +26,9 @@ TEST(Elf, SymbolsAreThoseThatNmLists) {
     std::vector<cleat::Symbol> undefined;
     for (const auto& line :
          Machine().tool({"nm", "-D", "--without-symbol-versions", file}).lines()) {
-      if (line[17] != 'w')
+      if (line[17] != 'w') {
         (line[17] == 'U' ? undefined : defined).push_back({line.substr(19), {}, {}});
+      }
     }
     const auto binary = cleat::read_binary(file, Detail::symbols);
     EXPECT_EQ(names_of(binary->exports), names_of(defined)) << file;
@@ -66,8 +67,9 @@ TEST(Elf, LibrariesThatNeedEachOtherAreListedOnce) {
     machine.tool({"patchelf", "--set-soname", name, file});
   }
   Strings names;
-  for (const auto& dependency : cleat::Linker({}).closure(machine.root / "liba.so"))
+  for (const auto& dependency : cleat::Linker({}).closure(machine.root / "liba.so")) {
     names.push_back(dependency.name);
+  }
   EXPECT_THAT(names, AllOf(Contains("liba.so").Times(1), Contains("libb.so").Times(1)));
 }
 

@@ -16,9 +16,10 @@ namespace {
 
 std::string random_text(std::mt19937& random, std::string_view alphabet, size_t longest) {
   std::string text(random() % (longest + 1), '\0');
-  for (char& character : text)
+  for (char& character : text) {
     character =
         alphabet.empty() ? static_cast<char>(random()) : alphabet[random() % alphabet.size()];
+  }
   return text;
 }
 
@@ -38,8 +39,9 @@ TEST(Parsers, AnyBytesMakeValidJsonAndValidTextSurvives) {
   for (int round = 0; round < 3000; ++round) {
     ASSERT_TRUE(nlohmann::json::accept(cleat::json_string(random_text(random, {}, 12))));
     std::string valid;
-    for (const char32_t limit : {0x80U, 0x800U, 0xD800U})
+    for (const char32_t limit : {0x80U, 0x800U, 0xD800U}) {
       cleat::append_utf8(valid, static_cast<char32_t>(random() % limit));
+    }
     cleat::append_utf8(valid, static_cast<char32_t>(0x10000 + random() % 0x100000));
     ASSERT_EQ(nlohmann::json::parse(cleat::json_string(valid)), valid);
   }
@@ -53,8 +55,9 @@ TEST(Parsers, ArchivesRoundTripAndEveryTruncationIsNoticed) {
     const std::string bytes = cleat::encode(texts, number);
     Strings read_texts;
     int64_t read_number = 0;
-    for (size_t length = 0; length < bytes.size(); ++length)
+    for (size_t length = 0; length < bytes.size(); ++length) {
       ASSERT_FALSE(cleat::decode(bytes.substr(0, length), read_texts, read_number));
+    }
     ASSERT_TRUE(cleat::decode(bytes, read_texts, read_number));
     ASSERT_EQ(std::tie(read_texts, read_number), std::tie(texts, number));
   }
@@ -94,8 +97,9 @@ TEST(Parsers, EachSurvivesDamagedSamples) {
         for (int round = 0; round < 400; ++round) {
           std::string bytes =
               seed.substr(0, round % 4 == 0 ? 1 + random() % seed.size() : seed.size());
-          for (int hit = 0; hit < 3; ++hit)
+          for (int hit = 0; hit < 3; ++hit) {
             bytes[random() % std::min<size_t>(bytes.size(), 2000)] = static_cast<char>(random());
+          }
           parser.run(bytes);
         }
       }

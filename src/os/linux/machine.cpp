@@ -17,8 +17,9 @@ namespace {
 void add_nodes(Strings& nodes, const char* folder, std::string_view pattern) {
   for (const auto& name : list_folder(folder).names) {
     const auto path = path_in(folder, name);
-    if (glob_matches(pattern, name) && stamp_of(path).kind != FileKind::folder)
+    if (glob_matches(pattern, name) && stamp_of(path).kind != FileKind::folder) {
       nodes.push_back(path);
+    }
   }
 }
 

@@ -90,6 +90,11 @@ void* without_error(void* symbol) {
   return symbol;
 }
 
+// Another thread may have loaded the library, under a lock that ThreadSanitizer cannot see.
+[[gnu::no_sanitize("thread")]] const void* dynamic_section_of(const link_map* map) {
+  return map->l_ld;
+}
+
 link_map* own_link_map() {
   Dl_info info{};
   void* map = nullptr;
@@ -104,7 +109,7 @@ void* Library::find(const char* symbol) const { return without_error(dlsym(handl
 std::optional<Module> Library::module() const {
   link_map* map = nullptr;
   if (dlinfo(handle, RTLD_DI_LINKMAP, &map) != 0) return std::nullopt;
-  return module_at(map->l_ld);
+  return module_at(dynamic_section_of(map));
 }
 
 void* find_global_symbol(const char* name) { return without_error(dlsym(RTLD_DEFAULT, name)); }

@@ -30,8 +30,9 @@ std::wstring display_device_ids() {
     ULONG size = 0;
     if (CLEAT_MANAGER(CM_Get_Device_ID_List_SizeW, &size, display_class, present_of_class) !=
             CR_SUCCESS ||
-        size == 0)
+        size == 0) {
       break;
+    }
     std::wstring ids(size_t{size} + 2, L'\0');
     const CONFIGRET code =
         CLEAT_MANAGER(CM_Get_Device_ID_ListW, display_class, ids.data(), size, present_of_class);

@@ -88,8 +88,9 @@ std::vector<uint64_t> preferred_adapters() {
   IDXGIAdapter* adapter = nullptr;
   for (UINT index = 0; index < 256 && SUCCEEDED(factory->EnumAdapters(index, &adapter)); ++index) {
     DXGI_ADAPTER_DESC description{};
-    if (SUCCEEDED(adapter->GetDesc(&description)))
+    if (SUCCEEDED(adapter->GetDesc(&description))) {
       luids.push_back(number_of(description.AdapterLuid));
+    }
     adapter->Release();
   }
   factory->Release();
@@ -101,8 +102,9 @@ std::vector<KernelAdapter> open_kernel_adapters() {
   if (kernel_function<void>("D3DKMTSubmitPresentBltToHwQueue") == nullptr) return {};
   const auto enumerate = kernel_function<KernelAdapterList>("D3DKMTEnumAdapters2");
   KernelAdapterList list{0, nullptr};
-  if (enumerate == nullptr || enumerate(&list) < 0 || list.count == 0 || list.count > 4096)
+  if (enumerate == nullptr || enumerate(&list) < 0 || list.count == 0 || list.count > 4096) {
     return {};
+  }
   std::vector<KernelAdapter> adapters(list.count);
   list.adapters = adapters.data();
   adapters.resize(enumerate(&list) < 0 ? 0 : std::min<size_t>(list.count, adapters.size()));
@@ -121,8 +123,9 @@ Registrations drivers_of_kernel_adapters() {
   }
   Registrations drivers;
   const auto add = [&](std::string& library) {
-    if (!library.empty())
+    if (!library.empty()) {
       drivers.push_back({std::string(kernel_source), std::exchange(library, {}), {}});
+    }
   };
   // DXGI is slow to start, and one driver needs no order.
   for (const uint64_t preferred :

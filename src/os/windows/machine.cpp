@@ -28,8 +28,9 @@ Registrations drivers_in_package() {
   }
   std::vector<PWSTR> names(count);
   std::wstring text(length, L'\0');
-  if (list(family, &count, names.data(), &length, text.data()) != ERROR_SUCCESS || count == 0)
+  if (list(family, &count, names.data(), &length, text.data()) != ERROR_SUCCESS || count == 0) {
     return {};
+  }
   const std::string folder = path_from([&](wchar_t* buffer, UINT32 size) {
     return locate(names.front(), &size, buffer) == ERROR_SUCCESS ? std::wstring_view(buffer).size()
                                                                  : 0;
@@ -61,8 +62,9 @@ Strings system_vendor_folders() { return {}; }
 
 Sources system_drivers() {
   Sources sources;
-  for (const auto place : {kernel_source, device_source, package_source, vendors_key})
+  for (const auto place : {kernel_source, device_source, package_source, vendors_key}) {
     sources.others.emplace_back(place);
+  }
   for (const auto find : {drivers_of_kernel_adapters, drivers_of_devices, drivers_in_package,
                           drivers_in_vendors_key}) {
     for (auto& found : find()) {

@@ -21,8 +21,9 @@ std::string path_of(HMODULE module) {
 std::optional<Module> module_of(HMODULE handle) {
   MODULEINFO info{};
   if (handle == nullptr ||
-      GetModuleInformation(GetCurrentProcess(), handle, &info, sizeof info) == 0)
+      GetModuleInformation(GetCurrentProcess(), handle, &info, sizeof info) == 0) {
     return std::nullopt;
+  }
   const std::string path = path_of(handle);
   const auto begin = reinterpret_cast<uintptr_t>(info.lpBaseOfDll);
   return Module{path, std::string(file_name(path)), {begin, begin + info.SizeOfImage}};
@@ -63,8 +64,10 @@ Library open_library(const std::string& path) {
   const bool bare = is_bare_name(path);
   const DWORD search =
       LOAD_LIBRARY_SEARCH_DEFAULT_DIRS | (bare ? 0 : LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR);
-  if (HMODULE handle = LoadLibraryExW(widen(bare ? path : absolute(path)).c_str(), nullptr, search))
+  if (HMODULE handle =
+          LoadLibraryExW(widen(bare ? path : absolute(path)).c_str(), nullptr, search)) {
     return {handle, {}};
+  }
   const DWORD error = GetLastError();
   // Windows turns an exception in a DLL's start-up into a failure, but the damage is done.
   if (error == ERROR_NOACCESS) end_if_child(EXCEPTION_ACCESS_VIOLATION);

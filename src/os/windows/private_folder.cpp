@@ -46,11 +46,13 @@ bool lets_strangers_write(ACL* list, User& user) {
   for (DWORD index = 0; index < list->AceCount && GetAce(list, index, &entry) != 0; ++index) {
     auto* grant = static_cast<ACCESS_ALLOWED_ACE*>(entry);
     if (grant->Header.AceType == ACCESS_DENIED_ACE_TYPE ||
-        (grant->Header.AceFlags & INHERIT_ONLY_ACE) != 0)
+        (grant->Header.AceFlags & INHERIT_ONLY_ACE) != 0) {
       continue;
+    }
     if ((grant->Mask & writing) == 0) continue;
-    if (grant->Header.AceType != ACCESS_ALLOWED_ACE_TYPE || !user.trusts(&grant->SidStart))
+    if (grant->Header.AceType != ACCESS_ALLOWED_ACE_TYPE || !user.trusts(&grant->SidStart)) {
       return true;
+    }
   }
   return false;
 }
@@ -115,8 +117,9 @@ std::optional<PrivateFolder::Entry> PrivateFolder::read(const std::string& name,
                                                         size_t limit) const {
   const Handle file = open_shared(path_in(path_, name), GENERIC_READ, FILE_FLAG_OPEN_REPARSE_POINT);
   BY_HANDLE_FILE_INFORMATION info{};
-  if (!is_private(file, info) || info.nFileSizeHigh != 0 || info.nFileSizeLow > limit)
+  if (!is_private(file, info) || info.nFileSizeHigh != 0 || info.nFileSizeLow > limit) {
     return std::nullopt;
+  }
   FILETIME now{};
   GetSystemTimeAsFileTime(&now);
   const auto age = static_cast<int64_t>(ticks_of(now) - ticks_of(info.ftLastWriteTime));

@@ -14,8 +14,9 @@ struct NumberedValue {
 std::vector<NumberedValue> values_of(std::string_view key_name) {
   const std::wstring path = widen(key_name.substr(key_name.find('\\') + 1));
   HKEY key = nullptr;
-  if (RegOpenKeyExW(HKEY_LOCAL_MACHINE, path.c_str(), 0, KEY_QUERY_VALUE, &key) != ERROR_SUCCESS)
+  if (RegOpenKeyExW(HKEY_LOCAL_MACHINE, path.c_str(), 0, KEY_QUERY_VALUE, &key) != ERROR_SUCCESS) {
     return {};
+  }
   std::vector<NumberedValue> values;
   std::wstring name(16384, L'\0');  // the registry's limit
   for (DWORD index = 0; index < 65536; ++index) {
@@ -50,8 +51,9 @@ const wchar_t* driver_value_name() {
 Registrations drivers_in_vendors_key() {
   Registrations drivers;
   for (auto& [registration, number] : values_of(vendors_key)) {
-    if (number != 0 && !registration.refusal)
+    if (number != 0 && !registration.refusal) {
       registration.refusal = {Cause::disabled_in_registry, {}};
+    }
     drivers.push_back(std::move(registration));
   }
   return drivers;

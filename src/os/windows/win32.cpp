@@ -50,8 +50,9 @@ std::string read_at(HANDLE file, uint64_t offset, size_t length) {
 bool write_all(HANDLE file, std::string_view bytes) {
   for (DWORD count = 0; !bytes.empty(); bytes.remove_prefix(count)) {
     if (WriteFile(file, bytes.data(), static_cast<DWORD>(bytes.size()), &count, nullptr) == 0 ||
-        count == 0)
+        count == 0) {
       return false;
+    }
   }
   return true;
 }
@@ -73,8 +74,9 @@ std::vector<char> token_information(TOKEN_INFORMATION_CLASS kind) {
   std::vector<char> buffer(sizeof(TOKEN_USER) + SECURITY_MAX_SID_SIZE);
   DWORD size = 0;
   if (GetTokenInformation(token.get(), kind, buffer.data(), static_cast<DWORD>(buffer.size()),
-                          &size) == 0)
+                          &size) == 0) {
     return {};
+  }
   return buffer;
 }
 

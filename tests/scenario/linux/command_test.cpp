@@ -31,8 +31,9 @@ TEST(Command, TheExitStatusSaysWhetherADeviceIsUsable) {
 
 TEST(Command, TheVerdictComesFirstAndFitsAScreen) {
   Machine machine;
-  for (int index = 10; index < 50; ++index)
+  for (int index = 10; index < 50; ++index) {
     machine.install("idle" + std::to_string(index), {"cpus=0"});
+  }
   machine.install("y-bad", fault("abort", "constructor"));
   machine.install("z-good");
   const auto brief = machine.cleat();

@@ -199,6 +199,13 @@ TEST_F(Interrupted, TheChildDiesWithItsParentAndNothingIsHeldAgainstTheDriver) {
   EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("slow"));
 }
 
+TEST(Hosts, AChildThatStaysStoppedIsResumed) {
+  Machine machine;
+  machine.install("sleepy", fault("stop", "platform_ids", {"fault_once=1"}));
+  machine.set("CLEAT_PROBE_TIMEOUT_MS", "1500");
+  EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("sleepy"));
+}
+
 TEST(Hosts, SixtyFourRanksRehearseOnce) {
   Machine machine;
   const auto driver = machine.install("good", fault("slow", "constructor", {"delay_ms=200"}));
@@ -207,8 +214,9 @@ TEST(Hosts, SixtyFourRanksRehearseOnce) {
     machine.set("SLURM_PROCID", std::to_string(rank));
     ranks.push_back(machine.start_built("client", {"list"}));
   }
-  for (auto& rank : ranks)
+  for (auto& rank : ranks) {
     EXPECT_THAT(expect_cleat_answered(rank.wait()).platforms(), ElementsAre("good"));
+  }
   EXPECT_EQ(driver.rehearsals(), 1);
 }
 
@@ -219,8 +227,9 @@ TEST(Hosts, ACrashLeavesNoCoreFile) {
   const auto story = expect_cleat_answered(machine.execute(
       {"sh", "-c", "ulimit -c $(ulimit -Hc); exec $0 list", target().program("client")}));
   EXPECT_THAT(lines_of(story.log), ElementsAre(HasSubstr("SIGSEGV"), HasSubstr("SIGKILL")));
-  for (const auto& entry : fs::directory_iterator(machine.root))
+  for (const auto& entry : fs::directory_iterator(machine.root)) {
     EXPECT_THAT(entry.path().filename(), Not(StartsWith("core")));
+  }
 }
 
 }  // namespace

@@ -20,10 +20,12 @@ TEST(System, FifosAndDanglingLinksNeverBlock) {
   fs::create_symlink("loop.icd", machine.vendors / "loop.icd");
   const auto story = machine.run({"list", "report"});
   EXPECT_THAT(story.platforms(), ElementsAre("good"));
-  for (const char* name : {"fifo.icd", "names-fifo.icd", "endless.icd"})
+  for (const char* name : {"fifo.icd", "names-fifo.icd", "endless.icd"}) {
     EXPECT_THAT(story.driver(name, "reason"), HasSubstr("not a regular file"));
-  for (const char* name : {"dangling.icd", "loop.icd"})
+  }
+  for (const char* name : {"dangling.icd", "loop.icd"}) {
     EXPECT_THAT(story.driver(name, "reason"), HasSubstr("dangling link"));
+  }
   EXPECT_THAT(story.log, HasSubstr("fifo.rules is not a regular file"));
 }
 
@@ -44,8 +46,9 @@ TEST(System, TheCacheGoesToTheFirstUsablePlace) {
   Machine machine;
   machine.install("good");
   machine.unset("CLEAT_CACHE_DIR");
-  for (const char* folder : {"run", "tmp", "elsewhere"})
+  for (const char* folder : {"run", "tmp", "elsewhere"}) {
     fs::create_directory(machine.root / folder);
+  }
   machine.set("XDG_RUNTIME_DIR", machine.root / "run");
   machine.set("TMPDIR", machine.root / "tmp");
   EXPECT_THAT(machine.run({"report"}).json("/loader/cache"),
@@ -68,6 +71,19 @@ TEST(System, AnotherUsersPlanIsIgnored) {
               0);
     EXPECT_EQ(machine.run({"report"}).json("/loader/rehearsal"), "fresh");
   }
+}
+
+TEST(System, AProcessThatNeverGivesUpItsTurnIsNotAwaitedForEver) {
+  Machine machine;
+  machine.install("good");
+  machine.set("CLEAT_PROBE_TIMEOUT_MS", "1000");
+  machine.run({"list"});
+  const fs::path plan = machine.cached_plan();
+  fs::remove(plan);
+  // flock holds the lock for as long as the client runs.
+  const auto story =
+      machine.execute({"flock", plan.string() + ".lock", target().program("client"), "list"});
+  EXPECT_THAT(expect_cleat_answered(story).platforms(), ElementsAre("good"));
 }
 
 TEST(System, OtherMemoryLimitsMakeTheCacheCold) {

@@ -68,6 +68,15 @@ TEST_F(Real, OclgrindGivesALinkedProgramAQueue) {
       Contains("clCreateCommandQueueWithProperties object err=0"));
 }
 
+TEST_F(Real, AnotherLoaderInTheProcessSharesTheDriver) {
+  INSTALL_REAL(machine, pocl3());
+  const auto story =
+      machine.run({"borrow " + system_library("libOpenCL.so.1").string(), "clFinish queue",
+                   "clSetCommandQueueProperty queue 0 0 0", "kernels"});
+  EXPECT_THAT(story.after("cl"), ElementsAre("Finish 0", "SetCommandQueueProperty -59"));
+  EXPECT_THAT(story.computed(), ElementsAre(pocl3().platform));
+}
+
 TEST_F(Real, PoclSurvivesCarelessRegistration) {
   INSTALL_REAL(machine, pocl3());
   write_file(machine.vendors / "pocl3.icd", "\xEF\xBB\xBFlibpocl.so.2 \r\n");

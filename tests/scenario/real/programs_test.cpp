@@ -85,8 +85,9 @@ TEST_F(Programs, TheManualsExamplesRun) {
     for (size_t at = text.find(open); at != std::string::npos; at = text.find(open, at), ++blocks) {
       at += open.size();
       std::string script = text.substr(at, text.find(is_man_page ? ".EE" : "```", at) - at);
-      for (size_t escape = 0; is_man_page && (escape = script.find("\\-")) != std::string::npos;)
+      for (size_t escape = 0; is_man_page && (escape = script.find("\\-")) != std::string::npos;) {
         script.erase(escape, 1);
+      }
       const auto story = machine.execute({"sh", "-ec", script});
       EXPECT_EQ(story.status, 0) << page.path() << ":\n" << script << story.out << story.log;
     }

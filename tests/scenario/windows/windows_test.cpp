@@ -9,8 +9,9 @@ const char* const component_class = "{5C4C3332-344D-483C-8739-259E934C9CC8}";
 
 std::string registry_text(const std::string& text) {
   std::string escaped = "\"";
-  for (const char character : text)
+  for (const char character : text) {
     escaped += character == '\\' ? std::string(2, '\\') : std::string(1, character);
+  }
   return escaped + "\"";
 }
 
@@ -195,8 +196,9 @@ TEST_F(Windows, BothDllsExportThePlainNamesAndNeedOnlyWindows) {
     const auto dump = machine.tool({"objdump", "-p", build / "bin/OpenCL.dll"});
     Strings names;
     for (const auto& line : dump.after("\t[")) {
-      if (const size_t at = line.find("] cl"); at != std::string::npos)
+      if (const size_t at = line.find("] cl"); at != std::string::npos) {
         names.push_back(line.substr(at + 2));
+      }
     }
     EXPECT_THAT(names, UnorderedElementsAreArray(expected)) << build;
     EXPECT_THAT(dump.after("\tDLL Name: "),
