@@ -5,11 +5,13 @@
 #include <link.h>
 
 #include <algorithm>
+#include <atomic>
 #include <climits>
 #include <span>
 
 #include "os/files.h"
 #include "os/linux/descriptor.h"
+#include "os/process.h"
 #include "support/path.h"
 
 namespace cleat::os {
@@ -90,9 +92,19 @@ void* without_error(void* symbol) {
   return symbol;
 }
 
-// Another thread may have loaded the library, under a lock that ThreadSanitizer cannot see.
-[[gnu::no_sanitize("thread")]] const void* dynamic_section_of(const link_map* map) {
-  return map->l_ld;
+// A racing thread may have loaded the library and run its constructors. The dynamic linker's lock
+// orders that before this thread's use of it, but race detectors cannot see that lock, so this
+// waits for the others to leave dlopen. One that takes long is still waiting to enter.
+void* open_in_visible_order(const char* path) {
+  static constinit std::atomic<int> inside{0};
+  static constinit std::atomic<int> patience_ms{1000};
+  ++inside;
+  void* handle = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+  --inside;
+  for (int waited_ms = 0; inside != 0 && waited_ms < patience_ms; sleep_ms(1)) {
+    if (++waited_ms == patience_ms) patience_ms = 0;
+  }
+  return handle;
 }
 
 link_map* own_link_map() {
@@ -109,13 +121,13 @@ void* Library::find(const char* symbol) const { return without_error(dlsym(handl
 std::optional<Module> Library::module() const {
   link_map* map = nullptr;
   if (dlinfo(handle, RTLD_DI_LINKMAP, &map) != 0) return std::nullopt;
-  return module_at(dynamic_section_of(map));
+  return module_at(map->l_ld);
 }
 
 void* find_global_symbol(const char* name) { return without_error(dlsym(RTLD_DEFAULT, name)); }
 
 Library open_library(const std::string& path) {
-  if (void* handle = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL)) return {handle, {}};
+  if (void* handle = open_in_visible_order(path.c_str())) return {handle, {}};
   const char* error = dlerror();
   return {nullptr, error != nullptr ? error : path};
 }
