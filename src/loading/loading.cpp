@@ -18,6 +18,17 @@ bool is_mapped(const Candidate& candidate) {
   });
 }
 
+// Of the ways in which an untested driver can fail, this is the one that the process survives.
+Driver start_untested(const OpenedDriver& opened, const LoadOptions& options) {
+  // Cleat's own copy of the unwinder must have run once before it can meet another's exception.
+  os::call_stack();
+  try {
+    return start_driver(opened, options, announce_nothing);
+  } catch (...) {
+    return {{Cause::threw, {}}, {}, true, {}};
+  }
+}
+
 }  // namespace
 
 Loading::Loading(Survey survey, Plan plan)
@@ -104,7 +115,9 @@ void Loading::start(size_t index, const OpenedDriver& opened) {
   Driver& driver = loaded.driver;
   driver.failure = duplicate_of(opened.owner.library, survey_.discovery.drivers[verdict.candidate]);
   if (driver.failure) return;
-  driver = start_driver(opened, options_, announce_nothing);
+  const bool tested = verdict.rehearsed && !verdict.withheld;
+  driver = tested || opened.failure ? start_driver(opened, options_, announce_nothing)
+                                    : start_untested(opened, options_);
   if (driver.platforms.empty()) return;
   if (!verdict.withheld && verdict.platforms.size() == driver.platforms.size()) {
     loaded.described = verdict.platforms;

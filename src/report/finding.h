@@ -68,6 +68,7 @@ enum class Cause : uint8_t {
   crashed,
   exited,
   vanished,
+  threw,
   hung,
   clash,
   not_rehearsed,

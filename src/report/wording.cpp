@@ -178,6 +178,8 @@ Template template_for(Cause cause) {
     case vanished:
       return {Status::crashed, always, "it ended its process " CLEAT_WHERE CLEAT_LAST_WORDS,
               CLEAT_UPDATE};
+    case threw:
+      return {Status::crashed, always, "it threw a C++ exception while starting", CLEAT_UPDATE};
     case hung:
       return {Status::hung, always,
               "it hung " CLEAT_WHERE " and timed out after {2} ms" CLEAT_LAST_WORDS,

@@ -103,6 +103,15 @@ TEST_F(Real, PoclRunsBesideDriversThatFailInEveryWay) {
   }
 }
 
+TEST_F(Real, PoclRunsBesideADriverThatThrowsEvenWithoutARehearsal) {
+  INSTALL_REAL(machine, pocl3());
+  machine.install("bad", fault("throw", "platform_ids"));
+  machine.set("CLEAT_PROBE", "off");
+  const auto story = machine.run({"kernels"});
+  EXPECT_THAT(story.computed(), ElementsAre(pocl3().platform));
+  EXPECT_THAT(story.log, HasSubstr("bad.icd is withheld: it threw a C++ exception"));
+}
+
 TEST_F(Real, IntelAfterPoclWorksByBeingLoadedFirst) {
   RealDriver intel = intel_cpu();
   intel.name = "z-intel";
