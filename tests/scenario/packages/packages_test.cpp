@@ -167,9 +167,10 @@ TEST_F(Packages, ThePortableBuildRehearsesOnGlibc217) {
     Machine::copy(build / "testing/fake_driver.so", fake.library);
   }
   const fs::path old_system = conda_folder() / "portable/x86_64-conda-linux-gnu/sysroot/lib64";
+  const fs::path client = Machine::copy(build / "testing/client", machine.root / "old-client");
+  machine.tool({"patchelf", "--set-interpreter", old_system / "ld-linux-x86-64.so.2", client});
   machine.search_first(old_system);
-  const auto story =
-      machine.execute({old_system / "ld-linux-x86-64.so.2", build / "testing/client", "kernels"});
+  const auto story = machine.execute({client, "kernels"});
   EXPECT_THAT(expect_cleat_answered(story).computed(), ElementsAre("good"));
   EXPECT_THAT(story.log, HasSubstr("bad.icd is withheld"));
 }
