@@ -46,7 +46,10 @@ int spawn(pid_t& pid, Strings arguments, Strings environment, int records, int o
   sigset_t signals;
   sigemptyset(&signals);
   posix_spawnattr_setsigmask(&attributes, &signals);
-  sigfillset(&signals);
+  // Not sigfillset: old glibc gives up at the first signal that it cannot reset.
+  for (int number = 1; number < 32; ++number) {
+    if (number != SIGKILL && number != SIGSTOP) sigaddset(&signals, number);
+  }
   posix_spawnattr_setsigdefault(&attributes, &signals);
   // USEVFORK keeps glibc before 2.24 from running the application's fork handlers.
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK |
