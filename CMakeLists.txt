@@ -56,7 +56,7 @@ set(cleat_sources
   src/discovery/overlooked.cpp
   src/discovery/selection.cpp
   src/dispatch/fallbacks.cpp
-  
+  src/dispatch/late_tables.cpp
   src/dispatch/table.cpp
   src/dispatch/vetting.cpp
   src/linker/diagnosis.cpp
@@ -69,6 +69,7 @@ set(cleat_sources
   src/loading/start_driver.cpp
   src/os/${os}/child.cpp
   src/os/${os}/conventions.cpp
+  src/os/${os}/exceptions.cpp
   src/os/${os}/files.cpp
   src/os/${os}/in_child.cpp
   src/os/${os}/machine.cpp

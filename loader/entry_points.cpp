@@ -76,11 +76,13 @@ struct Path<Slot, Return(CL_API_CALL*)(Arguments...), true> {
   static Return enter(Arguments... arguments) {
     if constexpr (Slot == slot::clGetExtensionFunctionAddress ||
                   Slot == slot::clGetExtensionFunctionAddressForPlatform) {
-      // Fetching Cleat's own functions loads nothing.
+      // Fetching the loader's own functions starts no driver, so the program may still fork.
       const char* name = std::get<const char*>(std::tuple(arguments...));
       if (void* own = name != nullptr ? cleat_function(name) : nullptr) return own;
+      if (name != nullptr && own_function_named(name) == nullptr) start_up();
+    } else if constexpr (Slot != slot::clWaitForEvents && Slot != slot::clUnloadCompiler) {
+      start_up();
     }
-    if constexpr (Slot != slot::clWaitForEvents && Slot != slot::clUnloadCompiler) start_up();
     const Slots* layer = outermost_layer.load(std::memory_order_acquire);
     return (layer != nullptr ? function_in<Slot>(*layer) : special_call<Slot>)(arguments...);
   }

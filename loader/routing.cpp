@@ -1,5 +1,7 @@
 #include "loader/routing.h"
 
+#include "dispatch/fallbacks.h"
+#include "dispatch/late_tables.h"
 #include "start_up.h"
 
 namespace cleat {
@@ -35,16 +37,19 @@ void put_in_use(const Table& table, size_t kind) {
 
 Destination destination_of(const void* handle, size_t slot) {
   const size_t kind = kind_of_slot[slot];
-  const Table* table = handle != nullptr ? find_table(key_of(handle)) : nullptr;
-  // A new table may be that of another loader's driver, which must be known to vet it.
-  if (handle != nullptr && table == nullptr) start_up();
+  if (handle == nullptr) return {nullptr, invalid_handle_error[kind]};
+  const Table* table = find_table(key_of(handle));
+  if (table == nullptr) {
+    if (void* function = live_function(key_of(handle), slot)) return {function, CL_SUCCESS};
+    start_up();  // it may be the table of another loader's driver, which must be known to vet it
+  } else if (!kind_claimed[kind].load(std::memory_order_relaxed)) {
+    put_in_use(*table, kind);
+  }
   if (table == nullptr || table->forwards) table = table_for(handle);
   if (table == nullptr) return {nullptr, invalid_handle_error[kind]};
-  if (!kind_claimed[kind].load(std::memory_order_relaxed)) {
-    put_in_use(*find_table(key_of(handle)), kind);
-  }
-  if (table->service[slot] == Service::missing) return {nullptr, report_missing(*table, slot)};
-  return {table->slots[slot], CL_SUCCESS};
+  if (table->service[slot] != Service::missing) return {table->slots[slot], CL_SUCCESS};
+  if (void* function = khr_form(*table, slot)) return {function, CL_SUCCESS};
+  return {nullptr, report_missing(*table, slot)};
 }
 
 cl_platform_id default_platform_id() {

@@ -53,6 +53,8 @@ void* CL_API_CALL get_function_for_platform(cl_platform_id platform, const char*
 
 // The functions of cleat.h, or null.
 void* cleat_function(std::string_view name);
+// Those, and the other extension functions that the loader answers for itself.
+void* own_function_named(std::string_view name);
 
 template <size_t Slot>
 inline constexpr auto special_call = nullptr;

@@ -55,6 +55,14 @@ cl_platform_id id_of(const Platform* platform) {
   return platform != nullptr ? platform->id : nullptr;
 }
 
+// An application that used these could redirect the calls of everything else in the process.
+bool is_for_loaders_only(std::string_view name) {
+  return name == "clIcdGetFunctionAddressForPlatformKHR" ||
+         name == "clIcdSetPlatformDispatchDataKHR";
+}
+
+}  // namespace
+
 void* own_function_named(std::string_view name) {
   if (void* function = cleat_function(name)) return function;
   if (name == "clGetICDLoaderInfoOCLICD") return address_of(&get_loader_info);
@@ -66,14 +74,6 @@ void* own_function_named(std::string_view name) {
   return nullptr;
 }
 
-// An application that used these could redirect the calls of everything else in the process.
-bool is_for_loaders_only(std::string_view name) {
-  return name == "clIcdGetFunctionAddressForPlatformKHR" ||
-         name == "clIcdSetPlatformDispatchDataKHR";
-}
-
-}  // namespace
-
 cl_int CL_API_CALL get_platform_ids(cl_uint capacity, cl_platform_id* platforms, cl_uint* count) {
   if (platforms == nullptr ? count == nullptr : capacity == 0) return CL_INVALID_VALUE;
   cl_uint found = 0;
@@ -82,6 +82,10 @@ cl_int CL_API_CALL get_platform_ids(cl_uint capacity, cl_platform_id* platforms,
     ++found;
     return false;
   });
+  // A program that skips the error check then gets another error, and not a crash.
+  for (cl_uint index = found; platforms != nullptr && index < capacity; ++index) {
+    platforms[index] = nullptr;
+  }
   if (count != nullptr) *count = found;
   return found == 0 ? CL_PLATFORM_NOT_FOUND_KHR : CL_SUCCESS;
 }

@@ -11,7 +11,7 @@ namespace cleat {
 
 struct Survey {
   LoadOptions load_options() const {
-    return {settings.strict, settings.assume_icd, settings.environment.library_path()};
+    return {settings.strict, settings.assume_icd, host.library_folders};
   }
 
   Settings settings;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "os/conventions.h"
 #include "support/path.h"
 #include "support/text_file.h"
 
@@ -39,26 +40,44 @@ Result<std::string> library_named_in(std::string_view bytes) {
 LibraryFinder::LibraryFinder(const Strings& library_folders, bool privileged)
     : linker_(library_folders, os::loaded_modules()), privileged_(privileged) {}
 
-std::string LibraryFinder::locate(const std::string& written, const std::string& folder) {
+std::string LibraryFinder::locate(const std::string& written, const std::string& folder) const {
   std::string name = folder.empty() ? written : expand_origin(written, folder);
   if (os::is_absolute(name)) return name;
   std::string beside = folder.empty() ? std::string() : path_in(folder, name);
-  if (is_bare_name(name)) {
-    std::string unsuitable;
-    const std::string found = linker_.find(name, {}, {}, &unsuitable);
-    if (!found.empty()) return os::absolute(found);
-    if (os::stamp_of(beside).exists()) return beside;
-    return unsuitable.empty() ? name : os::absolute(unsuitable);
-  }
   if (os::stamp_of(beside).exists()) return beside;
   // The current folder is the caller's choice, which a privileged program cannot accept.
   const bool as_typed = beside.empty() || (!privileged_ && os::stamp_of(name).exists());
   return as_typed ? os::absolute(name) : beside;
 }
 
+void LibraryFinder::locate_bare_name(Candidate& candidate) {
+  const std::string name = candidate.library;
+  // Unlike a driver's dependencies, the driver itself is sought in a Windows program's folder
+  // first.
+  const bool linker_decides = os::conventions.library_path_comes_first;
+  std::string unsuitable;
+  const std::string found = linker_.find(
+      name, linker_decides ? Strings() : os::process_library_folders(), {}, &unsuitable);
+  const std::string beside = candidate.folder.empty() ? "" : path_in(candidate.folder, name);
+  if (linker_decides) candidate.bare_name = name;
+  if (linker_decides && linker_.has_processor_variant(name)) return;
+  if (!found.empty()) {
+    candidate.library = os::absolute(found);
+  } else if (os::stamp_of(beside).exists()) {
+    candidate.library = beside;
+    candidate.bare_name.clear();
+  } else if (!unsuitable.empty()) {
+    candidate.library = os::absolute(unsuitable);
+  }
+}
+
 void LibraryFinder::resolve(Candidate& candidate) {
   if (candidate.refusal) return;
-  candidate.library = locate(candidate.library, candidate.folder);
+  if (is_bare_name(candidate.library)) {
+    locate_bare_name(candidate);
+  } else {
+    candidate.library = locate(candidate.library, candidate.folder);
+  }
   if (os::is_absolute(candidate.library)) candidate.stamp = os::stamp_of(candidate.library);
   candidate.refusal = refusal_for(candidate.library, candidate.stamp.kind);
 }
@@ -67,7 +86,7 @@ Candidate candidate_from_file(const std::string& path) {
   const auto bytes = read_small_file(path);
   const auto written = bytes ? library_named_in(*bytes) : bytes;
   Candidate candidate = candidate_from_name(path, *written);
-  candidate.name = file_name(path);
+  candidate.label = candidate.name = file_name(path);
   candidate.folder = folder_of(os::absolute(path));
   candidate.refusal = written.failure();
   return candidate;
@@ -76,7 +95,7 @@ Candidate candidate_from_file(const std::string& path) {
 Candidate candidate_from_name(std::string_view source, const std::string& library) {
   Candidate candidate;
   candidate.source = source;
-  candidate.name = file_name(library.empty() ? source : library);
+  candidate.label = candidate.name = file_name(library.empty() ? source : library);
   candidate.library = library;
   return candidate;
 }

@@ -11,10 +11,12 @@
 namespace cleat {
 
 struct Candidate {
-  std::string source;   // the file, variable or registry key that registered it
-  std::string name;     // the file name by which messages and CLEAT_DRIVERS know it
-  std::string library;  // as written, and absolute once it has been found
-  std::string folder;   // of the .icd or .lay file, if there is one
+  std::string source;     // the file, variable or registry key that registered it
+  std::string name;       // of the .icd or .lay file, or else of the library
+  std::string label;      // for messages: the name, or the whole path if others have that name too
+  std::string library;    // as written, and absolute once it has been found
+  std::string bare_name;  // if it is for the dynamic linker to find; `library` is then a forecast
+  std::string folder;     // of the .icd or .lay file, if there is one
   os::FileStamp stamp;
   bool listed_first = false;  // by OCL_ICD_FILENAMES
   size_t rank = 0;            // by CLEAT_DRIVERS
@@ -36,7 +38,8 @@ class LibraryFinder {
   void resolve(Candidate& candidate);
 
  private:
-  std::string locate(const std::string& written, const std::string& folder);
+  std::string locate(const std::string& written, const std::string& folder) const;
+  void locate_bare_name(Candidate& candidate);
 
   Linker linker_;
   bool privileged_;

@@ -80,18 +80,18 @@ class Search {
     for (auto* candidates : {&found_.drivers, &found_.layers}) {
       for (auto& candidate : *candidates) finder.resolve(candidate);
       refuse_duplicates(*candidates);
+      label_candidates(*candidates);
     }
     return std::move(found_);
   }
 
  private:
+  std::string prefix_folder() const { return path_in(host_.prefix, "etc/OpenCL/vendors"); }
+
   Strings bundled_folders() const {
     if (host_.own_folder.empty()) return {};
     Strings folders = {path_in(host_.own_folder, "vendors")};
-    const auto name = file_name(host_.own_folder);
-    if (name == "lib" || name == "lib64") {
-      folders.push_back(os::real_path(host_.own_folder + "/..") + "/etc/OpenCL/vendors");
-    }
+    if (!host_.prefix.empty()) folders.push_back(prefix_folder());
     return folders;
   }
 
@@ -99,7 +99,10 @@ class Search {
     const os::Sources system = os::system_drivers();
     Strings folders = bundled_folders();
     append(folders, system.folders);
-    for (const auto& folder : folders) search_vendors_folder(folder);
+    for (const auto& folder : folders) {
+      // conda's loader also reads the folders inside its own, and packages rely on that.
+      search_vendors_folder(folder, folder == prefix_folder() && !contains(system.folders, folder));
+    }
     for (const auto& other : system.others) found_.searched.push_back({other});
     drivers_.add_registrations(system.registrations);
   }
@@ -157,12 +160,15 @@ class Search {
     return std::move(listing.names);
   }
 
-  bool search_vendors_folder(const std::string& folder) {
+  bool search_vendors_folder(const std::string& folder, bool with_subfolders = false) {
+    Strings subfolders;
     for (const auto& file : list_once(folder)) {
       if (has_suffix(file, ".icd")) {
         drivers_.add_file(file);
       } else if (has_suffix(file, ".rules")) {
         add_rules(file);
+      } else if (with_subfolders && os::stamp_of(file).kind == os::FileKind::folder) {
+        subfolders.push_back(file);
       } else if (!has_suffix(file, ".lay") && found_.other_files.size() < most_entries) {
         found_.other_files.push_back(file);
       }
@@ -170,6 +176,7 @@ class Search {
     const bool exists = os::stamp_of(folder).kind != os::FileKind::missing;
     found_.searched.push_back({folder, exists});
     if (exists) existing_folders_.push_back(folder);
+    for (const auto& subfolder : subfolders) search_vendors_folder(os::real_path(subfolder), true);
     return exists;
   }
 

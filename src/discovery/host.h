@@ -13,8 +13,9 @@ extern const bool built_as_shared_library;
 
 struct Host {
   std::string own_file;
-  std::string own_folder;  // empty if it cannot be trusted
-  Strings library_folders;
+  std::string own_folder;   // empty if it cannot be trusted
+  std::string prefix;       // the parent of that folder, if it is `lib` or `lib64`
+  Strings library_folders;  // where libraries are sought, besides the system's folders
   bool dlopen_wrapped = false;
 };
 

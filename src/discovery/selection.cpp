@@ -9,8 +9,22 @@ namespace {
 
 bool is_exclusion(std::string_view pattern) { return pattern.starts_with('!'); }
 
+std::string path_of(const Candidate& candidate) {
+  return candidate.folder.empty() ? candidate.library : path_in(candidate.folder, candidate.name);
+}
+
+bool path_names(const std::string& pattern, const Candidate& driver) {
+  for (const auto& path : {path_of(driver), driver.folder, driver.library}) {
+    if (path.empty()) continue;
+    if (glob_matches(pattern, path) || glob_matches(pattern + ".icd", path)) return true;
+    if (os::real_path(pattern) == os::real_path(path)) return true;
+  }
+  return false;
+}
+
 bool pattern_names(std::string_view pattern, const Candidate& driver) {
   if (is_exclusion(pattern)) pattern = trim(pattern.substr(1));
+  if (!is_bare_name(pattern)) return path_names(std::string(pattern), driver);
   return glob_matches(pattern, driver.name) || glob_matches(pattern, file_name(driver.library)) ||
          glob_matches(concat({pattern, ".icd"}), driver.name);
 }
@@ -49,6 +63,21 @@ void select_drivers(std::vector<Candidate>& drivers, const Strings& patterns, Fi
     }
   }
   drivers = std::move(sorted);
+}
+
+bool are_namesakes(const Candidate& one, const Candidate& other) {
+  return one.name == other.name && path_of(one) != path_of(other);
+}
+
+void label_candidates(std::vector<Candidate>& candidates) {
+  for (auto& candidate : candidates) {
+    const auto is_namesake = [&](const Candidate& other) {
+      return are_namesakes(candidate, other);
+    };
+    if (std::any_of(candidates.begin(), candidates.end(), is_namesake)) {
+      candidate.label = path_of(candidate);
+    }
+  }
 }
 
 void refuse_duplicates(std::vector<Candidate>& candidates) {

@@ -13,4 +13,10 @@ void select_drivers(std::vector<Candidate>& drivers, const Strings& patterns, Fi
 // Refuses each candidate whose library an earlier one names too.
 void refuse_duplicates(std::vector<Candidate>& candidates);
 
+// Gives candidates that share a name their paths as labels.
+void label_candidates(std::vector<Candidate>& candidates);
+
+// Whether the two are one driver by name, installed in two places.
+bool are_namesakes(const Candidate& one, const Candidate& other);
+
 }  // namespace cleat

@@ -1,6 +1,7 @@
 #include "dispatch/fallbacks.h"
 
 #include <algorithm>
+#include <cstdio>
 #include <initializer_list>
 
 #include "dispatch/handles.h"
@@ -31,8 +32,27 @@ std::nullptr_t no_object(cl_int code, cl_int* error) {
 
 // Devices
 
-template <size_t ExtensionSlot>
+template <size_t Slot>
+Function<Slot> own_sub_device_call(const Table& table) {
+  return reinterpret_cast<Function<Slot>>(table.sub_device_calls[Slot - slot::clCreateSubDevices]);
+}
+
+// Success shows that the 1.2 slots of a driver that declares less are real.
+cl_int CL_API_CALL create_sub_devices(cl_device_id device,
+                                      const cl_device_partition_property* partition,
+                                      cl_uint capacity, cl_device_id* devices, cl_uint* count) {
+  const Table& table = *table_for(device);
+  const cl_int code = own_sub_device_call<slot::clCreateSubDevices>(table)(
+      device, partition, capacity, devices, count);
+  if (code == CL_SUCCESS) std::atomic_ref(table.owner->made_sub_devices).store(true);
+  return code;
+}
+
+template <size_t Slot, size_t ExtensionSlot>
 cl_int CL_API_CALL count_device_reference(cl_device_id device) {
+  const Table& table = *table_for(device);
+  const auto own = own_sub_device_call<Slot>(table);
+  if (own != nullptr && std::atomic_ref(table.owner->made_sub_devices).load()) return own(device);
   // Only sub-devices are counted.
   cl_device_id parent = nullptr;
   const bool is_sub_device =
@@ -270,18 +290,6 @@ class Completion {
     offer(Slot, address_of(fallback), sources);
   }
 
-  // The KHR form has the same signature, so it goes straight into the slot.
-  void offer_khr_form(size_t index) {
-    const Owner& owner = *table_.owner;
-    if (has(index) || owner.platform == nullptr) return;
-    const auto name = concat({name_of[index], "KHR"});
-    constexpr size_t look_up = slot::clGetExtensionFunctionAddressForPlatform;
-    void* function = table_.service[look_up] == Service::native
-                         ? function_in<look_up>(table_.slots)(owner.platform, name.c_str())
-                         : owner.get_function(name.c_str());
-    offer(index, if_driver_code(function, owner), {});
-  }
-
   void offer(size_t index, void* fallback, std::initializer_list<size_t> sources) {
     const auto present = [&](size_t source) { return has(source); };
     if (has(index) || fallback == nullptr) return;
@@ -301,11 +309,18 @@ class Completion {
 void add_fallbacks(Table& table) {
   // C++ wrappers call these two on every device, and old drivers have garbage there.
   if (table.owner->version_known && table.owner->declared < Block::v1_2) {
+    for (size_t index = slot::clCreateSubDevices; index <= slot::clReleaseDevice; ++index) {
+      if (table.service[index] != Service::native) continue;
+      table.sub_device_calls[index - slot::clCreateSubDevices] = table.slots[index];
+      if (index == slot::clCreateSubDevices) table.slots[index] = address_of(create_sub_devices);
+    }
     table.service[slot::clRetainDevice] = table.service[slot::clReleaseDevice] = Service::missing;
   }
   Completion add(table);
-  add.offer<slot::clRetainDevice>(count_device_reference<slot::clRetainDeviceEXT>);
-  add.offer<slot::clReleaseDevice>(count_device_reference<slot::clReleaseDeviceEXT>);
+  add.offer<slot::clRetainDevice>(
+      count_device_reference<slot::clRetainDevice, slot::clRetainDeviceEXT>);
+  add.offer<slot::clReleaseDevice>(
+      count_device_reference<slot::clReleaseDevice, slot::clReleaseDeviceEXT>);
   add.offer<slot::clGetPlatformInfo>(table.owner->get_platform_info);
   add.offer<slot::clUnloadPlatformCompiler>(ignore_unload_hint);
   add.offer<slot::clGetExtensionFunctionAddressForPlatform>(look_up_without_platform);
@@ -345,9 +360,29 @@ void add_fallbacks(Table& table) {
 
   add.offer(slot::clGetKernelSubGroupInfo, table.slots[slot::clGetKernelSubGroupInfoKHR],
             {slot::clGetKernelSubGroupInfoKHR});
-  add.offer_khr_form(slot::clGetKernelSubGroupInfo);
-  add.offer_khr_form(slot::clCreateProgramWithIL);
-  add.offer_khr_form(slot::clGetKernelSuggestedLocalWorkSize);
+}
+
+void* khr_form(const Table& table, size_t index) {
+  constexpr std::array<size_t, 3> with_khr_form = {slot::clGetKernelSubGroupInfo,
+                                                   slot::clCreateProgramWithIL,
+                                                   slot::clGetKernelSuggestedLocalWorkSize};
+  const auto* place = std::find(with_khr_form.begin(), with_khr_form.end(), index);
+  const Owner& owner = *table.owner;
+  if (place == with_khr_form.end() || owner.platform == nullptr || owner.strict) return nullptr;
+  auto& known = table.khr_forms[static_cast<size_t>(place - with_khr_form.begin())];
+  void* const none = &known;
+  void* function = known.load();
+  if (function == nullptr) {
+    std::array<char, 64> name{};
+    std::snprintf(name.data(), name.size(), "%sKHR", name_of[index]);
+    constexpr size_t look_up = slot::clGetExtensionFunctionAddressForPlatform;
+    function = table.service[look_up] == Service::native
+                   ? function_in<look_up>(table.slots)(owner.platform, name.data())
+                   : owner.get_function(name.data());
+    if (if_driver_code(function, owner) == nullptr) function = none;
+    known = function;
+  }
+  return function == none ? nullptr : function;
 }
 
 }  // namespace cleat

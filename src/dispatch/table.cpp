@@ -2,7 +2,7 @@
 
 #include <new>
 
-#include "dispatch/vetting.h"
+#include "dispatch/late_tables.h"
 #include "report/log.h"
 
 namespace cleat {
@@ -14,7 +14,7 @@ namespace {
 const Table* find_or_vet(const void* key) {
   if (const Table* table = find_table(key)) return table;
   try {
-    return key == nullptr ? nullptr : vet_unannounced_table(key);
+    return key == nullptr ? nullptr : late_table(key);
   } catch (const std::bad_alloc&) {
     return nullptr;
   }
@@ -23,7 +23,6 @@ const Table* find_or_vet(const void* key) {
 }  // namespace
 
 const Table* register_table(Table* table, const void* key) {
-  // Two threads may both vet a new table. The copies are alike, so either will do.
   table->key = key;
   auto& bucket = bucket_for(key);
   table->next = bucket.load(std::memory_order_relaxed);

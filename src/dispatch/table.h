@@ -1,4 +1,4 @@
-// Vetted copies of drivers' dispatch tables, and the lock-free registry that finds them.
+// Vetted copies of drivers' dispatch tables, and the lock-free registry of the platforms' own.
 #pragma once
 
 #include <array>
@@ -25,6 +25,7 @@ struct Owner {
   Block declared = Block::v1_0;
   bool version_known = false;
   bool strict = false;
+  mutable bool made_sub_devices = false;  // by its own clCreateSubDevices, below OpenCL 1.2
 };
 
 enum class Service : uint8_t { missing, native, fallback };
@@ -38,6 +39,9 @@ struct Table {
   bool forwards = false;  // to the dispatch data of each cl_khr_icd 2.0 object
   std::array<Service, slot::count> service{};
   mutable std::array<std::atomic<bool>, slot::count> reported{};
+  // For fallbacks.cpp: the driver's own sub-device calls, and its KHR forms once asked for.
+  std::array<void*, 3> sub_device_calls{};
+  mutable std::array<std::atomic<void*>, 3> khr_forms{};
 };
 
 // How every OpenCL object starts. The second word exists from cl_khr_icd 2.0 on.
@@ -64,8 +68,7 @@ CLEAT_ALWAYS_INLINE inline const Table* find_table(const void* key) {
 
 const Table* register_table(Table* table, const void* key);
 
-// The table that serves a handle, which is vetted now if it is new. Null if the handle is null
-// or plainly no OpenCL object.
+// The table that serves a handle. Null if the handle is null or plainly no OpenCL object.
 const Table* table_for(const void* handle);
 
 // Logs, once for each table, that its driver lacks a function. Returns CL_INVALID_OPERATION.

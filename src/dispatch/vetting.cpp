@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "dispatch/fallbacks.h"
-
+#include "os/files.h"
 #include "support/path.h"
 #include "support/text.h"
 
@@ -40,7 +40,8 @@ bool is_inside(const Owner& owner, const void* address) {
 bool is_in_a_loader(const void* address) {
   const auto module = os::module_at(address);
   if (!module) return false;
-  return is_loader_name(module->soname) || module->range.holds(entry_point(0));
+  return module->range.holds(entry_point(0)) ||
+         (is_loader_name(module->soname) && reads_registrations(module->path));
 }
 
 // A driver that names its functions after the API has them bound to the first definition in the
@@ -73,6 +74,12 @@ Table* complete(const Slots& found, size_t length, const Owner& owner, CodeTest&
     table->service[index] = Service::native;
   }
   if (!owner.strict) add_fallbacks(*table);
+  return table;
+}
+
+Table* new_forwarding_table() {
+  auto* table = new Table{routes_by_dispatch_data()};
+  table->forwards = true;
   return table;
 }
 
@@ -124,11 +131,19 @@ void* if_driver_code(void* function, const Owner& owner) {
   return is_inside(owner, function) || !is_in_a_loader(function) ? function : nullptr;
 }
 
-const Table* vet_table(const RawTable& raw, const Owner& owner) {
+bool reads_registrations(const std::string& library) {
+  constexpr uint64_t largest_loader = uint64_t{32} << 20;  // unoptimised, and with a sanitizer
+  const os::File file(library);
+  if (file.size() > largest_loader) return false;
+  const std::string bytes = file.read(0, static_cast<size_t>(file.size()));
+  return contains(bytes, "OpenCL/vendors") || contains(bytes, "OpenCL\\Vendors");
+}
+
+Table* vet_table(const RawTable& raw, const Owner& owner) {
   CodeTest is_code(owner.known_code);
   const size_t declared_end = end_of(owner.declared);
   const size_t length = owner.strict ? declared_end : inferred_length(raw, declared_end, is_code);
-  return register_table(complete(raw.slots, length, owner, is_code), raw.address);
+  return complete(raw.slots, length, owner, is_code);
 }
 
 const Table* build_icd2_table(IcdGetFunctionAddress get_function, const Owner& owner) {
@@ -144,24 +159,19 @@ const Table* build_icd2_table(IcdGetFunctionAddress get_function, const Owner& o
 
 void register_icd2_objects(const RawTable& raw, const Table* only) {
   if (only == nullptr && find_table(raw.address) != nullptr) return;
-  auto* table = new Table;
-  if (only != nullptr) {
-    table->slots = only->slots;
-    table->service = only->service;
-    table->owner = only->owner;
-  } else {
-    table->slots = routes_by_dispatch_data();
-    table->forwards = true;
+  if (only == nullptr) {
+    register_table(new_forwarding_table(), raw.address);
+    return;
   }
+  auto* table = new Table{only->slots};
+  table->service = only->service;
+  table->sub_device_calls = only->sub_device_calls;
+  table->owner = only->owner;
   register_table(table, raw.address);
 }
 
-const Table* vet_unannounced_table(const void* address) {
-  const RawTable raw(address);
-  if (raw.icd2_tags() == 2) {
-    register_icd2_objects(raw, nullptr);
-    return find_table(address);
-  }
+Table* vet_unannounced_table(const RawTable& raw) {
+  if (raw.icd2_tags() == 2) return new_forwarding_table();
   if (const Owner* owner = owner_of(raw)) return vet_table(raw, *owner);
   // An object of a driver that another loader in the process brought in.
   CodeTest is_code;

@@ -25,12 +25,16 @@ Block declared_version(std::string_view text);
 // driver would come straight back.
 void* if_driver_code(void* function, const Owner& owner);
 
-// These register what they build.
-const Table* vet_table(const RawTable& raw, const Owner& owner);
+// Whether a library looks for drivers where they are registered, as only a loader does.
+bool reads_registrations(const std::string& library);
+
+// These two leave what they build unregistered. The second is for a table that is no platform's,
+// and gives null if it holds no code at all.
+Table* vet_table(const RawTable& raw, const Owner& owner);
+Table* vet_unannounced_table(const RawTable& raw);
+
 const Table* build_icd2_table(IcdGetFunctionAddress get_function, const Owner& owner);
 // Serves the objects with a tagged table: through `only` if there is just one platform.
 void register_icd2_objects(const RawTable& raw, const Table* only);
-// For a table first seen at call time. Null if it holds no code at all.
-const Table* vet_unannounced_table(const void* address);
 
 }  // namespace cleat

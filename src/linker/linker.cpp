@@ -74,6 +74,21 @@ std::string Linker::find(const std::string& name, const Strings& rpath, const St
   return {};
 }
 
+bool Linker::has_processor_variant(const std::string& name) {
+  if (!variant_folders_) {
+    variant_folders_.emplace();
+    Strings folders = library_path_;
+    append(folders, os::system_library_folders());
+    for (const auto& folder : folders) {
+      const std::string parent = path_in(folder, "glibc-hwcaps");
+      for (const auto& level : os::list_folder(parent).names) {
+        variant_folders_->push_back(path_in(parent, level));
+      }
+    }
+  }
+  return !find_in(*variant_folders_, name).empty();
+}
+
 std::string Linker::find_for(const Dependency& requester, const std::string& name) {
   return find(name, expanded(requester.binary.rpath, requester.path),
               expanded(requester.binary.runpath, requester.path));
@@ -94,8 +109,10 @@ std::vector<Dependency> Linker::closure(const std::string& path) {
     if (file.empty()) continue;
     const Binary binary = found[index].binary = *read_binary(file, Detail::linking);
     if (found[index].in_process) continue;
-    // An RPATH also serves the dependencies' own dependencies; a RUNPATH does not.
-    Strings rpath = expanded(binary.rpath, file);
+    // An RPATH also serves the dependencies' own dependencies; a RUNPATH does not. Windows has
+    // only the folder of the file that was asked for.
+    const bool own_rpath = index == 0 || os::conventions.library_path_comes_first;
+    Strings rpath = own_rpath ? expanded(binary.rpath, file) : Strings();
     for (const auto& folder : inherited_rpath[index]) add_once(rpath, folder);
     const Strings runpath = expanded(binary.runpath, file);
     for (const auto& name : binary.needed) {

@@ -31,6 +31,8 @@ class Linker {
                    std::string* unsuitable = nullptr);
   // As find(), for a name that the library `requester` opens at run time.
   std::string find_for(const Dependency& requester, const std::string& name);
+  // Whether a glibc-hwcaps folder has the name. Only the real linker knows which of those it takes.
+  bool has_processor_variant(const std::string& name);
   const os::Module* loaded_as(const std::string& name) const;
 
   // `path` itself, then everything that it needs, breadth first.
@@ -43,6 +45,7 @@ class Linker {
   std::vector<os::Module> loaded_;
   std::string architecture_;
   std::optional<std::string> cache_;
+  std::optional<Strings> variant_folders_;
 };
 
 bool is_same_library_name(std::string_view one, std::string_view other);

@@ -27,23 +27,31 @@ struct DeviceInfo {
 struct DeviceCounts {
   // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads the defaulted comparison
   auto operator<=>(const DeviceCounts&) const = default;
-  void fields(auto& each) { each(gpus, cpus, all); }
+  void fields(auto& each) { each(gpus, cpus, all, customs); }
 
   uint32_t gpus = 0;
   uint32_t cpus = 0;
   uint32_t all = 0;
+  uint32_t customs = 0;  // which CL_DEVICE_TYPE_ALL need not include
+};
+
+// Function names, separated by spaces.
+struct CallSupport {
+  void fields(auto& each) { each(missing, fallbacks); }
+
+  std::string missing;
+  std::string fallbacks;
 };
 
 struct PlatformInfo {
-  void fields(auto& each) { each(name, vendor, version, counts, devices, missing, fallbacks); }
+  void fields(auto& each) { each(name, vendor, version, counts, devices, calls); }
 
   std::string name;
   std::string vendor;
   std::string version;
   DeviceCounts counts;
   std::vector<DeviceInfo> devices;
-  std::string missing;  // function names, separated by spaces
-  std::string fallbacks;
+  CallSupport calls;  // filled in only for a report
 };
 
 inline size_t device_count(const std::vector<PlatformInfo>& platforms) {

@@ -38,6 +38,7 @@ struct Driver {
   Findings notes;
   bool opened = false;
   std::vector<Platform> platforms;
+  std::string library{};  // the file that was opened
 };
 
 // Everything that needs the dynamic linker's lock. Any number of threads may do it at once.
@@ -45,7 +46,8 @@ OpenedDriver open_driver(const LoadRequest& request, const LoadOptions& options)
 // Asks the driver for its platforms and vets them. To be done once.
 Driver start_driver(const OpenedDriver& opened, const LoadOptions& options, Announce announce);
 
-// Opens a library, or explains why it cannot be opened.
-Result<os::Library> open_explained(const std::string& path, const Strings& library_path);
+// Opens a library, by its bare name if it has one, or explains why it cannot be opened.
+Result<os::Library> open_explained(const std::string& path, const std::string& bare_name,
+                                   const Strings& library_path);
 
 }  // namespace cleat

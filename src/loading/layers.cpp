@@ -1,10 +1,10 @@
 #include "loading/layers.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "loading/driver.h"
 #include "loading/query.h"
+#include "os/process.h"
 
 namespace cleat {
 
@@ -58,15 +58,15 @@ void add_link(void* const* offered, size_t count, DeinitLayer deinit) {
   merge_upwards(link);
   outermost_link = outermost_link->above = link;
   outermost_layer.store(&link->merged, std::memory_order_release);
-  // Registered after the layer's own destructors, so that it runs before them.
-  if (deinit != nullptr) std::atexit(deinitialise_layers);
+  if (deinit != nullptr) os::run_after_program_ends(deinitialise_layers);
 }
 
 }  // namespace
 
-OpenedLayer open_layer(const std::string& path, const Strings& library_path, bool legacy) {
+OpenedLayer open_layer(const std::string& path, const std::string& bare_name,
+                       const Strings& library_path, bool legacy) {
   OpenedLayer opened;
-  const auto library = open_explained(path, library_path);
+  const auto library = open_explained(path, bare_name, library_path);
   if (!library) {
     opened.failure = library.failure();
     return opened;

@@ -29,7 +29,8 @@ struct LayerOutcome {
 };
 
 // As with drivers, any thread may open a layer and one starts it.
-OpenedLayer open_layer(const std::string& path, const Strings& library_path, bool legacy);
+OpenedLayer open_layer(const std::string& path, const std::string& bare_name,
+                       const Strings& library_path, bool legacy);
 // Puts the layer outside the earlier ones.
 LayerOutcome start_layer(const OpenedLayer& opened);
 

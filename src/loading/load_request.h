@@ -18,10 +18,11 @@ struct Preload {
 };
 
 struct LoadRequest {
-  void fields(auto& each) { each(name, library, preloads); }
+  void fields(auto& each) { each(name, library, bare_name, preloads); }
 
   std::string name;
   std::string library;
+  std::string bare_name;  // opened in place of `library` if there is one, as other loaders do
   std::vector<Preload> preloads;  // dependencies first
 };
 

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "discovery/selection.h"
 #include "loading/platform_order.h"
 #include "loading/query.h"
+#include "os/exceptions.h"
 
 namespace cleat {
 namespace {
@@ -16,17 +18,6 @@ bool is_mapped(const Candidate& candidate) {
   return std::any_of(modules.begin(), modules.end(), [&](const os::Module& module) {
     return os::stamp_of(module.path).is_same_file(candidate.stamp);
   });
-}
-
-// Of the ways in which an untested driver can fail, this is the one that the process survives.
-Driver start_untested(const OpenedDriver& opened, const LoadOptions& options) {
-  // Cleat's own copy of the unwinder must have run once before it can meet another's exception.
-  os::call_stack();
-  try {
-    return start_driver(opened, options, announce_nothing);
-  } catch (...) {
-    return {{Cause::threw, {}}, {}, true, {}};
-  }
 }
 
 }  // namespace
@@ -47,7 +38,12 @@ bool Loading::take_turn(size_t turn, Open open, Start start) {
                                  std::max(survey_.settings.timeout_ms, Settings().timeout_ms));
   if (!guard) return false;
   if (turns_taken_.load() == turn) {
-    start(opened);
+    try {
+      start(opened);
+    } catch (const std::bad_alloc&) {
+      silence_.reset();  // nobody may come to finish
+      throw;
+    }
     turns_taken_.store(turn + 1);
   }
   return true;
@@ -75,16 +71,38 @@ bool Loading::run(void (*on_finish)(const Loading&)) {
   return going && once([&] { on_finish(*this); });
 }
 
+// Two builds of one library rarely share a process. The other loaders search one folder, and
+// never try; with no rehearsal to show that it works, neither does Cleat.
+const Verdict* Loading::untested_namesake(const Verdict& verdict) const {
+  const auto& candidates = survey_.discovery.drivers;
+  const auto soname = [](const Verdict& one) {
+    return read_binary(one.request.library, Detail::linking)->soname;
+  };
+  for (size_t index = 0; !verdict.rehearsed && &plan_.verdicts[index] != &verdict; ++index) {
+    const Verdict& earlier = plan_.verdicts[index];
+    const Candidate& candidate = candidates[verdict.candidate];
+    if (!candidate.folder.empty() && are_namesakes(candidates[earlier.candidate], candidate) &&
+        !drivers_[index].driver.platforms.empty() && !soname(verdict).empty() &&
+        soname(verdict) == soname(earlier)) {
+      return &earlier;
+    }
+  }
+  return nullptr;
+}
+
 Finding Loading::reason_to_withhold(const Verdict& verdict) const {
   const Cause cause = verdict.withheld.cause;
   if (cause == Cause::denied || cause == Cause::no_device_not_loaded) return verdict.withheld;
+  if (const Verdict* namesake = untested_namesake(verdict)) {
+    return {Cause::superseded, {namesake->request.name}};
+  }
   if (verdict.withheld) {
     // Its code is in the process already, so there is nothing left to keep out.
     if (is_mapped(survey_.discovery.drivers[verdict.candidate])) return {};
     // The driver that it lost to may be unable to load in this particular process.
     for (size_t index = 0; &plan_.verdicts[index] != &verdict; ++index) {
-      const bool is_rival =
-          cause == Cause::clash && plan_.verdicts[index].candidate == verdict.rival;
+      const bool is_rival = (cause == Cause::clash || cause == Cause::superseded) &&
+                            plan_.verdicts[index].candidate == verdict.rival;
       if (is_rival && !drivers_[index].driver.opened && !options_.strict) return {};
     }
     return verdict.withheld;
@@ -115,17 +133,18 @@ void Loading::start(size_t index, const OpenedDriver& opened) {
   Driver& driver = loaded.driver;
   driver.failure = duplicate_of(opened.owner.library, survey_.discovery.drivers[verdict.candidate]);
   if (driver.failure) return;
-  const bool tested = verdict.rehearsed && !verdict.withheld;
-  driver = tested || opened.failure ? start_driver(opened, options_, announce_nothing)
-                                    : start_untested(opened, options_);
-  if (driver.platforms.empty()) return;
-  if (!verdict.withheld && verdict.platforms.size() == driver.platforms.size()) {
-    loaded.described = verdict.platforms;
-  } else if (!survey_.rules.empty()) {
-    loaded.described = describe(driver.platforms, announce_nothing);
-    driver.failure = denial(survey_.rules, verdict.request.library, loaded.described);
-    if (driver.failure) driver.platforms.clear();
-  }
+  const bool survived = os::survives([&] {
+    driver = start_driver(opened, options_, announce_nothing);
+    if (driver.platforms.empty()) return;
+    if (!verdict.withheld && verdict.platforms.size() == driver.platforms.size()) {
+      loaded.described = verdict.platforms;
+    } else if (!survey_.rules.empty()) {
+      loaded.described = describe(driver.platforms, announce_nothing);
+      driver.failure = denial(survey_.rules, verdict.request.library, loaded.described);
+    }
+  });
+  if (!survived) driver = {{Cause::threw, {}}, {}, true, {}, opened.library};
+  if (driver.failure) driver.platforms.clear();
 }
 
 // Discovery cannot tell that two names are one library if only the dynamic linker finds them.
@@ -149,12 +168,16 @@ bool Loading::load_layer(size_t turn, size_t index) {
         OpenedLayer refused;
         refused.failure = candidate.refusal;
         if (refused.failure) return refused;
-        return open_layer(candidate.library, options_.library_path, survey_.settings.legacy_layers);
+        return open_layer(candidate.library, candidate.bare_name, options_.library_path,
+                          survey_.settings.legacy_layers);
       },
       [&](const OpenedLayer& opened) {
         layers_[index].failure =
             opened.failure ? opened.failure : duplicate_of(opened.library, candidate);
-        if (!layers_[index].failure) layers_[index] = start_layer(opened);
+        if (!layers_[index].failure &&
+            !os::survives([&] { layers_[index] = start_layer(opened); })) {
+          layers_[index].failure = {Cause::threw, {}};
+        }
       });
 }
 

@@ -47,6 +47,7 @@ class Loading {
  private:
   template <class Open, class Start>
   bool take_turn(size_t turn, Open open, Start start);
+  const Verdict* untested_namesake(const Verdict& verdict) const;
   Finding reason_to_withhold(const Verdict& verdict) const;
   bool load_driver(size_t turn, size_t index);
   void start(size_t index, const OpenedDriver& opened);

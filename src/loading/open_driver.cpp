@@ -2,6 +2,7 @@
 #include "linker/diagnosis.h"
 #include "loading/driver.h"
 #include "os/conventions.h"
+#include "os/exceptions.h"
 #include "os/files.h"
 #include "support/path.h"
 
@@ -20,17 +21,18 @@ Finding apply_preload(const Preload& preload) {
   return {};
 }
 
-// Windows cannot search PATH without searching the current folder, so Cleat does it by hand.
-// Returns whether it loaded anything.
+// Windows cannot search the program's folder after the system's, nor PATH without the current
+// folder, so Cleat does it by hand. Returns whether it loaded anything.
 bool preload_from_library_path(const std::string& path, const Strings& library_path) {
-  const auto closure = Linker(library_path, os::loaded_modules()).closure(path);
   Strings pending;
-  for (const auto& dependency : closure) {
-    const bool on_path = os::is_same_file(dependency.path, find_in(library_path, dependency.name));
-    if (on_path && !dependency.in_process && dependency.path != path) {
-      pending.push_back(dependency.path);
-    }
+  Strings on_path;  // these go last, or their own folders would supply the others
+  for (const auto& dependency : Linker(library_path, os::loaded_modules()).closure(path)) {
+    if (dependency.in_process || dependency.path.empty() || dependency.path == path) continue;
+    const std::string file = find_in(library_path, dependency.name);
+    (os::is_same_file(dependency.path, file) ? on_path : pending).push_back(dependency.path);
   }
+  if (on_path.empty()) return false;
+  append(pending, on_path);
   // They may need each other, in any order.
   const auto opens = [](const std::string& file) {
     return os::open_library(file).handle != nullptr;
@@ -42,8 +44,13 @@ bool preload_from_library_path(const std::string& path, const Strings& library_p
 
 }  // namespace
 
-Result<os::Library> open_explained(const std::string& path, const Strings& library_path) {
-  os::Library library = os::open_library(path);
+Result<os::Library> open_explained(const std::string& path, const std::string& bare_name,
+                                   const Strings& library_path) {
+  os::Library library;
+  if (!os::survives([&] { library = os::open_library(bare_name.empty() ? path : bare_name); })) {
+    os::recover_from_open_library();
+    return Finding(Cause::threw, {});
+  }
   if (library.handle == nullptr && !os::conventions.library_path_comes_first &&
       preload_from_library_path(path, library_path)) {
     library = os::open_library(path);
@@ -65,7 +72,7 @@ OpenedDriver open_driver(const LoadRequest& request, const LoadOptions& options)
     }
     opened.notes.push_back(std::move(obstacle));
   }
-  const auto library = open_explained(request.library, options.library_path);
+  const auto library = open_explained(request.library, request.bare_name, options.library_path);
   if (!library) {
     opened.failure = library.failure();
     return opened;
@@ -78,6 +85,7 @@ OpenedDriver open_driver(const LoadRequest& request, const LoadOptions& options)
   // The search includes the library's dependencies, and one of those may be a loader.
   const auto module = library->module();
   if (module) {
+    if (!request.bare_name.empty()) opened.library = os::absolute(module->path);
     owner.modules.push_back(module->range);
     owner.known_code = module->code;
   }
@@ -91,9 +99,9 @@ OpenedDriver open_driver(const LoadRequest& request, const LoadOptions& options)
   owner.get_function =
       reinterpret_cast<decltype(owner.get_function)>(exported("clGetExtensionFunctionAddress"));
 
-  // A loader is not asked anything, since it would start every driver it knows. Some embedded
-  // drivers share the loaders' name, but they export the ICD entry point.
-  if (module && is_loader_name(module->soname) && opened.get_platform_ids == nullptr) {
+  // A loader is not asked anything, since it would start every driver that it knows.
+  if (opened.get_platform_ids == nullptr && exported("clGetPlatformIDs") != nullptr &&
+      reads_registrations(opened.library)) {
     opened.failure = {Cause::another_loader, {request.library}};
   } else if (owner.get_function == nullptr) {
     opened.failure = {Cause::not_an_icd, {request.library, "clGetExtensionFunctionAddress"}};

@@ -7,7 +7,8 @@
 
 namespace cleat {
 
+// A driver that throws while its devices are counted gets a failure, and is left out.
 std::vector<const Platform*> order_platforms(const Survey& survey, const Plan& plan,
-                                             const std::vector<LoadedDriver>& drivers);
+                                             std::vector<LoadedDriver>& drivers);
 
 }  // namespace cleat

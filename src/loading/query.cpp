@@ -1,5 +1,6 @@
 #include "loading/query.h"
 
+#include "dispatch/fallbacks.h"
 #include "os/conventions.h"
 
 namespace cleat {
@@ -33,18 +34,18 @@ DeviceInfo describe_device(cl_device_id device) {
   return info;
 }
 
-std::string calls_with(const Platform& platform, Service service) {
-  Strings names;
-  for (size_t index = 0; index < slot::count; ++index) {
-    const bool reaches_drivers = index != slot::clGetPlatformIDs &&
-                                 index != slot::clUnloadCompiler &&
-                                 index != slot::clGetExtensionFunctionAddress &&
-                                 (os::conventions.has_direct3d || !is_direct3d(block_of[index]));
-    if (reaches_drivers && platform.table->service[index] == service) {
-      names.emplace_back(name_of[index]);
-    }
+void add_devices_of_type(const Platform& platform, cl_device_type type,
+                         std::vector<cl_device_id>& devices) {
+  const cl_uint count = std::min(count_of_type(platform, type), most_devices);
+  std::vector<cl_device_id> found(count);
+  const auto get_devices = function_in<slot::clGetDeviceIDs>(platform.table->slots);
+  if (count == 0 || get_devices(platform.id, type, count, found.data(), nullptr) != CL_SUCCESS) {
+    return;
   }
-  return join(names, " ");
+  std::erase_if(found, [&](cl_device_id device) {
+    return device == nullptr || std::find(devices.begin(), devices.end(), device) != devices.end();
+  });
+  devices.insert(devices.end(), found.begin(), found.end());
 }
 
 PlatformInfo describe_platform(const Platform& platform, Announce announce) {
@@ -54,8 +55,6 @@ PlatformInfo describe_platform(const Platform& platform, Announce announce) {
   info.name = shortened(platform_text(get_info, platform.id, CL_PLATFORM_NAME));
   info.vendor = shortened(platform_text(get_info, platform.id, CL_PLATFORM_VENDOR));
   info.version = shortened(platform_text(get_info, platform.id, CL_PLATFORM_VERSION));
-  info.missing = calls_with(platform, Service::missing);
-  info.fallbacks = calls_with(platform, Service::fallback);
   announce("clGetDeviceIDs");
   info.counts = count_devices(platform);
   const auto devices = devices_of(platform);
@@ -66,22 +65,33 @@ PlatformInfo describe_platform(const Platform& platform, Announce announce) {
 
 }  // namespace
 
+CallSupport call_support(const Platform& platform) {
+  Strings missing;
+  Strings fallbacks;
+  for (size_t index = 0; index < slot::count; ++index) {
+    const bool reaches_drivers = index != slot::clGetPlatformIDs &&
+                                 index != slot::clUnloadCompiler &&
+                                 index != slot::clGetExtensionFunctionAddress &&
+                                 (os::conventions.has_direct3d || !is_direct3d(block_of[index]));
+    const Service service = platform.table->service[index];
+    if (!reaches_drivers || service == Service::native) continue;
+    const bool served = service == Service::fallback || khr_form(*platform.table, index) != nullptr;
+    (served ? fallbacks : missing).emplace_back(name_of[index]);
+  }
+  return {join(missing, " "), join(fallbacks, " ")};
+}
+
 DeviceCounts count_devices(const Platform& platform) {
   const cl_uint all = count_of_type(platform, CL_DEVICE_TYPE_ALL);
-  if (all == 0) return {};
+  if (all == 0) return {.customs = count_of_type(platform, CL_DEVICE_TYPE_CUSTOM)};
   return {count_of_type(platform, CL_DEVICE_TYPE_GPU), count_of_type(platform, CL_DEVICE_TYPE_CPU),
           all};
 }
 
 std::vector<cl_device_id> devices_of(const Platform& platform) {
-  const cl_uint count = std::min(count_of_type(platform, CL_DEVICE_TYPE_ALL), most_devices);
-  std::vector<cl_device_id> devices(count);
-  const auto get_devices = function_in<slot::clGetDeviceIDs>(platform.table->slots);
-  if (count == 0 ||
-      get_devices(platform.id, CL_DEVICE_TYPE_ALL, count, devices.data(), nullptr) != CL_SUCCESS) {
-    return {};
-  }
-  std::erase(devices, nullptr);
+  std::vector<cl_device_id> devices;
+  add_devices_of_type(platform, CL_DEVICE_TYPE_ALL, devices);
+  add_devices_of_type(platform, CL_DEVICE_TYPE_CUSTOM, devices);
   return devices;
 }
 

@@ -29,6 +29,9 @@ inline std::string platform_text(Function<slot::clGetPlatformInfo> get_info,
   });
 }
 
+// Asks the driver for its KHR forms.
+CallSupport call_support(const Platform& platform);
+
 // These initialise the platform's devices.
 DeviceCounts count_devices(const Platform& platform);
 std::vector<cl_device_id> devices_of(const Platform& platform);

@@ -142,7 +142,6 @@ class DriverStart {
   }
 
   Finding build_table(Accepted& accepted) {
-    announce_("clGetExtensionFunctionAddressForPlatform");  // asked for the fallbacks
     if (accepted.raw.icd2_tags() == 2) return build_by_name(accepted);
     // Platforms that share a table share its copy, which is as long as the newest declares.
     Block newest = accepted.declared;
@@ -154,13 +153,15 @@ class DriverStart {
     if (accepted.platform.table == nullptr) {
       Owner& owner = new_owner(accepted);
       owner.declared = newest;
-      accepted.platform.table = vet_table(accepted.raw, owner);
+      accepted.platform.table =
+          register_table(vet_table(accepted.raw, owner), accepted.raw.address);
     }
     return {};
   }
 
   Finding build_by_name(Accepted& accepted) {
     Platform& platform = accepted.platform;
+    announce_("clIcdGetFunctionAddressForPlatformKHR");
     platform.table = build_icd2_table(icd2_get_function_, new_owner(accepted));
     constexpr const char* call = "clIcdSetPlatformDispatchDataKHR";
     announce_(call);
@@ -182,6 +183,7 @@ class DriverStart {
 
 Driver start_driver(const OpenedDriver& opened, const LoadOptions& options, Announce announce) {
   Driver driver{opened.failure, opened.notes, opened.owner.library.handle != nullptr, {}};
+  driver.library = opened.library;
   if (!driver.failure) DriverStart(opened, options, announce).run(driver);
   return driver;
 }

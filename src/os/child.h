@@ -27,7 +27,8 @@ std::string crash_name(int64_t code);
 // The parent's side.
 class Child {
  public:
-  Child(const std::string& library, const std::string& request, const Strings& environment);
+  Child(const std::string& library, const std::string& request, const Strings& environment,
+        const Strings& library_folders);
   ~Child();  // stops it
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;

@@ -4,9 +4,11 @@
 #if defined(_MSC_VER)
 #define CLEAT_ALWAYS_INLINE __forceinline
 #define CLEAT_NEVER_INLINE __declspec(noinline)
+#define CLEAT_UNSANITIZED
 #else
 #define CLEAT_ALWAYS_INLINE [[gnu::always_inline]]
 #define CLEAT_NEVER_INLINE [[gnu::noinline]]
+#define CLEAT_UNSANITIZED __attribute__((no_sanitize("address", "thread")))
 #endif
 
 #if defined(_WIN32)

@@ -44,7 +44,7 @@ bool dlopen_is_wrapped();
 std::string own_file();
 // Keeps that file loaded after the application has closed it.
 void pin_own_file();
-// Where this process looks for a bare library name before it tries the system's folders.
+// Where this process looks for a bare library name, apart from the system's folders and PATH.
 Strings process_library_folders();
 
 // The rest does not take the dynamic linker's lock, except on Windows.

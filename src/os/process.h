@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <string_view>
 
@@ -16,6 +17,11 @@ bool is_privileged();
 uint32_t process_id();
 int64_t monotonic_microseconds();
 void sleep_ms(int milliseconds);
+// Blocks while `word` holds `value`, until woken or for about `milliseconds`. May return early.
+void wait_while(const std::atomic<uint32_t>& word, uint32_t value, int milliseconds);
+void wake_waiters(const std::atomic<uint32_t>& word);
+// After the program's own exit handlers and destructors. There is room for one function.
+void run_after_program_ends(void (*function)());
 // Unbuffered. A closed or broken stream is ignored.
 void write_to_stderr(std::string_view text);
 

@@ -21,9 +21,9 @@ std::string key_for(const Survey& survey) {
   Writer key;
   key(std::string(build::version), os::stamp_of(survey.host.own_file), os::machine_state(),
       os::stamp_of(os::linker_cache_file()), survey.host.dlopen_wrapped,
-      survey.settings.environment.steering_entries(), survey.rules);
+      survey.host.library_folders, survey.settings.environment.steering_entries(), survey.rules);
   for (const auto& driver : survey.discovery.drivers) {
-    key(driver.name, driver.library, driver.stamp, driver.refusal.cause);
+    key(driver.label, driver.library, driver.bare_name, driver.stamp, driver.refusal.cause);
   }
   return digest(key.take());
 }
@@ -125,7 +125,7 @@ bool PlanCache::read_or_take_turn(Plan& plan) {
 
 void PlanCache::write(Plan& plan, const LibrariesSeen& libraries) {
   if (!folder_) return;
-  const auto witnesses = gather_witnesses(libraries, survey_.settings.environment.library_path());
+  const auto witnesses = gather_witnesses(libraries, survey_.host.library_folders);
   const std::string bytes =
       write_stored_plan({key_, memory_limit_behind(plan.verdicts), witnesses, plan.verdicts});
   if (bytes.size() <= largest_plan && folder_->replace(name_, bytes)) {

@@ -33,6 +33,10 @@ void copy_results(const Trial& trial, size_t driver, Verdict& verdict) {
       info.fault = result.fault;
     }
   });
+  // Only this child has asked the driver for its KHR forms.
+  for (size_t at = 0; at < std::min(outcome.platforms.size(), verdict.platforms.size()); ++at) {
+    verdict.platforms[at].calls = outcome.platforms[at].calls;
+  }
 }
 
 void exercise_devices(Stage& stage, std::vector<Verdict*> verdicts) {
@@ -69,7 +73,7 @@ Plan check_devices(const Survey& survey, const OnWait& on_wait) {
   if (stage.unavailable()) plan.findings.push_back(stage.unavailable());
 
   // A driver that works in a child may still be unable to load into this process.
-  Linker process(survey.settings.environment.library_path(), os::loaded_modules());
+  Linker process(survey.host.library_folders, os::loaded_modules());
   for (Verdict* verdict : offered) {
     if (verdict->failure) continue;
     auto obstacle = predict_load_failure(verdict->request.library, process);

@@ -5,6 +5,7 @@
 #include "build_config.h"
 #include "loading/query.h"
 #include "os/child.h"
+#include "os/exceptions.h"
 #include "os/process.h"
 #include "rehearsal/exercise.h"
 #include "rehearsal/protocol.h"
@@ -80,7 +81,11 @@ std::vector<Driver> load_all(const Request& request) {
     const auto opened = open_driver(wanted, request.options);
     const Driver& driver =
         drivers.emplace_back(start_driver(opened, request.options, announce_call));
-    const auto platforms = describe(driver.platforms, announce_call);
+    auto platforms = describe(driver.platforms, announce_call);
+    for (size_t index = 0; request.exercise && index < platforms.size(); ++index) {
+      announce_call("clGetExtensionFunctionAddressForPlatform");
+      platforms[index].calls = call_support(driver.platforms[index]);
+    }
     send_new_modules();
     send_values(Record::loaded, driver.failure, driver.notes, platforms);
   }
@@ -113,6 +118,7 @@ void run_if_child(int count, char** arguments) {
   if (marker.empty()) return;
   modules_sent = new SentModules;
   os::in_child::settle_in(marker, send_last_records);
+  os::let_exceptions_end_the_process();
   set_log_level(LogLevel::off);
   if (Request wanted; decode(os::in_child::read_request(count, arguments), wanted)) {
     send_short(Record::hello, build::version);

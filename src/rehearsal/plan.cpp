@@ -16,7 +16,8 @@ Plan untested_plan(const Survey& survey) {
     if (candidates[index].refusal) continue;
     Verdict& verdict = plan.verdicts.emplace_back();
     verdict.candidate = index;
-    verdict.request = {candidates[index].name, candidates[index].library, {}};
+    verdict.request = {
+        candidates[index].label, candidates[index].library, candidates[index].bare_name, {}};
     verdict.withheld = denial_by_name(survey.rules, candidates[index].library);
   }
   return plan;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "discovery/selection.h"
 #include "linker/diagnosis.h"
 #include "rehearsal/repair.h"
 
@@ -166,7 +167,7 @@ class Planner {
 
   bool withhold_dead(const Trial& trial, size_t at) {
     Verdict& verdict = *cast_[at]->verdict;
-    Linker linker(survey_.settings.environment.library_path());
+    Linker linker(survey_.host.library_folders);
     if (auto cause = predict_load_failure(verdict.request.library, linker)) {
       verdict.notes.push_back(std::move(cause));
     }
@@ -192,7 +193,9 @@ class Planner {
     const Verdict& kept = keep_victim ? victim : other;
     const size_t loser = keep_victim ? culprit : at;
     cast_[loser]->verdict->rival = kept.candidate;
-    return withhold(trial, loser, {Cause::clash, {kept.request.name}});
+    const auto& candidates = survey_.discovery.drivers;
+    const bool same = are_namesakes(candidates[victim.candidate], candidates[other.candidate]);
+    return withhold(trial, loser, {same ? Cause::superseded : Cause::clash, {kept.request.name}});
   }
 
   // The last driver of the shortest beginning of the cast that spoils the one at `at`.

@@ -190,9 +190,7 @@ class Examination {
 }  // namespace
 
 LibraryRepair::LibraryRepair(Stage& stage)
-    : stage_(stage),
-      library_path_(stage.survey().settings.environment.library_path()),
-      linker_(library_path_) {}
+    : stage_(stage), library_path_(stage.survey().host.library_folders), linker_(library_path_) {}
 
 // The search path can also shadow a library that is first loaded in a build.
 bool LibraryRepair::is_shadowed(const std::string& folder) {

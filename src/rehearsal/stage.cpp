@@ -75,17 +75,20 @@ std::unique_ptr<os::Child> Stage::start(const std::vector<LoadRequest>& drivers,
     }
   }
   Environment environment = survey_.settings.environment;
-  if (!options.folders_first.empty()) {
-    environment.prepend(os::conventions.library_path_variable, options.folders_first);
-  }
   // A driver built for a sanitized application would refuse to load into the plain child.
   if (survey_.host.dlopen_wrapped) {
     environment.prepend("ASAN_OPTIONS", {"verify_asan_link_order=0"});
   }
   Request request{drivers, survey_.load_options(), options.exercise, options.first_device};
-  request.options.library_path = environment.library_path();
+  Strings& folders = request.options.library_path;
+  folders.insert(folders.begin(), options.folders_first.begin(), options.folders_first.end());
+  // Windows has no other way to be told. The dynamic linker is told apart from the environment.
+  if (!os::conventions.library_path_comes_first) {
+    environment.prepend(os::conventions.library_path_variable, folders);
+  }
   log(LogLevel::debug, {}, {Cause::child_started, {join(names_of(drivers), ", ")}});
-  return std::make_unique<os::Child>(survey_.host.own_file, encode(request), environment.entries());
+  return std::make_unique<os::Child>(survey_.host.own_file, encode(request), environment.entries(),
+                                     folders);
 }
 
 void Stage::start_ahead(const LoadRequest& driver) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "loading/query.h"
+#include "os/exceptions.h"
 #include "os/machine.h"
 
 namespace cleat {
@@ -69,7 +70,7 @@ void add_twice_offered_devices(Account& account) {
         if (twin != seen.end() && !std::exchange(noted, true)) {
           account.notes.push_back(
               {Cause::same_device_twice,
-               {device.name, twin->second->candidate.name, driver.candidate.name}});
+               {device.name, twin->second->candidate.label, driver.candidate.label}});
         }
         seen.emplace_back(&device, &driver);
       }
@@ -77,9 +78,21 @@ void add_twice_offered_devices(Account& account) {
   }
 }
 
+void ask_the_driver(const std::vector<Platform>& platforms, DriverAccount& driver) {
+  const bool survived = os::survives([&] {
+    if (!driver.devices_known) driver.platforms = describe(platforms, announce_nothing);
+    for (size_t index = 0; index < platforms.size(); ++index) {
+      driver.platforms[index].calls = call_support(platforms[index]);
+    }
+  });
+  driver.devices_known = true;
+  if (!survived) driver.reason = {Cause::threw, {}};
+}
+
 void finish_account(Account& account, Depth depth) {
   for (auto& driver : account.drivers) {
-    if (driver.offered) driver.reason = why_nothing_is_usable(driver, account.is_check);
+    if (driver.offered && !driver.reason)
+      driver.reason = why_nothing_is_usable(driver, account.is_check);
   }
   if (depth == Depth::full || account.usable_devices() == 0) add_forbidden_nodes(account);
   if (depth == Depth::brief) return;
@@ -132,15 +145,13 @@ Account account_of_loading(const Loading& loading, Depth depth) {
     driver.reason = loaded.driver.failure;
     driver.notes.insert(driver.notes.end(), loaded.driver.notes.begin(), loaded.driver.notes.end());
     if (loaded.driver.opened) driver.load_microseconds = loaded.microseconds;
-    driver.offered = !loaded.driver.platforms.empty();
+    if (loaded.driver.opened) driver.candidate.library = loaded.driver.library;
+    driver.offered = !loaded.driver.failure && !loaded.driver.platforms.empty();
+    if (!loaded.described.empty()) driver.platforms = loaded.described;
+    if (!driver.offered) continue;
     platform_count += std::ssize(loaded.driver.platforms);
-    if (!loaded.described.empty()) {
-      driver.platforms = loaded.described;
-    } else if (driver.offered && depth == Depth::full) {
-      driver.platforms = describe(loaded.driver.platforms, announce_nothing);
-    } else if (driver.offered) {
-      driver.devices_known = false;
-    }
+    driver.devices_known = !loaded.described.empty();
+    if (depth == Depth::full) ask_the_driver(loaded.driver.platforms, driver);
   }
   if (platform_count > 0 && loading.default_platform() == nullptr) {
     account.notes.push_back({Cause::default_platform_out_of_range, {decimal(platform_count - 1)}});

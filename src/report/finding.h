@@ -71,6 +71,7 @@ enum class Cause : uint8_t {
   threw,
   hung,
   clash,
+  superseded,
   not_rehearsed,
   probe_off,
   no_child,

@@ -38,8 +38,8 @@ void write_platform(Json& json, const PlatformInfo& platform) {
     json.flag("works", !device.fault);
     json.text("reason", words_for(device.fault).reason);
   });
-  json.texts("missing_calls", split_list(platform.missing, ' '));
-  json.texts("fallback_calls", split_list(platform.fallbacks, ' '));
+  json.texts("missing_calls", split_list(platform.calls.missing, ' '));
+  json.texts("fallback_calls", split_list(platform.calls.fallbacks, ' '));
 }
 
 void write_driver(Json& json, const DriverAccount& driver) {
@@ -53,7 +53,7 @@ void write_driver(Json& json, const DriverAccount& driver) {
   json.literal("load_ms",
                driver.load_microseconds ? milliseconds_text(*driver.load_microseconds) : "null");
   json.texts("repairs", repairs);
-  write_findings(json, "notes", driver.notes, driver.candidate.name);
+  write_findings(json, "notes", driver.notes, driver.candidate.label);
   json.text("output", driver.output);
   json.objects("platforms", driver.platforms,
                [&](const PlatformInfo& platform) { write_platform(json, platform); });

@@ -21,13 +21,13 @@ void warn_about(const Account& account) {
     if (!is_due(words)) continue;
     const bool withheld = words.warn == Warn::always;
     log_text(LogLevel::warn,
-             printable(concat({driver.candidate.name, withheld ? " is withheld: " : ": ",
+             printable(concat({driver.candidate.label, withheld ? " is withheld: " : ": ",
                                words.in_one_line()})));
   }
   for (const auto& layer : account.layers) {
     const Finding& failure = layer.outcome.failure;
     if (failure && failure.cause != Cause::duplicate) {
-      log_text(LogLevel::warn, printable(concat({"layer ", layer.candidate.name,
+      log_text(LogLevel::warn, printable(concat({"layer ", layer.candidate.label,
                                                  " is skipped: ", words_for(failure).reason})));
     }
   }
@@ -36,9 +36,9 @@ void warn_about(const Account& account) {
 }  // namespace
 
 Words explanation_of(const DriverAccount& driver) {
-  Words words = words_for(driver.reason, driver.candidate.name);
+  Words words = words_for(driver.reason, driver.candidate.label);
   if (!driver.reason || driver.notes.empty()) return words;
-  const Words note = words_for(driver.notes.front(), driver.candidate.name);
+  const Words note = words_for(driver.notes.front(), driver.candidate.label);
   // A failure to load that has been traced to a library needs no second opinion.
   if (words.status == Status::failed && !words.remedy.empty() &&
       driver.reason.cause != Cause::driver_error) {
@@ -53,6 +53,7 @@ Words explanation_of(const DriverAccount& driver) {
 std::string_view device_type_name(uint64_t type) {
   if ((type & CL_DEVICE_TYPE_GPU) != 0) return "GPU";
   if ((type & CL_DEVICE_TYPE_CPU) != 0) return "CPU";
+  if ((type & CL_DEVICE_TYPE_CUSTOM) != 0) return "custom";
   return (type & CL_DEVICE_TYPE_ACCELERATOR) != 0 ? "accelerator" : "other";
 }
 

@@ -26,7 +26,7 @@ class TextReport {
  public:
   TextReport(const Account& account, TextStyle style) : account_(account), style_(style) {
     for (const auto& driver : account.drivers) {
-      name_width_ = std::max(name_width_, std::min<size_t>(driver.candidate.name.size(), 28));
+      name_width_ = std::max(name_width_, std::min<size_t>(driver.candidate.label.size(), 28));
     }
   }
 
@@ -105,7 +105,7 @@ class TextReport {
 
   void write_driver(const DriverAccount& driver) {
     const Status status = driver.status();
-    const std::string name = printable(driver.candidate.name);
+    const std::string name = printable(driver.candidate.label);
     const auto label = name_of_status(status);
 
     text_ +=
@@ -119,7 +119,7 @@ class TextReport {
     }
     for (const auto& repair : driver.repairs) body(words_for(repair).reason);
     for (const auto& note : driver.notes) {
-      const Words extra = words_for(note, driver.candidate.name);
+      const Words extra = words_for(note, driver.candidate.label);
       if (contains(words.reason, extra.reason) || (driver.reason && !style_.verbose)) continue;
       body(extra.reason);
       body(extra.remedy);
@@ -142,8 +142,8 @@ class TextReport {
       }
     }
     if (!style_.verbose) return;
-    if (!platform.missing.empty()) body("missing calls: " + platform.missing);
-    if (!platform.fallbacks.empty()) body("served by fallbacks: " + platform.fallbacks);
+    if (!platform.calls.missing.empty()) body("missing calls: " + platform.calls.missing);
+    if (!platform.calls.fallbacks.empty()) body("served by fallbacks: " + platform.calls.fallbacks);
   }
 
   void write_driver_details(const DriverAccount& driver) {
@@ -187,7 +187,7 @@ class TextReport {
       text_ += "Layer: ";
       finish_line(
           outcome.failure
-              ? concat({candidate.name, " is skipped: ", words_for(outcome.failure).reason})
+              ? concat({candidate.label, " is skipped: ", words_for(outcome.failure).reason})
               : concat({candidate.library, outcome.name.empty() ? "" : ", ", outcome.name}));
     }
   }

@@ -6,8 +6,9 @@
 namespace cleat {
 namespace {
 
-// In a template, {0} is a fact and {n} the driver's name; {0q} is quoted for a shell and {0e} is
-// an OpenCL error code. [a|b] is a if none of the facts in it is empty, and otherwise b.
+// In a template, {0} is a fact and {n} the driver's name; {0q} is quoted for a shell, {0x} is the
+// pattern that excludes that driver and {0e} is an OpenCL error code. [a|b] is a if none of the
+// facts in it is empty, and otherwise b.
 struct Template {
   Status status;
   Warn warn;
@@ -17,7 +18,7 @@ struct Template {
 
 #define CLEAT_WHERE "[in {0}|while loading (in the dynamic linker or a constructor)]"
 #define CLEAT_LAST_WORDS "[; its last words: {1}]"
-#define CLEAT_UPDATE "Update or reinstall the driver, or leave it out with CLEAT_DRIVERS='!{n}'."
+#define CLEAT_UPDATE "Update or reinstall the driver, or leave it out with CLEAT_DRIVERS={nx}."
 
 Template template_for(Cause cause) {
   using enum Cause;
@@ -167,7 +168,7 @@ Template template_for(Cause cause) {
               "for access; in a container, pass the device in.]"};
     case same_device_twice:
       return {ok, never, "{0} is offered by both {1} and {2}",
-              "If that is one device, leave one driver out with CLEAT_DRIVERS='!{2}'"};
+              "If that is one device, leave one driver out with CLEAT_DRIVERS={2x}"};
 
     case crashed:
       return {Status::crashed, always, "it crashed with {2} " CLEAT_WHERE CLEAT_LAST_WORDS,
@@ -184,11 +185,15 @@ Template template_for(Cause cause) {
       return {Status::hung, always,
               "it hung " CLEAT_WHERE " and timed out after {2} ms" CLEAT_LAST_WORDS,
               "If it is only slow, raise CLEAT_PROBE_TIMEOUT_MS; otherwise leave it out with "
-              "CLEAT_DRIVERS='!{n}'."};
+              "CLEAT_DRIVERS={nx}."};
     case clash:
       return {Status::clash, always,
               "it clashes with {0}: each loads alone, but not both in one process",
-              "To use this one instead, set CLEAT_DRIVERS='!{0}'"};
+              "To use this one instead, set CLEAT_DRIVERS={0x}"};
+    case superseded:
+      return {skipped, never,
+              "it is installed twice, the two cannot share a process, and {0} is the one in use",
+              "To use this one instead, set CLEAT_DRIVERS={0x}"};
     case not_rehearsed:
       return {skipped, if_no_device, "it was not rehearsed, so CLEAT_STRICT refuses it",
               "Allow the rehearsal, or unset CLEAT_STRICT."};
@@ -274,6 +279,12 @@ std::string error_with_name(std::string_view code) {
   return concat({code, " (CL_", name.substr(0, name.find(' ')), ")"});
 }
 
+std::string styled(std::string_view fact, char style) {
+  if (style == 'q') return shell_word(fact);
+  if (style == 'x') return shell_word("!" + replace_all(fact, ",", "?"));  // a comma ends a pattern
+  return style == 'e' ? error_with_name(fact) : std::string(fact);
+}
+
 // Returns false if a fact was empty.
 bool fill_facts(std::string& text, std::string_view form, const Finding& finding,
                 std::string_view subject) {
@@ -285,9 +296,7 @@ bool fill_facts(std::string& text, std::string_view form, const Finding& finding
     if (form[open + 1] == 'n') fact = subject;
     complete = complete && !fact.empty();
     text += form.substr(0, open);
-    const char style = form[open + 2];
-    text += style == 'q' ? shell_word(fact)
-                         : (style == 'e' ? error_with_name(fact) : std::string(fact));
+    text += styled(fact, form[open + 2]);
     form.remove_prefix(form.find('}') + 1);
   }
   text += form;

@@ -117,6 +117,7 @@ Settings read_settings(Environment environment, bool privileged, Findings& findi
   read.flag("OCL_ICD_DISABLE_DYNAMIC_LIBRARY_UNLOADING");  // Cleat never unloads
   const auto sort = read.choice("OCL_ICD_PLATFORM_SORT", "none,devices");
   settings.sort_platforms = sort ? *sort == 1 : os::conventions.sorts_platforms;
+  settings.sort_listed_drivers = sort == size_t{1};
   // A negative index is out of range like any other.
   if (const auto index = read.integer("OCL_ICD_DEFAULT_PLATFORM", INT64_MIN, "0, 1, 2...")) {
     settings.default_platform = static_cast<uint64_t>(*index);

@@ -48,6 +48,7 @@ struct Settings {
   bool quiet = false;
   bool legacy_layers = false;
   bool sort_platforms = true;
+  bool sort_listed_drivers = false;  // those of OCL_ICD_FILENAMES too
   std::optional<uint64_t> default_platform;
 };
 

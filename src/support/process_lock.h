@@ -1,7 +1,7 @@
-// A start-up lock that survives fork. It needs no constructor, and it polls: it is contended
-// only while drivers start.
+// A start-up lock that survives fork, and needs no constructor.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <limits>
@@ -16,16 +16,22 @@ class ProcessLock {
    public:
     explicit Guard(ProcessLock& lock, int64_t patience_ms = std::numeric_limits<int64_t>::max()) {
       const uint32_t self = os::process_id();
+      // Counted in slices, so that time in which the process was stopped counts for little.
+      constexpr int slice_ms = 1000;
       // Any other number was left by a thread of the process that this one was forked from.
-      for (int64_t waited = 0; lock.holder_.exchange(self, std::memory_order_acquire) == self;
-           ++waited) {
-        if (waited >= patience_ms) return;
-        os::sleep_ms(1);
+      while (lock.holder_.exchange(self, std::memory_order_acquire) == self) {
+        if (patience_ms <= 0) return;
+        const int64_t began = os::monotonic_microseconds();
+        os::wait_while(lock.holder_, self, slice_ms);
+        patience_ms -=
+            std::min<int64_t>((os::monotonic_microseconds() - began + 500) / 1000, slice_ms);
       }
       held_ = &lock;
     }
     ~Guard() {
-      if (held_ != nullptr) held_->holder_.store(0, std::memory_order_release);
+      if (held_ == nullptr) return;
+      held_->holder_.store(0, std::memory_order_release);
+      os::wake_waiters(held_->holder_);
     }
     Guard(const Guard&) = delete;
     Guard& operator=(const Guard&) = delete;

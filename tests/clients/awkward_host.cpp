@@ -179,6 +179,33 @@ void cancel_during_start_up() {
   pthread_join(thread, nullptr);
 }
 
+void start_on_the_smallest_stack() {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, static_cast<size_t>(PTHREAD_STACK_MIN));
+  const auto start = [](void*) -> void* {
+    cl_uint count = 0;
+    clGetPlatformIDs(0, nullptr, &count);
+    return nullptr;
+  };
+  pthread_t thread{};
+  pthread_create(&thread, &attributes, start, nullptr);
+  pthread_join(thread, nullptr);
+}
+
+// A thread that polled would be woken hundreds of times while the slow driver starts.
+void count_wakings_of_a_waiter() {
+  std::thread starter(platforms);
+  sleep_ms(100);
+  rusage before{};
+  rusage after{};
+  getrusage(RUSAGE_THREAD, &before);
+  platforms();
+  getrusage(RUSAGE_THREAD, &after);
+  starter.join();
+  say("woken " + std::to_string(after.ru_nvcsw - before.ru_nvcsw));
+}
+
 void forbid_writing_files() {
   rlimit limit{};
   getrlimit(RLIMIT_FSIZE, &limit);
@@ -207,6 +234,8 @@ Habit habit_named(const std::string& name) {
       {"inside_dlopen", {[] { std::thread([] {}).join(); }, call_from_inside_dlopen}},
       {"fork", {{}, fork_during_start_up}},
       {"cancel", {{}, cancel_during_start_up}},
+      {"small_stack", {{}, start_on_the_smallest_stack}},
+      {"waiter", {[] { std::thread([] {}).join(); }, count_wakings_of_a_waiter}},
       {"own_children", {{}, keep_own_children}},
       {"closed_descriptors", {{}, close_standard_descriptors}},
       {"broken_pipe", {{}, write_to_a_broken_pipe}},

@@ -8,9 +8,13 @@
 //   everything            call every function that reaches drivers, with numbered arguments
 //   name_from FUNCTION    look up one of the fakes' functions, without and with the platform
 //   at_exit COMMAND...    from an atexit handler that was registered before start-up
-//   open PATH             load a library
+//   open PATH             load a library; open_in_thread does so from another thread
+//   contexts N KEPT       make N contexts of two types in turn, of which the first KEPT stay
+//   spare_entries         count the entries that clGetPlatformIDs leaves NULL in an array of 4
 //
 // An argument is a number, a kind of object, `err`, `out` (a buffer), [a,list] or 'text.
+#include <pthread.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <deque>
@@ -46,6 +50,41 @@ cl_platform_id first_platform_of(const std::string& loader) {
   return platform;
 }
 
+void open_in_thread(std::string path) {
+  const auto open = [](void* data) {
+    return test_system::open_library(*static_cast<std::string*>(data));
+  };
+  pthread_t thread{};
+  void* library = nullptr;
+  pthread_create(&thread, nullptr, open, &path);
+  pthread_join(thread, &library);
+  say(library != nullptr ? "opened" : "not opened");
+}
+
+// For the fake's table_per_context.
+void make_contexts(int count, int kept) {
+  int right = 0;
+  for (int index = 0; index < count; ++index) {
+    const bool cpu = index % 2 == 0;
+    const cl_device_type type = cpu ? CL_DEVICE_TYPE_CPU : CL_DEVICE_TYPE_GPU;
+    cl_context context = clCreateContextFromType(nullptr, type, nullptr, nullptr, nullptr);
+    const cl_int newer = clSetContextDestructorCallback(context, nullptr, nullptr);
+    if (clRetainContext(context) == static_cast<cl_int>(type) &&
+        newer == (cpu ? CL_INVALID_OPERATION : CL_SUCCESS)) {
+      ++right;
+    }
+    if (index >= kept) clReleaseContext(context);
+  }
+  say("rightly routed " + std::to_string(right));
+}
+
+void count_spare_entries() {
+  std::array<cl_platform_id, 4> entries{};
+  entries.fill(reinterpret_cast<cl_platform_id>(&entries));
+  clGetPlatformIDs(4, entries.data(), nullptr);
+  say("spare " + std::to_string(std::count(entries.begin(), entries.end(), nullptr)));
+}
+
 class Client {
  public:
   void run(const std::string& command) {
@@ -63,6 +102,9 @@ class Client {
     if (verb == "open") {
       return say(test_system::open_library(rest) != nullptr ? "opened" : "not opened");
     }
+    if (verb == "open_in_thread") return open_in_thread(rest);
+    if (verb == "contexts") return make_contexts(std::stoi(words[1]), std::stoi(words[2]));
+    if (verb == "spare_entries") return count_spare_entries();
     if (verb == "loader_info") return print_loader_info();
     call(words);
   }

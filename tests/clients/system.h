@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdio>
+#include <cstdlib>
 #include <string>
 
 #ifdef _WIN32
@@ -11,6 +12,7 @@
 #include <dlfcn.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <unwind.h>
 #define TEST_EXPORT extern "C" __attribute__((visibility("default")))
 #endif
 
@@ -47,6 +49,9 @@ inline void* find_symbol(void* library, const char* name) {
 inline void* loader_library() { return GetModuleHandleW(L"OpenCL.dll"); }
 inline void sleep_ms(int milliseconds) { Sleep(static_cast<DWORD>(milliseconds)); }
 inline void set_variable(const std::string& name) { _putenv((name + "=1").c_str()); }
+inline void throw_foreign_exception() {
+  RaiseException(0xE06D7363, EXCEPTION_NONCONTINUABLE, 0, nullptr);
+}
 
 // The end of a writable page that an unreadable one follows.
 inline char* memory_before_a_gap() {
@@ -72,6 +77,11 @@ inline void* find_symbol(void* library, const char* name) { return dlsym(library
 inline void* loader_library() { return RTLD_DEFAULT; }
 inline void sleep_ms(int milliseconds) { usleep(static_cast<useconds_t>(milliseconds) * 1000); }
 inline void set_variable(const std::string& name) { setenv(name.c_str(), "1", 1); }
+inline void throw_foreign_exception() {
+  static _Unwind_Exception exception{};
+  _Unwind_RaiseException(&exception);
+  std::abort();
+}
 
 // The end of a writable page that an unreadable one follows.
 inline char* memory_before_a_gap() {

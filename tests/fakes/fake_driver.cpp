@@ -2,11 +2,11 @@
 // Its configuration (config.h) decides the rest; faults.h has the keys for misbehaviour.
 //
 //   name, vendor, version, extensions, suffix, device, driver_version   what it answers
-//   platforms, gpus, cpus, accelerators, null_platform, error           what it lists
+//   platforms, gpus, cpus, accelerators, customs, null_platform, error  what it lists
 //   length, tail (garbage, zeros, vtable), storage (bss, heap)          its table, by default
 //                                                                       before an unmapped page
 //   holes, junk, traps           slots that hold NULL, data, or code that aborts
-//   no_table, table_per_type, icd2 (or icd2=one_tag)
+//   no_table, table_per_type, table_per_context, icd2 (or icd2=one_tag)
 //   named, unnamed               functions that it gives, or refuses, by name
 //   sibling, sibling_in          a library that it opens at that step
 //   journal_calls, chatter, mark, wrong_result, build_error, out_of_order, sub_devices, idle
@@ -90,6 +90,7 @@ cl_int device_ids(cl_platform_id platform, cl_device_type type, cl_uint capacity
   cl_uint found = 0;
   for (auto& device : state->platforms[platform_of(platform)].devices) {
     if ((device.type & type) == 0 || lost_its_devices) continue;
+    if (device.type == CL_DEVICE_TYPE_CUSTOM && type == CL_DEVICE_TYPE_ALL) continue;
     if (is_real(devices) && found < capacity) {
       devices[found] = reinterpret_cast<cl_device_id>(&device);
     }
@@ -104,6 +105,7 @@ cl_int device_info(cl_device_id device, cl_device_info name, size_t size, void* 
   const auto text = [&](const std::string& answer_text) {
     return answer(answer_text, size, value, size_ret);
   };
+  if (name == CL_DEVICE_NAME) reach("device_info");
   const void* related = object_in<cl_platform_id>(platform_of(device));
   switch (name) {
     case CL_DEVICE_NAME:
@@ -238,6 +240,39 @@ cl_int CL_API_CALL not_a_slot() {
 
 cl_int CL_API_CALL finish_for_this_type(cl_command_queue /*queue*/) { return 77; }
 
+// A context with a table of its own. A released one is used again, as malloc would have it.
+struct OwnContext {
+  Object object;
+  cleat::Slots table;
+};
+OwnContext* released_context = nullptr;
+
+template <cl_int Answer>
+cl_int CL_API_CALL retain_own_context(cl_context /*context*/) {
+  return Answer;
+}
+
+cl_int CL_API_CALL release_own_context(cl_context context) {
+  released_context = reinterpret_cast<OwnContext*>(context);
+  return CL_SUCCESS;
+}
+
+// clRetainContext gives the type. A CPU's context is of an older kind, with a shorter table.
+cl_context CL_API_CALL create_own_context(const cl_context_properties* /*properties*/,
+                                          cl_device_type type,
+                                          cleat::ContextErrorCallback /*notify*/,
+                                          void* /*user_data*/, cl_int* /*error*/) {
+  OwnContext* context = std::exchange(released_context, nullptr);
+  if (context == nullptr) context = new OwnContext;
+  *context = {{context->table.data()}, every_function()};
+  const bool cpu = type == CL_DEVICE_TYPE_CPU;
+  context->table[slot::clRetainContext] =
+      cpu ? address_of(retain_own_context<2>) : address_of(retain_own_context<4>);
+  context->table[slot::clReleaseContext] = address_of(release_own_context);
+  if (cpu) std::fill(&context->table[slot::clCreateSubDevices], context->table.end(), &state);
+  return reinterpret_cast<cl_context>(context);
+}
+
 }  // namespace
 }  // namespace fake
 
@@ -278,6 +313,9 @@ void** make_table() {
     if (config().lists("junk", cleat::name_of[index])) words[index] = &state;
     if (config().lists("traps", cleat::name_of[index])) words[index] = address_of(not_a_slot);
   }
+  if (config().has("table_per_context")) {
+    words[slot::clCreateContextFromType] = address_of(create_own_context);
+  }
 #ifdef FAKE_USES_API_NAMES
   words[slot::clFinish] = address_of(&::clFinish);
   words[slot::clGetPlatformInfo] = address_of(&::clGetPlatformInfo);
@@ -315,6 +353,7 @@ void make_platforms() {
     add_devices(config().number("gpus"), CL_DEVICE_TYPE_GPU);
     add_devices(config().number("cpus", 1), CL_DEVICE_TYPE_CPU);
     add_devices(config().number("accelerators"), CL_DEVICE_TYPE_ACCELERATOR);
+    add_devices(config().number("customs"), CL_DEVICE_TYPE_CUSTOM);
   }
 }
 
@@ -362,6 +401,7 @@ const char* CL_API_CALL own_name() {
 }
 
 void* function_named(const std::string& name) {
+  if (state->journals_calls) config().journal("asked for " + name);
   if (config().lists("unnamed", name)) return nullptr;
   if (name == "clIcdGetPlatformIDsKHR") return address_of(platform_ids);
   if (name == "clIcdGetFunctionAddressForPlatformKHR") return address_of(icd2_function);
@@ -395,6 +435,13 @@ const struct Constructor {
 TEST_EXPORT void* CL_API_CALL clGetExtensionFunctionAddress(const char* name) {
   return fake::function_named(name);
 }
+
+#ifdef FAKE_LOOKS_LIKE_A_LOADER
+TEST_EXPORT cl_int CL_API_CALL clGetPlatformIDs(cl_uint capacity, cl_platform_id* platforms,
+                                                cl_uint* count) {
+  return fake::platform_ids(capacity, platforms, count);
+}
+#endif
 
 #ifdef FAKE_USES_API_NAMES
 TEST_EXPORT cl_int CL_API_CALL clIcdGetPlatformIDsKHR(cl_uint capacity, cl_platform_id* platforms,

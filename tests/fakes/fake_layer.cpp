@@ -1,5 +1,6 @@
 // A layer that prints a line for each clGetPlatformIDs, clFinish and clDeinitLayer it sees.
-// FAKE_OLD_LAYER has clInitLayer alone. Keys: name, api_version, error, entries, copies, reenter.
+// FAKE_OLD_LAYER has clInitLayer alone. Keys: name, api_version, error, entries, copies, reenter,
+// throws, lists_at_end.
 #include "fakes/config.h"
 
 namespace {
@@ -31,6 +32,7 @@ cl_int initialise(const std::string& how, cl_uint offered, void* const* target, 
   config().journal(how + " " + std::to_string(offered));
   if (config().has("error")) return config().number("error");
   if (config().has("reenter")) fake::call_the_loader();
+  if (config().has("throws")) throw 42;
   below = reinterpret_cast<const cleat::Slots*>(target);
   if (config().has("copies")) own = *below;
   own[slot::clGetPlatformIDs] = cleat::address_of(get_platform_ids);
@@ -38,6 +40,12 @@ cl_int initialise(const std::string& how, cl_uint offered, void* const* target, 
   *count = static_cast<cl_uint>(config().number("entries", slot::count));
   *table = own.data();
   return CL_SUCCESS;
+}
+
+// It was loaded after the loader, and so ends after it.
+[[gnu::destructor]] void list_at_end() {
+  cl_uint count = 0;
+  if (config().has("lists_at_end")) get_platform_ids(0, nullptr, &count);
 }
 
 }  // namespace

@@ -1,7 +1,9 @@
 // The ways in which the fake driver misbehaves, and when.
 //
 //   fault=KIND, fault_in=STEP   segfault, abort, exit, throw, hang, kill, stop, flood, slow,
-//                               reenter, reenter_in_thread, or empty (no device from then on)
+//                               throw_int, throw_bad_alloc, throw_foreign (as Microsoft's compiler
+//                               does), reenter, reenter_in_thread, or empty (no device from then
+//                               on)
 //   fault_after=MARK            only once a driver with mark=MARK has loaded into the process
 //   fault_once=1                only the first time ever
 #pragma once
@@ -54,6 +56,9 @@ inline void reach(const std::string& step) {
   if (kind == "abort") std::abort();
   if (kind == "exit") std::exit(0);
   if (kind == "throw") throw std::runtime_error("a driver's exception");
+  if (kind == "throw_int") throw 42;
+  if (kind == "throw_bad_alloc") throw std::bad_alloc();
+  if (kind == "throw_foreign") test_system::throw_foreign_exception();
   if (kind == "slow") test_system::sleep_ms(config().number("delay_ms"));
   if (kind == "empty") lost_its_devices = true;
   if (kind == "reenter") call_the_loader();

@@ -35,8 +35,7 @@ std::vector<PlatformInfo> sample_platforms() {
            "OpenCL 3.0",
            {1, 0, 1},
            {{"Device", "Vendor", "OpenCL 3.0", "1.2.3", 4, false, {}}},
-           "clFlush",
-           ""}};
+           {"clFlush", ""}}};
 }
 
 void run_icd(std::string_view bytes) {
@@ -80,7 +79,7 @@ void run_cache(std::string_view bytes) {
 
 Strings cache_seeds(const std::string& /*samples*/, const std::string& /*source*/) {
   Verdict verdict;
-  verdict.request = {"a.icd", "/lib/a.so", {{"/lib/b.so", "b.so", "/c/b.so", true}}};
+  verdict.request = {"a.icd", "/lib/a.so", "a.so", {{"/lib/b.so", "b.so", "/c/b.so", true}}};
   verdict.withheld = {Cause::crashed, {"clGetDeviceIDs", "words", "SIGSEGV"}};
   verdict.platforms = sample_platforms();
   return {encode(StoredPlan{"key", "max", {{"/lib", {}, {"c.so"}}}, {verdict, verdict}})};

@@ -113,6 +113,23 @@ TEST(Calls, ListingPlatformsChecksItsArguments) {
                           "PlatformIDs 0 out=object", "DeviceIDs 0 out=1"));
 }
 
+TEST(Calls, UnusedEntriesOfThePlatformArrayBecomeNull) {
+  Machine machine;
+  EXPECT_THAT(machine.run({"spare_entries"}).after("spare "), ElementsAre("4"));
+  machine.install("good");
+  EXPECT_THAT(machine.run({"spare_entries"}).after("spare "), ElementsAre("3"));
+}
+
+TEST(Calls, LookingUpTheLoadersOwnFunctionsStartsNoDriver) {
+  Machine machine;
+  const auto driver = machine.install("good");
+  const auto story =
+      machine.run({"clGetExtensionFunctionAddress 'clGetGLContextInfoKHR", "loader_info",
+                   "clGetExtensionFunctionAddressForPlatform 0 'clCreateSubDevicesEXT"});
+  EXPECT_THAT(story.after("clGetExtensionFunctionAddress"), Each(EndsWith(" object")));
+  EXPECT_THAT(driver.journal(""), IsEmpty());
+}
+
 TEST(Calls, ANullPlatformMeansTheDefaultOne) {
   Machine machine;
   machine.install("a", {"cpus=2"});

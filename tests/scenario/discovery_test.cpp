@@ -168,15 +168,86 @@ TEST(Discovery, PlatformsGoByFilenamesThenDevicesThenName) {
       ElementsAre("z", "y", "e-gpu", "d-cpus", "c-cpu-and-more", "B-cpu2", "b-cpu", "a-none");
   const auto as_found =
       ElementsAre("z", "y", "B-cpu2", "a-none", "b-cpu", "c-cpu-and-more", "d-cpus", "e-gpu");
-  if (target().windows) {
-    EXPECT_THAT(machine.run({"list"}).platforms(), as_found);
+  for (const char* probe : {"auto", "off"}) {
+    machine.set("CLEAT_PROBE", probe);
+    machine.unset("OCL_ICD_PLATFORM_SORT");
+    EXPECT_THAT(machine.run({"list"}).platforms(), target().windows ? as_found : by_devices);
     machine.set("OCL_ICD_PLATFORM_SORT", "devices");
+    EXPECT_THAT(
+        machine.run({"list"}).platforms(),
+        ElementsAre("y", "e-gpu", "d-cpus", "c-cpu-and-more", "B-cpu2", "b-cpu", "z", "a-none"));
   }
-  EXPECT_THAT(machine.run({"list"}).platforms(), by_devices);
-  machine.set("CLEAT_PROBE", "off");
-  EXPECT_THAT(machine.run({"list"}).platforms(), by_devices);
   machine.set("OCL_ICD_PLATFORM_SORT", "none");
   EXPECT_THAT(machine.run({"list"}).platforms(), as_found);
+}
+
+TEST(Discovery, CustomDevicesCount) {
+  Machine machine;
+  machine.install("a-none", {"cpus=0"});
+  machine.install("custom", {"cpus=0", "customs=2"});
+  machine.set("OCL_ICD_PLATFORM_SORT", "devices");
+  const auto story = machine.run({"list", "report"});
+  EXPECT_THAT(story.platforms(), ElementsAre("custom", "a-none"));
+  EXPECT_EQ(story.driver("custom.icd", "status"), "ok");
+  EXPECT_EQ(story.driver("custom.icd", "platforms/0/devices/1/type"), "custom");
+  machine.set("CLEAT_SKIP_EMPTY", "1");
+  EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("custom"));
+}
+
+TEST(Discovery, ALoaderIsToldByWhatItDoesAndNotByItsName) {
+  Machine machine;
+  const Fake driver{"embedded", Machine::copy(target().library("fake_driver_like_a_loader"),
+                                              machine.root / "soc" / target().loader.filename())};
+  driver.configure({});
+  machine.register_library("embedded", driver.library);
+  machine.register_library(
+      "renamed", Machine::copy(target().loader, machine.root / ("x" + target().library_suffix)));
+  const auto story = machine.run({"kernels", "report"});
+  EXPECT_THAT(story.computed(), ElementsAre("embedded"));
+  EXPECT_THAT(story.driver("renamed.icd", "reason"), HasSubstr("is an ICD loader"));
+}
+
+struct Namesakes : Test {
+  void install_twice(const Options& options) {
+    for (const auto& [name, file] : {std::pair("first", first), {"second", second}}) {
+      write_file(file, machine.place(name, options).spelled());
+    }
+    machine.set_paths("OCL_ICD_VENDORS", {first.parent_path(), second.parent_path()});
+  }
+
+  Machine machine;
+  const fs::path first = machine.root / "env, mine/pocl.icd";
+  const fs::path second = machine.vendors / "pocl.icd";
+};
+
+TEST_F(Namesakes, OfTwoThatClashTheFirstIsUsedWithNoWarningAndTheRemedySwapsThem) {
+  install_twice(fault("abort", "constructor", {"mark=pocl", "fault_after=pocl"}));
+  for (const char* probe : {"auto", "auto", "off"}) {
+    machine.set("CLEAT_PROBE", probe);
+    machine.unset("CLEAT_DRIVERS");
+    const auto story = machine.run({"kernels", "report"});
+    EXPECT_THAT(story.computed(), ElementsAre("first"));
+    EXPECT_EQ(story.log, "");
+    EXPECT_EQ(story.json("/drivers/1/status"), "skipped");
+    EXPECT_THAT(story.json("/drivers/1/reason"), HasSubstr(target().spell(first)));
+    const std::string remedy = story.json("/drivers/1/remedy");
+    const size_t start = remedy.find('!');
+    machine.set("CLEAT_DRIVERS", remedy.substr(start, remedy.rfind('\'') - start));
+    EXPECT_THAT(machine.run({"kernels"}).computed(), ElementsAre("second"));
+  }
+}
+
+TEST_F(Namesakes, TwoThatWorkTogetherAreBothOfferedAndToldApartByPath) {
+  install_twice({});
+  machine.set("CLEAT_LOG", "info");
+  const auto story = machine.run({"list"});
+  EXPECT_THAT(story.platforms(), ElementsAre("first", "second"));
+  EXPECT_THAT(story.log,
+              AllOf(HasSubstr(target().spell(first)), HasSubstr(target().spell(second))));
+  for (const auto& path : {second, machine.vendors, machine.vendors / "*"}) {
+    machine.set("CLEAT_DRIVERS", target().spell(path));
+    EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("second")) << path;
+  }
 }
 
 TEST(Discovery, TheVendorsVariableTakesFoldersFilesAndLibraries) {

@@ -26,7 +26,8 @@ void expect_fallbacks(Options options, const std::vector<Fallback>& fallbacks) {
   EXPECT_THAT(machine.run(commands).after("cl"), ElementsAreArray(results));
   Strings journal = driver.calls();
   std::erase_if(journal, [](const std::string& line) {
-    return line.starts_with("clGetCommandQueueInfo") || line.starts_with("clGetDeviceInfo");
+    return line.starts_with("clGetCommandQueueInfo") || line.starts_with("clGetDeviceInfo") ||
+           line.starts_with("clGetExtensionFunctionAddressForPlatform");
   });
   EXPECT_THAT(journal, ElementsAreArray(calls));
 }
@@ -177,6 +178,31 @@ TEST(Fallbacks, DevicesOfOldDriversAreCountedOnlyIfTheyAreSubDevices) {
   expect_fallbacks(old_driver_with("sub_devices=1"),
                    {{"clRetainDevice device", "0", {"clRetainDeviceEXT device"}},
                     {"clReleaseDevice device", "0", {"clReleaseDeviceEXT device"}}});
+}
+
+TEST(Fallbacks, AnOldDriverThatMadeASubDeviceCountsDevicesItself) {
+  expect_fallbacks(
+      {"version=OpenCL 1.0", "holes=clRetainDeviceEXT clReleaseDeviceEXT"},
+      {{"clRetainDevice device", "0", {}},
+       {"clCreateSubDevices device 1 2 3 4", "0", {"clCreateSubDevices device 1 2 3 4"}},
+       {"clRetainDevice device", "0", {"clRetainDevice device"}},
+       {"clReleaseDevice device", "0", {"clReleaseDevice device"}}});
+}
+
+TEST(Fallbacks, AKhrFormIsAskedForOnceAtTheFirstCall) {
+  Machine machine;
+  const auto driver = machine.install(
+      "driver",
+      {"version=OpenCL 2.0", "length=137", "journal_calls=1", "named=clCreateProgramWithILKHR"});
+  machine.run({"kernels"});
+  EXPECT_THAT(driver.journal(""), Each(Not(ContainsRegex("ForPlatform|ILKHR|SizeKHR"))));
+  machine.run(
+      {"use 0", "clCreateProgramWithIL context 1 2 err", "clCreateProgramWithIL context 1 2 err"});
+  EXPECT_THAT(driver.journal("app asked for "), Contains("clCreateProgramWithILKHR").Times(1));
+  for (const char* command : {"report", "check"}) {
+    EXPECT_THAT(machine.run({command}).driver("driver.icd", "platforms/0/fallback_calls"),
+                HasSubstr("clCreateProgramWithIL"));
+  }
 }
 
 TEST(Fallbacks, KhrFormsAreUsedWhereTheDriverOffersThem) {

@@ -24,6 +24,13 @@ TEST(Layers, TheLastLoadedIsCalledFirstAndEndedFirst) {
   EXPECT_EQ(story.log, "");
 }
 
+TEST(Layers, TheyEndAfterTheProgramsOwnExitHandlers) {
+  Machine machine;
+  machine.set_paths("OPENCL_LAYERS", {machine.place("layer", {}, "fake_layer").library});
+  EXPECT_THAT(machine.run({"list", "at_exit clFinish 0"}).after("layer: "),
+              ElementsAre("clGetPlatformIDs", "clFinish", "clDeinitLayer, below it 0"));
+}
+
 TEST(Layers, TheySeeEveryCallOnAHandleNotJustTheFirst) {
   Machine machine;
   machine.install("good");
@@ -56,12 +63,13 @@ TEST(Layers, BadOnesAreSkippedWithTheReason) {
                     {machine.place("future", {"api_version=200"}, "fake_layer").library,
                      machine.place("failing", {"error=-5"}, "fake_layer").library,
                      machine.place("plain", {}, "helper").library, machine.root / "gone.so",
-                     machine.place("fine", {}, "fake_old_layer").library});
+                     machine.place("fine", {}, "fake_old_layer").library,
+                     machine.place("throwing", {"throws=1"}, "fake_layer").library});
   const auto story = machine.run({"list", "report"});
   EXPECT_THAT(story.platforms(), ElementsAre("good"));
   EXPECT_THAT(lines_of(story.log),
               ElementsAre(HasSubstr("version 200"), HasSubstr("CL_OUT_OF_RESOURCES"),
-                          HasSubstr("not a layer"), HasSubstr("not found")));
+                          HasSubstr("not a layer"), HasSubstr("not found"), HasSubstr("threw")));
   EXPECT_EQ(story.json("/layers/4/status"), "ok");
   EXPECT_EQ(story.json("/layers/4/description"), "fine");
 }

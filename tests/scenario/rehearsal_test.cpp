@@ -51,6 +51,29 @@ INSTANTIATE_TEST_SUITE_P(
             Values("constructor", "platform_ids", "platform_info", "device_ids")),
     [](const auto& test) { return std::get<0>(test.param) + "_in_" + std::get<1>(test.param); });
 
+class UnrehearsedException : public TestWithParam<const char*> {};
+
+TEST_P(UnrehearsedException, CostsItsDriverAloneAtEveryStep) {
+  Machine machine;
+  for (const char* step : {"platform_ids", "platform_info", "device_ids", "device_info"}) {
+    machine.install(std::string("bad-") + step, fault(GetParam(), step));
+  }
+  machine.install("good");
+  machine.set("CLEAT_PROBE", "off");
+  machine.set("CLEAT_QUIET", "1");
+  machine.set("OCL_ICD_PLATFORM_SORT", "devices");
+  const auto counted = machine.run({"list", "report"});
+  EXPECT_THAT(counted.platforms(), ElementsAre("bad-device_info", "good"));
+  EXPECT_THAT(lines_of(counted.log), AllOf(SizeIs(3), Each(HasSubstr("is withheld: it threw"))));
+  EXPECT_THAT(counted.driver("bad-device_info.icd", "reason"), HasSubstr("it threw"));
+  write_file(machine.vendors / "site.rules", "deny device=none reason=describes");
+  EXPECT_THAT(machine.run({"kernels"}).computed(), ElementsAre("good"));
+}
+
+INSTANTIATE_TEST_SUITE_P(Rehearsal, UnrehearsedException,
+                         Values("throw", "throw_int", "throw_bad_alloc", "throw_foreign"),
+                         [](const auto& test) { return test.param; });
+
 TEST(Rehearsal, TheWarningNamesHowTheDriverEnded) {
   Machine machine;
   machine.install("a", fault("segfault", "platform_ids"));

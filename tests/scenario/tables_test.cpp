@@ -113,6 +113,13 @@ TEST(Tables, EachTypeOfObjectMayHaveItsOwn) {
   EXPECT_THAT(story.log, HasSubstr("typed.icd: the driver lacks clFlush"));
 }
 
+TEST(Tables, OneThatIsFreedMayGiveItsAddressToAnother) {
+  Machine machine;
+  machine.install("heap", {"table_per_context=1", "no_journal=1"});
+  EXPECT_THAT(machine.run({"contexts 10 0", "contexts 2000 1990"}).after("rightly routed "),
+              ElementsAre("10", "2000"));
+}
+
 TEST(Tables, PlatformInfoMayComeByNameAlone) {
   Machine machine;
   machine.install("named", {"holes=clGetPlatformInfo", "named=clGetPlatformInfo"});

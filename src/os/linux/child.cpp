@@ -91,7 +91,8 @@ struct Child::Handles {
   Descriptor output;
 };
 
-Child::Child(const std::string& library, const std::string& request, const Strings& environment)
+Child::Child(const std::string& library, const std::string& request, const Strings& environment,
+             const Strings& library_folders)
     : handles_(std::make_unique<Handles>()) {
   Pipe records;
   Pipe output;
@@ -99,7 +100,9 @@ Child::Child(const std::string& library, const std::string& request, const Strin
     error_ = error_text(errno);
     return;
   }
-  Strings arguments = {dynamic_linker_path(), library};
+  // The option overrules LD_LIBRARY_PATH, which may have changed since this process began.
+  Strings arguments = {dynamic_linker_path(), "--library-path", join(library_folders, ":"),
+                       library};
   constexpr size_t longest_argument = size_t{64} << 10;
   for (size_t at = 0; at < request.size(); at += longest_argument) {
     arguments.push_back(request.substr(at, longest_argument));

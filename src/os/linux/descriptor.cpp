@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <climits>
 #include <csignal>
+#include <vector>
 
 namespace cleat::os {
 
@@ -43,7 +44,7 @@ bool write_harmlessly(int descriptor, std::string_view bytes) {
 
 std::string read_up_to(int descriptor, size_t limit) {
   std::string bytes;
-  std::array<char, 4096> buffer;
+  std::vector<char> buffer(4096);
   while (bytes.size() < limit) {
     const size_t wanted = std::min(buffer.size(), limit - bytes.size());
     const auto count = uninterrupted([&] { return read(descriptor, buffer.data(), wanted); });
@@ -59,7 +60,7 @@ std::string read_kernel_file(const std::string& path) {
 }
 
 std::string read_link(const char* path) {
-  std::array<char, PATH_MAX> target;
+  std::vector<char> target(PATH_MAX);
   const auto length = readlink(path, target.data(), target.size());
   return length > 0 ? std::string(target.data(), static_cast<size_t>(length)) : std::string();
 }

@@ -52,14 +52,15 @@ Listing list_folder(const std::string& path) {
 bool is_absolute(std::string_view path) { return path.starts_with('/'); }
 
 std::string absolute(const std::string& path) {
-  std::array<char, PATH_MAX> current;
-  if (is_absolute(path) || getcwd(current.data(), current.size()) == nullptr) return path;
+  if (is_absolute(path)) return path;
+  std::vector<char> current(PATH_MAX);
+  if (getcwd(current.data(), current.size()) == nullptr) return path;
   if (path == ".") return current.data();
   return path_in(current.data(), path.starts_with("./") ? path.substr(2) : path);
 }
 
 std::string real_path(const std::string& path) {
-  std::array<char, PATH_MAX> resolved;
+  std::vector<char> resolved(PATH_MAX);
   return realpath(path.c_str(), resolved.data()) != nullptr ? resolved.data() : path;
 }
 

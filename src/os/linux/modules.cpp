@@ -5,13 +5,11 @@
 #include <link.h>
 
 #include <algorithm>
-#include <atomic>
 #include <climits>
 #include <span>
 
 #include "os/files.h"
 #include "os/linux/descriptor.h"
-#include "os/process.h"
 #include "support/path.h"
 
 namespace cleat::os {
@@ -92,21 +90,6 @@ void* without_error(void* symbol) {
   return symbol;
 }
 
-// A racing thread may have loaded the library and run its constructors. The dynamic linker's lock
-// orders that before this thread's use of it, but race detectors cannot see that lock, so this
-// waits for the others to leave dlopen. One that takes long is still waiting to enter.
-void* open_in_visible_order(const char* path) {
-  static constinit std::atomic<int> inside{0};
-  static constinit std::atomic<int> patience_ms{1000};
-  ++inside;
-  void* handle = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
-  --inside;
-  for (int waited_ms = 0; inside != 0 && waited_ms < patience_ms; sleep_ms(1)) {
-    if (++waited_ms == patience_ms) patience_ms = 0;
-  }
-  return handle;
-}
-
 link_map* own_link_map() {
   Dl_info info{};
   void* map = nullptr;
@@ -127,7 +110,7 @@ std::optional<Module> Library::module() const {
 void* find_global_symbol(const char* name) { return without_error(dlsym(RTLD_DEFAULT, name)); }
 
 Library open_library(const std::string& path) {
-  if (void* handle = open_in_visible_order(path.c_str())) return {handle, {}};
+  if (void* handle = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL)) return {handle, {}};
   const char* error = dlerror();
   return {nullptr, error != nullptr ? error : path};
 }
@@ -142,7 +125,7 @@ std::string own_file() {
   link_map* map = own_link_map();
   if (map == nullptr || *map->l_name == '\0') return read_link("/proc/self/exe");
   // A relative name is from before any chdir; the dynamic linker noted the folder then.
-  std::array<char, PATH_MAX> origin{};
+  std::vector<char> origin(PATH_MAX);
   if (is_absolute(map->l_name) || dlinfo(map, RTLD_DI_ORIGIN, origin.data()) != 0) {
     return map->l_name;
   }
@@ -200,11 +183,11 @@ Range code_around(const void* address) {
 
 Strings system_library_folders() {
   Strings folders;
-  // The C library's folder gives the distribution's layout, such as /lib/x86_64-linux-gnu.
-  if (const auto libc = module_at(gnu_get_libc_version())) {
-    const std::string folder = folder_of(libc->path);
-    folders = {folder, folder.starts_with("/usr/") ? folder.substr(4) : "/usr" + folder};
-  }
+  // The C library's folder gives the distribution's layout, such as /lib/x86_64-linux-gnu, unless
+  // the program has brought its own.
+  const std::string own = folder_of(module_at(gnu_get_libc_version()).value_or(Module()).path);
+  if (own.starts_with("/lib")) folders = {own, "/usr" + own};
+  if (own.starts_with("/usr/lib")) folders = {own, own.substr(4)};
   for (const char* folder : {"/lib64", "/usr/lib64", "/lib", "/usr/lib"}) add_once(folders, folder);
   return folders;
 }

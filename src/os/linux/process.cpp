@@ -1,7 +1,9 @@
 #include "os/process.h"
 
+#include <linux/futex.h>
 #include <pthread.h>
 #include <sys/auxv.h>
+#include <sys/syscall.h>
 
 #include <cstdio>
 #include <ctime>
@@ -10,6 +12,13 @@
 
 namespace cleat::os {
 namespace {
+
+constinit std::atomic<void (*)()> final_function{nullptr};
+
+// The priority puts it last among the program's own, where Cleat is linked statically.
+[[gnu::destructor(101)]] void run_final_function() {
+  if (const auto function = final_function.load()) function();
+}
 
 void flush_standard_streams() {
   std::fflush(stdout);
@@ -40,6 +49,17 @@ void sleep_ms(int milliseconds) {
   timespec left{milliseconds / 1000, milliseconds % 1000 * 1'000'000L};
   uninterrupted([&] { return nanosleep(&left, &left); });
 }
+
+void wait_while(const std::atomic<uint32_t>& word, uint32_t value, int milliseconds) {
+  const timespec limit{milliseconds / 1000, milliseconds % 1000 * 1'000'000L};
+  syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, value, &limit, nullptr, 0);
+}
+
+void wake_waiters(const std::atomic<uint32_t>& word) {
+  syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, 1, nullptr, nullptr, 0);
+}
+
+void run_after_program_ends(void (*function)()) { final_function = function; }
 
 void write_to_stderr(std::string_view text) { write_harmlessly(STDERR_FILENO, text); }
 

@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <array>
 
+#include "os/files.h"
 #include "os/windows/win32.h"
+#include "support/path.h"
 
 namespace cleat::os {
 namespace {
@@ -48,7 +50,12 @@ bool spawn(const std::string& library, const Strings& environment, std::array<HA
   if (InitializeProcThreadAttributeList(startup.lpAttributeList, 1, 0, &size) == 0) return false;
 
   const std::string program = path_from(GetSystemDirectoryW) + "\\rundll32.exe";
-  std::wstring command = widen(concat({"\"", program, "\" \"", library, "\",#1"}));
+  // rundll32 takes any comma for the end of the path. Such a child starts in the DLL's folder
+  // instead, and goes back to this process's by itself.
+  const bool from_folder = contains(library, ",");
+  const std::string path = from_folder ? path_in(".", file_name(library)) : library;
+  const std::wstring folder = widen(folder_of(library));
+  std::wstring command = widen(concat({"\"", program, "\" \"", path, "\",#1"}));
   std::wstring variables = environment_block(environment);
   constexpr DWORD flags = CREATE_SUSPENDED | CREATE_NO_WINDOW | CREATE_NEW_PROCESS_GROUP |
                           CREATE_UNICODE_ENVIRONMENT | EXTENDED_STARTUPINFO_PRESENT;
@@ -56,7 +63,8 @@ bool spawn(const std::string& library, const Strings& environment, std::array<HA
       UpdateProcThreadAttribute(startup.lpAttributeList, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST,
                                 inherited.data(), sizeof inherited, nullptr, nullptr) != 0 &&
       CreateProcessW(widen(program).c_str(), command.data(), nullptr, nullptr, TRUE, flags,
-                     variables.data(), nullptr, &startup.StartupInfo, &process) != 0;
+                     variables.data(), from_folder ? folder.c_str() : nullptr, &startup.StartupInfo,
+                     &process) != 0;
   DeleteProcThreadAttributeList(startup.lpAttributeList);
   return started;
 }
@@ -89,7 +97,8 @@ struct Child::Handles {
   Handle output;
 };
 
-Child::Child(const std::string& library, const std::string& request, const Strings& environment)
+Child::Child(const std::string& library, const std::string& request, const Strings& environment,
+             const Strings& /*library_folders*/)
     : handles_(std::make_unique<Handles>()) {
   // The request fits its pipe, and is there before the child starts.
   Pipe input(request.size() + 4096);
@@ -97,7 +106,8 @@ Child::Child(const std::string& library, const std::string& request, const Strin
   Pipe output(size_t{64} << 10);
   Strings marked = environment;
   marked.push_back(
-      concat({child_variable, "=", decimal(reinterpret_cast<intptr_t>(records.writer.get()))}));
+      concat({child_variable, "=", decimal(reinterpret_cast<intptr_t>(records.writer.get())), " ",
+              absolute(".")}));
   PROCESS_INFORMATION process{};
   if (!write_all(input.writer.get(), request) ||
       !spawn(library, marked, {input.reader.get(), output.writer.get(), records.writer.get()},

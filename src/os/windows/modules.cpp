@@ -60,14 +60,15 @@ std::optional<Module> Library::module() const { return module_of(static_cast<HMO
 void* find_global_symbol(const char* /*name*/) { return nullptr; }
 
 Library open_library(const std::string& path) {
-  // Its own folder, the application's and the system's: never the current folder.
+  // Never the current folder, and not yet the program's, whose DLLs would shadow the system's.
   const bool bare = is_bare_name(path);
-  const DWORD search =
-      LOAD_LIBRARY_SEARCH_DEFAULT_DIRS | (bare ? 0 : LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR);
-  if (HMODULE handle =
-          LoadLibraryExW(widen(bare ? path : absolute(path)).c_str(), nullptr, search)) {
-    return {handle, {}};
+  const std::wstring name = widen(bare ? path : absolute(path));
+  const DWORD search = LOAD_LIBRARY_SEARCH_SYSTEM32 | (bare ? 0 : LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR);
+  HMODULE handle = LoadLibraryExW(name.c_str(), nullptr, search);
+  if (handle == nullptr && GetLastError() == ERROR_MOD_NOT_FOUND) {
+    handle = LoadLibraryExW(name.c_str(), nullptr, search | LOAD_LIBRARY_SEARCH_USER_DIRS);
   }
+  if (handle != nullptr) return {handle, {}};
   const DWORD error = GetLastError();
   // Windows turns an exception in a DLL's start-up into a failure, but the damage is done.
   if (error == ERROR_NOACCESS) end_if_child(EXCEPTION_ACCESS_VIOLATION);
@@ -83,7 +84,7 @@ void pin_own_file() {
   handle_at(reinterpret_cast<void*>(&own_file), GET_MODULE_HANDLE_EX_FLAG_PIN);
 }
 
-Strings process_library_folders() { return {}; }
+Strings process_library_folders() { return {folder_of(path_of(nullptr))}; }
 
 std::vector<Module> loaded_modules() {
   std::vector<HMODULE> handles(4096);
@@ -126,9 +127,7 @@ std::vector<const void*> call_stack() {
   return {frames.begin(), frames.end()};
 }
 
-Strings system_library_folders() {
-  return {folder_of(path_of(nullptr)), path_from(GetSystemDirectoryW)};
-}
+Strings system_library_folders() { return {path_from(GetSystemDirectoryW)}; }
 
 std::string linker_cache_file() { return {}; }
 

@@ -4,6 +4,7 @@
 #include <io.h>
 
 #include <cstdio>
+#include <cstdlib>
 
 #include "os/windows/win32.h"
 
@@ -11,6 +12,10 @@ namespace cleat::os {
 namespace {
 
 constexpr std::array<DWORD, 2> standard_handles = {STD_OUTPUT_HANDLE, STD_ERROR_HANDLE};
+
+// Not WaitOnAddress, which would add a DLL to the imports.
+SRWLOCK waiters_lock = SRWLOCK_INIT;
+CONDITION_VARIABLE waiters = CONDITION_VARIABLE_INIT;
 
 }  // namespace
 
@@ -45,6 +50,23 @@ int64_t monotonic_microseconds() {
 }
 
 void sleep_ms(int milliseconds) { Sleep(static_cast<DWORD>(milliseconds)); }
+
+void wait_while(const std::atomic<uint32_t>& word, uint32_t value, int milliseconds) {
+  AcquireSRWLockExclusive(&waiters_lock);
+  if (word == value) {
+    SleepConditionVariableSRW(&waiters, &waiters_lock, static_cast<DWORD>(milliseconds), 0);
+  }
+  ReleaseSRWLockExclusive(&waiters_lock);
+}
+
+void wake_waiters(const std::atomic<uint32_t>& /*word*/) {
+  AcquireSRWLockExclusive(&waiters_lock);
+  WakeAllConditionVariable(&waiters);
+  ReleaseSRWLockExclusive(&waiters_lock);
+}
+
+// A DLL's handlers run as it is detached.
+void run_after_program_ends(void (*function)()) { std::atexit(function); }
 
 void write_to_stderr(std::string_view text) { write_text(GetStdHandle(STD_ERROR_HANDLE), text); }
 

@@ -40,7 +40,7 @@ INSTANTIATE_TEST_SUITE_P(Hosts, AwkwardHost,
                          Values(Habit{"plain"}, Habit{"threads", "different answers: 1"},
                                 Habit{"inside_dlopen", "constructor saw 2"},
                                 Habit{"fork", "the fork saw 2"}, Habit{"cancel"},
-                                Habit{"own_children", "own child gave 42"},
+                                Habit{"small_stack"}, Habit{"own_children", "own child gave 42"},
                                 Habit{"closed_descriptors", "still closed"}, Habit{"broken_pipe"},
                                 Habit{"no_file_size"}, Habit{"errno", "errors kept"},
                                 Habit{"ignores_sigchld"}, Habit{"reaps"}, Habit{"timer"},
@@ -55,6 +55,39 @@ TEST(Hosts, RacingThreadsStartEachDriverOnce) {
   expect_undisturbed(machine.run_client("awkward_host", {"threads"}));
   EXPECT_EQ(driver.rehearsals(), 1);
   EXPECT_THAT(driver.did_in_app(), Contains("platform_ids").Times(2));  // the count, then the list
+}
+
+TEST(Hosts, AThreadThatWaitsForStartUpSleepsUntilItIsOver) {
+  Machine machine;
+  machine.install("slow", fault("slow", "platform_ids", {"delay_ms=300"}));
+  const auto story = machine.run_client("awkward_host", {"waiter"});
+  EXPECT_LT(std::stoi(story.after("woken ").at(0)), 100);
+}
+
+TEST(Hosts, TheSmallestStackIsEnoughForRepairsAndTheVerboseReport) {
+  Machine machine;
+  const auto driver = machine.install("needy", {}, "fake_driver_with_helper");
+  Machine::copy(target().library("helper"), driver.folder() / "libhelper.so");
+  Machine::copy(target().library("helper_crashing"), machine.app / "libhelper.so");
+  machine.install("new", {"icd2=1", "platforms=2"});
+  write_file(machine.vendors / "gone.icd", "libnowhere.so");
+  write_file(machine.vendors / "site.rules", "deny version<1 reason=old");
+  machine.set_paths("OPENCL_LAYERS", {machine.place("layer", {}, "fake_layer").library});
+  machine.set("CLEAT_LOG", "debug");
+  for (int start = 0; start < 2; ++start) {
+    EXPECT_THAT(machine.run_client("awkward_host", {"small_stack"}).platforms(), SizeIs(3));
+  }
+}
+
+TEST(Hosts, AnExceptionFromAConstructorLeavesOtherThreadsFreeToLoadLibraries) {
+  Machine machine;
+  machine.install("bad", fault("throw", "constructor"));
+  machine.install("good");
+  machine.set("CLEAT_PROBE", "off");
+  machine.set("ASAN_OPTIONS", "detect_leaks=0");  // dlopen is left no chance to tidy up
+  const auto story = machine.run({"list", "open_in_thread " + target().library("helper").string()});
+  EXPECT_THAT(story.lines(), ElementsAre(_, "platform good", "opened"));
+  EXPECT_THAT(story.log, HasSubstr("bad.icd is withheld: it threw"));
 }
 
 TEST(Hosts, WhereChildrenAreForbiddenDriversLoadInProcess) {
@@ -100,12 +133,12 @@ TEST(Hosts, ConstructorsDestructorsAndReloadingWork) {
 TEST(Hosts, CallsAfterALayerHasEndedPassItBy) {
   Machine machine;
   machine.install("good");
-  machine.set_paths("OPENCL_LAYERS", {machine.place("new", {}, "fake_layer").library,
-                                      machine.place("old", {}, "fake_old_layer").library});
-  const auto lines = machine.run({"list", "at_exit list"}).lines();
-  EXPECT_THAT(
-      Strings(lines.begin() + 4, lines.end()),
-      ElementsAre("new: clDeinitLayer, below it 0", "old: clGetPlatformIDs", "platform good"));
+  machine.set_paths("OPENCL_LAYERS",
+                    {machine.place("new", {}, "fake_layer").library,
+                     machine.place("old", {"lists_at_end=1"}, "fake_old_layer").library});
+  const auto lines = machine.run({"list"}).lines();
+  EXPECT_THAT(Strings(lines.begin() + 4, lines.end()),
+              ElementsAre("new: clDeinitLayer, below it 0", "old: clGetPlatformIDs"));
 }
 
 TEST(Hosts, ADriverWhoseSlotsWereBoundToTheLoaderIsCalledItself) {

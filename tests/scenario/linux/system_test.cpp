@@ -42,6 +42,46 @@ TEST(System, ALibraryInAPrefixFindsThePrefixsDrivers) {
   EXPECT_EQ(story.json("/searched/2/path"), "/etc/OpenCL/vendors");
 }
 
+TEST(System, ThePrefixIsFoundHoweverItsFolderIsSpeltAndItsSubfoldersAreRead) {
+  Machine machine;
+  const fs::path prefix = machine.root / "prefix";
+  Machine::copy(target().loader, prefix / "lib/libOpenCL.so.1");
+  fs::create_directory(prefix / "lib/plugins");
+  fs::create_directory_symlink(prefix / "lib", machine.root / "link");
+  write_file(prefix / "etc/OpenCL/vendors/conda.icd", machine.place("conda").spelled());
+  machine.install("conda-linked");
+  fs::create_directory_symlink(machine.vendors, prefix / "etc/OpenCL/vendors/linked");
+  fs::create_directory_symlink(".", prefix / "etc/OpenCL/vendors/loop");
+  machine.unset("OCL_ICD_VENDORS");
+  machine.set("CLEAT_DRIVERS", "conda*");
+  for (const auto& folder : {prefix / "lib/.", prefix / "lib/plugins/..", machine.root / "link"}) {
+    machine.set("LD_LIBRARY_PATH", folder);
+    EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("conda", "conda-linked")) << folder;
+  }
+}
+
+TEST(System, ABareNameGivesTheFileThatDlopenGives) {
+  SKIP_UNLESS(fs::exists("/lib64/ld-linux-x86-64.so.2"), "the folders' names are x86-64's");
+  Machine machine;
+  write_file(machine.vendors / "bare.icd", "libbare.so");
+  const auto place = [&](const std::string& name, const std::string& folder) {
+    Fake fake{name,
+              Machine::copy(target().library("fake_driver"), machine.app / folder / "libbare.so")};
+    fake.configure({});
+    return fake.library;
+  };
+  const fs::path plain = place("plain", ".");
+  place("never", "glibc-hwcaps/no-such-level");
+  EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("plain"));
+  const fs::path tuned = place("tuned", "glibc-hwcaps/x86-64-v2");
+  EXPECT_EQ(machine.run({"report"}).driver("bare.icd", "library"), tuned);
+  machine.set("GLIBC_TUNABLES", "glibc.cpu.hwcaps=-SSE4_2");
+  EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("plain"));
+  machine.unset("GLIBC_TUNABLES");
+  fs::resize_file(plain, 100);
+  EXPECT_THAT(machine.run({"kernels"}).computed(), ElementsAre("tuned"));
+}
+
 TEST(System, TheCacheGoesToTheFirstUsablePlace) {
   Machine machine;
   machine.install("good");

@@ -36,6 +36,42 @@ TEST_F(Programs, Pyopencl) {
   EXPECT_EQ(story.out, "49995000\n");
 }
 
+TEST(Conda, PyopenclRunsAKernelOnEveryDriverThatItsOwnLoaderLists) {
+  const fs::path original = conda_folder() / "python";
+  SKIP_UNLESS(fs::exists(original / "bin/python"), "it comes from conda-forge, through micromamba");
+  SKIP_UNLESS(pocl3().installed(), pocl3().source);
+  Machine machine;
+  machine.unset("LD_LIBRARY_PATH");
+  machine.unset("OCL_ICD_VENDORS");
+  const auto run_in = [&](const fs::path& environment) {
+    return machine.execute(
+        {environment / "bin/python", "-Bc",
+         "import numpy, pyopencl as cl, pyopencl.array as a\n"
+         "for p in cl.get_platforms():\n"
+         "  for d in p.get_devices():\n"
+         "    context = cl.Context([d])\n"
+         "    queue = cl.CommandQueue(context)\n"
+         "    print(p.version, a.sum(a.arange(queue, 100, dtype=numpy.int32)).get())"});
+  };
+  const Strings expected = run_in(original).lines();
+  ASSERT_THAT(expected, AllOf(SizeIs(2), Each(EndsWith(" 4950"))));
+
+  // The same environment, with Cleat in place of its loader. Python must be a file of its own.
+  const fs::path environment = machine.root / "environment";
+  machine.tool({"cp", "-rs", original, environment});
+  Machine::copy(fs::canonical(original / "bin/python"), environment / "bin/python");
+  Machine::copy(target().loader, environment / "lib/libOpenCL.so.1");
+  for (int start = 0; start < 2; ++start) {
+    const auto story = run_in(environment);
+    EXPECT_THAT(story.lines(), IsSupersetOf(expected)) << story.log;
+    EXPECT_THAT(story.log, Not(HasSubstr("cleat:")));
+  }
+  machine.set("CLEAT_LOG", "info");
+  EXPECT_THAT(run_in(environment).log,
+              AllOf(HasSubstr("cleat: Loader: Cleat"),
+                    ContainsRegex("/etc/OpenCL/vendors/pocl.icd +skipped .*/environment/etc/")));
+}
+
 TEST_F(Programs, Clblast) {
   const auto story = run_through_cleat({"clblast_test_xaxpy"});
   int passed = 0;

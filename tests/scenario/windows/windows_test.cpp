@@ -147,6 +147,41 @@ TEST_F(Windows, DependenciesComeFromTheDriversFolderAndNeverTheCurrentOne) {
   EXPECT_THAT(driver.journal("app helper "), AllOf(Not(IsEmpty()), Each("1")));
 }
 
+TEST_F(Windows, TheSystemsDllComesBeforeTheProgramsInEveryProcess) {
+  const auto driver = machine.place("needy", {}, "fake_driver_with_helper");
+  machine.set_paths("OCL_ICD_FILENAMES", {driver.library});
+  machine.set("CLEAT_PROBE", "always");
+  const auto expect_helper = [&](const char* value) {
+    fs::remove(driver.library.string() + "-log");
+    const auto story = machine.run({"check", "list"});
+    EXPECT_THAT(story.lines(), IsSupersetOf({"devices 1", "platform needy"}));
+    for (const char* process : {"app helper ", "child helper "}) {
+      EXPECT_THAT(driver.journal(process), AllOf(Not(IsEmpty()), Each(value))) << process;
+    }
+  };
+  Machine::copy(target().library("helper_newer"), machine.app / "helper.dll");
+  expect_helper("2");
+  const fs::path system =
+      Machine::copy(target().library("helper"),
+                    own_variable("WINEPREFIX") + "/drive_c/windows/system32/helper.dll");
+  expect_helper("1");
+  fs::remove(system);
+}
+
+TEST_F(Windows, ACommaInItsOwnPathDoesNotStopTheRehearsal) {
+  const fs::path folder = machine.root / "Acme, Inc";
+  Machine::copy(target().loader, folder / "OpenCL.dll");
+  const fs::path program = Machine::copy(target().program("client"), folder / "client.exe");
+  Machine::copy(target().library("helper"), machine.root / "here/helper.dll");
+  machine.set_paths(
+      "OCL_ICD_FILENAMES",
+      {machine.place("bad", fault("abort", "platform_ids")).library,
+       machine.place("good", {"sibling=.\\here\\helper.dll", "sibling_in=platform_ids"}).library});
+  const auto story = expect_cleat_answered(machine.execute({"wine", program, "kernels"}));
+  EXPECT_THAT(story.computed(), ElementsAre("good"));
+  EXPECT_THAT(lines_of(story.log), ElementsAre(HasSubstr("libbad.dll is withheld")));
+}
+
 TEST_F(Windows, AnElevatedProcessIgnoresTheVariablesThatChooseCode) {
   const auto planted = machine.place("planted");
   machine.set_paths("OCL_ICD_FILENAMES", {planted.library});

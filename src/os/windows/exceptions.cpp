@@ -1,0 +1,74 @@
+// MinGW's catch (...) sees only its own exceptions, so Microsoft's need a handler of the system's.
+#include "os/exceptions.h"
+
+#include <csetjmp>
+
+#include "os/compiler.h"
+#include "os/windows/win32.h"
+
+namespace cleat::os {
+namespace {
+
+bool catching = true;
+thread_local std::jmp_buf* way_out = nullptr;
+
+CLEAT_NEVER_INLINE bool survives_own_kind(void (*work)(const void*), const void* data) {
+  try {
+    work(data);
+    return true;
+  } catch (...) {
+    return false;
+  }
+}
+
+}  // namespace
+
+// Takes what software raised. A fault of the processor's means damage, and is not survived.
+extern "C" [[gnu::used]] EXCEPTION_DISPOSITION NTAPI cleat_on_exception(EXCEPTION_RECORD* record,
+                                                                        void* /*frame*/,
+                                                                        CONTEXT* /*context*/,
+                                                                        void* /*dispatcher*/) {
+  const bool raised = (record->ExceptionCode & APPLICATION_ERROR_MASK) != 0;
+  if (raised && (record->ExceptionFlags & EXCEPTION_UNWIND) == 0) std::longjmp(*way_out, 1);
+  return ExceptionContinueSearch;
+}
+
+namespace {
+
+CLEAT_NEVER_INLINE bool run_with_handler(void (*work)(const void*), const void* data) {
+  volatile bool survived = false;  // which also keeps this frame on the stack
+#if defined(_MSC_VER)
+  survived = survives_own_kind(work, data);
+#elif defined(__i386__)
+  EXCEPTION_REGISTRATION_RECORD*& chain = reinterpret_cast<NT_TIB*>(NtCurrentTeb())->ExceptionList;
+  EXCEPTION_REGISTRATION_RECORD link{chain, cleat_on_exception};
+  chain = &link;
+  survived = survives_own_kind(work, data);
+  chain = link.Next;
+#else
+  asm volatile(".seh_handler cleat_on_exception, @except");
+  survived = survives_own_kind(work, data);
+#endif
+  return survived;
+}
+
+}  // namespace
+
+bool survives(void (*work)(const void*), const void* data) {
+  if (!catching) {
+    work(data);
+    return true;
+  }
+  std::jmp_buf here;
+  std::jmp_buf* const outer = std::exchange(way_out, &here);
+  volatile bool survived = false;
+  if (setjmp(here) == 0) survived = run_with_handler(work, data);
+  way_out = outer;
+  return survived;
+}
+
+void let_exceptions_end_the_process() { catching = false; }
+
+void recover_from_open_library() {}  // LoadLibrary catches for itself
+
+}  // namespace cleat::os
