@@ -58,7 +58,7 @@ std::atomic<const LateTable*>& list_for(const void* address) {
   for (size_t index = 0; index < hashed_slots; ++index) {
     hash = (hash + reinterpret_cast<uintptr_t>(live_slot(address, index))) * 0x9E3779B97F4A7C15;
   }
-  return by_content[(hash >> 32) % by_content.size()];
+  return by_content[static_cast<size_t>(hash >> 32) % by_content.size()];
 }
 
 std::atomic<const LateTable*>& latest_at(const void* address) {
