@@ -28,89 +28,23 @@ include(cmake/BuildConfig.cmake)
 include(cmake/Exports.cmake)
 include(cmake/CleatBundle.cmake)
 
+set(os linux)
 if(WIN32)
   set(os windows)
-  set(os_sources src/os/windows/devices.cpp src/os/windows/kernel_adapters.cpp
-    src/os/windows/registry.cpp src/os/windows/win32.cpp)
-else()
-  set(os linux)
-  set(os_sources src/os/linux/descriptor.cpp src/os/linux/memory.cpp)
 endif()
-
-set(cleat_sources
-  ${os_sources}
-  loader/cleat_functions.cpp
-  loader/entry_points.cpp
-  loader/header_checks.cpp
-  loader/loader_info.cpp
-  loader/routing.cpp
-  loader/special_calls.cpp
-  src/binary/binary.cpp
-  src/binary/elf.cpp
-  src/binary/image.cpp
-  src/binary/linker_cache.cpp
-  src/binary/pe.cpp
-  src/discovery/candidate.cpp
-  src/discovery/discovery.cpp
-  src/discovery/host.cpp
-  src/discovery/overlooked.cpp
-  src/discovery/selection.cpp
-  src/dispatch/fallbacks.cpp
-  src/dispatch/late_tables.cpp
-  src/dispatch/table.cpp
-  src/dispatch/vetting.cpp
-  src/linker/diagnosis.cpp
-  src/linker/linker.cpp
-  src/loading/layers.cpp
-  src/loading/loading.cpp
-  src/loading/open_driver.cpp
-  src/loading/platform_order.cpp
-  src/loading/query.cpp
-  src/loading/start_driver.cpp
-  src/os/${os}/child.cpp
-  src/os/${os}/conventions.cpp
-  src/os/${os}/exceptions.cpp
-  src/os/${os}/files.cpp
-  src/os/${os}/in_child.cpp
-  src/os/${os}/machine.cpp
-  src/os/${os}/modules.cpp
-  src/os/${os}/private_folder.cpp
-  src/os/${os}/process.cpp
-  src/rehearsal/cache.cpp
-  src/rehearsal/check.cpp
-  src/rehearsal/child_main.cpp
-  src/rehearsal/exercise.cpp
-  src/rehearsal/plan.cpp
-  src/rehearsal/planner.cpp
-  src/rehearsal/repair.cpp
-  src/rehearsal/stage.cpp
-  src/rehearsal/transcript.cpp
-  src/rehearsal/witness.cpp
-  src/report/account.cpp
-  src/report/escape.cpp
-  src/report/finding.cpp
-  src/report/json_report.cpp
-  src/report/log.cpp
-  src/report/report.cpp
-  src/report/text_report.cpp
-  src/report/wording.cpp
-  src/rules/match.cpp
-  src/rules/parse.cpp
-  src/settings/environment.cpp
-  src/settings/settings.cpp
-  src/start_up.cpp
-  src/support/archive.cpp
-  src/support/path.cpp
-  src/support/text.cpp
-  src/support/text_file.cpp)
-set_source_files_properties(loader/entry_points.cpp loader/header_checks.cpp
+file(GLOB_RECURSE cleat_sources CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" src/*.cpp loader/*.cpp)
+file(GLOB os_sources CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" src/os/${os}/*.cpp)
+list(FILTER cleat_sources EXCLUDE REGEX "^src/(cli|os/linux|os/windows)/|^loader/(shared|static)_")
+list(FILTER os_sources EXCLUDE REGEX "console")
+list(PREPEND cleat_sources ${os_sources})
+set_source_files_properties(loader/entry_points.cpp src/api/header_checks.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 include(cmake/Libraries.cmake)
 
 if(CLEAT_BUILD_COMMAND AND cleat_cli11_include)
-  add_executable(cleat src/cli/main.cpp src/cli/report_command.cpp src/cli/which_command.cpp
-    src/os/${os}/console.cpp)
+  file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.cpp)
+  add_executable(cleat ${command_sources} src/os/${os}/console.cpp)
   target_link_libraries(cleat PRIVATE cleat_opencl_static)
   cleat_compile_as_core(cleat)
   cleat_link_self_contained(cleat)

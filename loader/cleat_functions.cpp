@@ -4,8 +4,8 @@
 
 #include "loader/loader_info.h"
 #include "loader/routing.h"
+#include "messages/escape.h"
 #include "rehearsal/check.h"
-#include "report/escape.h"
 #include "report/report.h"
 #include "start_up.h"
 

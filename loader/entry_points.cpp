@@ -147,7 +147,7 @@ Slots routes_by_dispatch_data() {
     return cleat::Path<number>::enter(CLEAT_ARGUMENTS parameters);                \
   }
 using namespace cleat;  // for the callback types
-#include "loader/api.def"
+#include "api/api.def"
 #undef CLEAT_API
 
 void* cleat::entry_point(size_t slot) {
@@ -155,7 +155,7 @@ void* cleat::entry_point(size_t slot) {
 #define CLEAT_API(number, name, block, elf, result, parameters) \
   case number:                                                  \
     return address_of(&::name);
-#include "loader/api.def"
+#include "api/api.def"
 #undef CLEAT_API
     default:
       return nullptr;

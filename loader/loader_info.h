@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "loader/opencl.h"
+#include "api/opencl.h"
 
 namespace cleat {
 

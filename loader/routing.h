@@ -9,9 +9,9 @@
 #include <atomic>
 #include <string_view>
 
+#include "api/api.h"
 #include "dispatch/handles.h"
 #include "dispatch/table.h"
-#include "loader/api.h"
 #include "loading/layers.h"
 
 namespace cleat {

@@ -3,9 +3,9 @@
 #include <exception>
 
 #include "build_config.h"
-#include "discovery/host.h"
 #include "os/process.h"
-#include "rehearsal/protocol.h"
+#include "rehearsal/child/protocol.h"
+#include "settings/host.h"
 
 const bool cleat::built_as_shared_library = true;
 

@@ -1,4 +1,4 @@
 // What only the static library has.
-#include "discovery/host.h"
+#include "settings/host.h"
 
 const bool cleat::built_as_shared_library = false;

@@ -3,7 +3,7 @@
 
 #include <atomic>
 
-#include "loading/loading.h"
+#include "loading/load.h"
 
 namespace cleat {
 

@@ -13,7 +13,7 @@ endif()
 # Self-contained like a C program, so that it pins no libstdc++.
 function(cleat_compile_as_test_program target)
   target_include_directories(${target} PRIVATE
-    "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/tests")
+    "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/tests")
   target_include_directories(${target} SYSTEM PRIVATE "${cleat_opencl_include}")
   set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden
     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/testing"
@@ -40,7 +40,7 @@ find_package(nlohmann_json REQUIRED)
 include(GoogleTest)
 
 add_library(harness STATIC harness/machine.cpp harness/process.cpp harness/real_drivers.cpp harness/target.cpp)
-target_include_directories(harness PUBLIC "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/tests")
+target_include_directories(harness PUBLIC "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/tests")
 target_include_directories(harness SYSTEM PUBLIC "${cleat_opencl_include}")
 target_compile_definitions(harness PRIVATE
   SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" BUILD_FOLDER="${PROJECT_BINARY_DIR}"

@@ -1,7 +1,7 @@
 // `cleat` and `cleat check`: thin clients of cleat.h.
 #include <stdexcept>
 
-#include "loader/api.h"
+#include "api/api.h"
 
 #include "build_config.h"
 #include "cleat/cleat.h"
@@ -10,9 +10,9 @@
 #include "os/conventions.h"
 #include "os/files.h"
 #include "os/modules.h"
+#include "os/path.h"
 #include "os/process.h"
 #include "settings/environment.h"
-#include "support/path.h"
 
 namespace cleat::cli {
 namespace {

@@ -3,15 +3,15 @@
 
 #include "cli/commands.h"
 #include "linker/linker.h"
+#include "messages/escape.h"
+#include "messages/json.h"
+#include "messages/wording.h"
 #include "os/console.h"
 #include "os/conventions.h"
 #include "os/files.h"
+#include "os/path.h"
 #include "os/process.h"
-#include "report/escape.h"
-#include "report/json.h"
-#include "report/wording.h"
 #include "settings/environment.h"
-#include "support/path.h"
 
 namespace cleat::cli {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "discovery/text_file.h"
 #include "os/conventions.h"
-#include "support/path.h"
-#include "support/text_file.h"
+#include "os/path.h"
 
 namespace cleat {
 namespace {

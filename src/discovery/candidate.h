@@ -4,9 +4,9 @@
 #include <string>
 #include <string_view>
 
+#include "base/finding.h"
 #include "linker/linker.h"
 #include "os/files.h"
-#include "report/finding.h"
 
 namespace cleat {
 

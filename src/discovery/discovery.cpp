@@ -5,7 +5,7 @@
 #include "discovery/selection.h"
 #include "os/conventions.h"
 #include "os/machine.h"
-#include "support/path.h"
+#include "os/path.h"
 
 namespace cleat {
 namespace {

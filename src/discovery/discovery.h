@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "discovery/candidate.h"
-#include "discovery/host.h"
+#include "settings/host.h"
 #include "settings/settings.h"
 
 namespace cleat {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "support/path.h"
+#include "os/path.h"
 
 namespace cleat {
 namespace {

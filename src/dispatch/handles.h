@@ -4,7 +4,7 @@
 #include <tuple>
 #include <type_traits>
 
-#include "loader/api.h"
+#include "api/api.h"
 
 namespace cleat {
 

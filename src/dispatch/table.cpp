@@ -3,7 +3,7 @@
 #include <new>
 
 #include "dispatch/late_tables.h"
-#include "report/log.h"
+#include "messages/log.h"
 
 namespace cleat {
 

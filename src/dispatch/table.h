@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "loader/api.h"
+#include "api/api.h"
 #include "os/compiler.h"
 #include "os/modules.h"
 

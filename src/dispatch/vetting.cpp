@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "dispatch/fallbacks.h"
 #include "os/files.h"
-#include "support/path.h"
-#include "support/text.h"
+#include "os/path.h"
 
 namespace cleat {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "os/conventions.h"
 #include "os/files.h"
-#include "support/path.h"
+#include "os/path.h"
 
 namespace cleat {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <string>
 
+#include "base/finding.h"
 #include "linker/linker.h"
-#include "report/finding.h"
 
 namespace cleat {
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "binary/linker_cache.h"
+#include "linker/linker_cache.h"
 #include "os/conventions.h"
 #include "os/files.h"
-#include "support/path.h"
+#include "os/path.h"
 
 namespace cleat {
 namespace {

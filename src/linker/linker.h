@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "binary/binary.h"
+#include "base/text.h"
+#include "linker/binary.h"
 #include "os/modules.h"
-#include "support/text.h"
 
 namespace cleat {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "loading/driver.h"
-#include "loading/query.h"
+#include "driver/driver.h"
+#include "driver/query.h"
 #include "os/process.h"
 
 namespace cleat {

@@ -4,10 +4,10 @@
 #include <atomic>
 #include <string>
 
-#include "loader/api.h"
+#include "api/api.h"
+#include "base/finding.h"
 #include "os/compiler.h"
 #include "os/modules.h"
-#include "report/finding.h"
 
 namespace cleat {
 

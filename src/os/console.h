@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "support/text.h"
+#include "base/text.h"
 
 namespace cleat::os {
 

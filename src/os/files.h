@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "support/text.h"
+#include "base/text.h"
 
 namespace cleat::os {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "report/finding.h"
-#include "support/text.h"
+#include "base/finding.h"
+#include "base/text.h"
 
 namespace cleat::os {
 

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "support/text.h"
+#include "base/text.h"
 
 namespace cleat::os {
 

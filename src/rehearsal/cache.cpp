@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "base/archive.h"
 #include "build_config.h"
 #include "os/machine.h"
+#include "os/path.h"
 #include "os/process.h"
-#include "support/archive.h"
-#include "support/path.h"
 
 namespace cleat {
 namespace {

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "os/private_folder.h"
+#include "rehearsal/child/runner.h"
 #include "rehearsal/plan.h"
-#include "rehearsal/stage.h"
-#include "rehearsal/witness.h"
+#include "rehearsal/watched_file.h"
 
 namespace cleat {
 

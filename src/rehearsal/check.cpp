@@ -1,7 +1,7 @@
 #include "rehearsal/check.h"
 
 #include "linker/diagnosis.h"
-#include "rehearsal/stage.h"
+#include "rehearsal/child/runner.h"
 
 namespace cleat {
 namespace {

@@ -1,9 +1,9 @@
 #include "rehearsal/plan.h"
 
+#include "discovery/inputs.h"
 #include "os/conventions.h"
 #include "rehearsal/cache.h"
 #include "rehearsal/planner.h"
-#include "survey.h"
 
 namespace cleat {
 namespace {

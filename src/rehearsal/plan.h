@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "loading/description.h"
-#include "loading/load_request.h"
-#include "report/finding.h"
+#include "base/finding.h"
+#include "base/platform_info.h"
+#include "driver/load_request.h"
 
 namespace cleat {
 

@@ -3,8 +3,8 @@
 
 #include <vector>
 
+#include "rehearsal/child/runner.h"
 #include "rehearsal/plan.h"
-#include "rehearsal/stage.h"
 
 namespace cleat {
 

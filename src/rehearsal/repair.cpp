@@ -4,7 +4,7 @@
 
 #include "linker/diagnosis.h"
 #include "os/conventions.h"
-#include "support/path.h"
+#include "os/path.h"
 
 namespace cleat {
 namespace {

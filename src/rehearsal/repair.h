@@ -2,8 +2,8 @@
 #pragma once
 
 #include "linker/linker.h"
+#include "rehearsal/child/runner.h"
 #include "rehearsal/plan.h"
-#include "rehearsal/stage.h"
 
 namespace cleat {
 

@@ -1,6 +1,6 @@
 // The fields are a public interface: docs/report.md. They may be added to, never changed.
 #include "build_config.h"
-#include "report/json.h"
+#include "messages/json.h"
 #include "report/report.h"
 
 namespace cleat {

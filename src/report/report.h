@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "report/account.h"
+#include "report/make_report.h"
 
 namespace cleat {
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "build_config.h"
-#include "report/escape.h"
+#include "messages/escape.h"
 #include "report/report.h"
 
 namespace cleat {

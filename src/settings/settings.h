@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "report/finding.h"
-#include "report/log.h"
+#include "base/finding.h"
+#include "base/text.h"
+#include "messages/log.h"
 #include "settings/environment.h"
-#include "support/text.h"
 
 namespace cleat {
 

@@ -11,7 +11,7 @@ if(benchmark_FOUND)
 endif()
 
 foreach(target IN LISTS targets)
-  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}")
+  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/src")
   target_include_directories(${target} SYSTEM PRIVATE "${cleat_opencl_include}")
   # The scripts choose the loader through LD_LIBRARY_PATH.
   set_target_properties(${target} PROPERTIES SKIP_BUILD_RPATH ON PREFIX ""

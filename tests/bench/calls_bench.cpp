@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <string>
 
-#include "loader/api.h"
+#include "api/api.h"
 
 namespace {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "loader/api.h"
+#include "api/api.h"
 
 #include "cleat/cleat.h"
 

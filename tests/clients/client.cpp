@@ -182,7 +182,7 @@ class Client {
 #define CLEAT_API(number, name, block, elf, result, parameters) \
   if (words[0] == #name)                                        \
     line += " " + invoke(reinterpret_cast<cleat::Function<(number)>>(entry_named(#name)), words);
-#include "loader/api.def"
+#include "api/api.def"
 #undef CLEAT_API
     if (std::count(words.begin(), words.end(), "err") != 0) {
       line += " err=" + std::to_string(error_);
@@ -238,7 +238,7 @@ class Client {
     };
 #define CLEAT_API(number, name, block, elf, result, parameters) \
   call_one(number, cleat::Function<number>());
-#include "loader/api.def"
+#include "api/api.def"
 #undef CLEAT_API
   }
 

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "api/api.h"
 #include "clients/system.h"
-#include "loader/api.h"
 
 namespace fake {
 

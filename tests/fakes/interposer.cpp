@@ -4,8 +4,8 @@
 #include <cstdlib>
 #include <vector>
 
+#include "api/api.h"
 #include "clients/system.h"
-#include "loader/api.h"
 
 namespace {
 

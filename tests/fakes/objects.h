@@ -6,7 +6,7 @@
 #include <tuple>
 #include <type_traits>
 
-#include "loader/api.h"
+#include "api/api.h"
 
 namespace fake {
 

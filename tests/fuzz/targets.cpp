@@ -2,14 +2,14 @@
 
 #include <cstdlib>
 
-#include "binary/binary.h"
-#include "binary/linker_cache.h"
+#include "base/archive.h"
 #include "build_config.h"
 #include "discovery/candidate.h"
+#include "linker/binary.h"
+#include "linker/linker_cache.h"
+#include "messages/escape.h"
+#include "messages/wording.h"
 #include "rehearsal/cache.h"
-#include "report/escape.h"
-#include "report/wording.h"
-#include "support/archive.h"
 
 namespace cleat::fuzz {
 namespace {

@@ -4,12 +4,12 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
+#include "base/archive.h"
 #include "dispatch/vetting.h"
 #include "fuzz/targets.h"
 #include "harness/machine.h"
-#include "report/escape.h"
-#include "report/wording.h"
-#include "support/archive.h"
+#include "messages/escape.h"
+#include "messages/wording.h"
 
 namespace harness {
 namespace {

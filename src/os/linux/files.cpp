@@ -8,7 +8,7 @@
 #include <memory>
 
 #include "os/linux/descriptor.h"
-#include "support/path.h"
+#include "os/path.h"
 
 namespace cleat::os {
 namespace {

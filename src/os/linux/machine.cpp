@@ -5,11 +5,11 @@
 
 #include <algorithm>
 
+#include "base/archive.h"
 #include "build_config.h"
 #include "os/files.h"
 #include "os/linux/descriptor.h"
-#include "support/archive.h"
-#include "support/path.h"
+#include "os/path.h"
 
 namespace cleat::os {
 namespace {

@@ -10,7 +10,7 @@
 
 #include "os/files.h"
 #include "os/linux/descriptor.h"
-#include "support/path.h"
+#include "os/path.h"
 
 namespace cleat::os {
 namespace {

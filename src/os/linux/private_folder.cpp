@@ -6,8 +6,8 @@
 #include <ctime>
 
 #include "os/linux/descriptor.h"
+#include "os/path.h"
 #include "os/process.h"
-#include "support/path.h"
 
 namespace cleat::os {
 namespace {

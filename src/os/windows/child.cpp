@@ -5,8 +5,8 @@
 #include <array>
 
 #include "os/files.h"
+#include "os/path.h"
 #include "os/windows/win32.h"
-#include "support/path.h"
 
 namespace cleat::os {
 namespace {

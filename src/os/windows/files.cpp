@@ -1,7 +1,7 @@
 #include "os/files.h"
 
+#include "os/path.h"
 #include "os/windows/win32.h"
-#include "support/path.h"
 
 namespace cleat::os {
 

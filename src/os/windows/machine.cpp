@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "base/archive.h"
 #include "build_config.h"
 #include "os/windows/sources.h"
-#include "support/archive.h"
 
 namespace cleat::os {
 namespace {

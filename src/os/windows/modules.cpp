@@ -8,7 +8,7 @@
 #include <cstring>
 
 #include "os/files.h"
-#include "support/path.h"
+#include "os/path.h"
 
 namespace cleat::os {
 namespace {

@@ -6,8 +6,8 @@
 #include <sddl.h>
 
 #include "os/files.h"
+#include "os/path.h"
 #include "os/process.h"
-#include "support/path.h"
 
 namespace cleat::os {
 namespace {

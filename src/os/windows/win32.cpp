@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "support/text.h"
+#include "base/text.h"
 
 namespace cleat::os {
 

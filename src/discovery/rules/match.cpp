@@ -1,0 +1,114 @@
+#include <algorithm>
+
+#include "discovery/rules/rules.h"
+#include "os/path.h"
+
+namespace cleat {
+namespace {
+
+using Comparison = Condition::Comparison;
+using Field = Condition::Field;
+
+// The first dotted number, as in "3.1+debian" or "OpenCL 1.2 v1.r32p1".
+std::vector<uint64_t> version_numbers(std::string_view text) {
+  constexpr std::string_view digits = "0123456789";
+  text.remove_prefix(std::min(text.find_first_of(digits), text.size()));
+  std::vector<uint64_t> numbers;
+  for (const auto& part : split(text.substr(0, text.find_first_not_of(".0123456789")), '.')) {
+    const auto number = parse_number(part);
+    if (!number) break;
+    numbers.push_back(*number);
+  }
+  return numbers;
+}
+
+// Compares as many parts as the rule gives, so that 535 stands for every 535.x.
+bool version_meets(std::string_view version, const Condition& condition) {
+  auto actual = version_numbers(version);
+  if (actual.empty()) return false;
+  const auto bound = version_numbers(condition.value);
+  actual.resize(bound.size());
+  switch (condition.comparison) {
+    case Comparison::less:
+      return actual < bound;
+    case Comparison::at_most:
+      return actual <= bound;
+    case Comparison::greater:
+      return actual > bound;
+    case Comparison::at_least:
+      return actual >= bound;
+    default:
+      return actual == bound;
+  }
+}
+
+bool library_meets(const std::string& library, const Condition& condition) {
+  return glob_matches(condition.value,
+                      is_bare_name(condition.value) ? file_name(library) : library);
+}
+
+bool meets(const Condition& condition, const std::string& library, const PlatformInfo& platform,
+           const DeviceInfo* device) {
+  const auto matches = [&](const std::string& text) { return glob_matches(condition.value, text); };
+  switch (condition.field) {
+    case Field::library:
+      return library_meets(library, condition);
+    case Field::platform:
+      return matches(platform.name);
+    case Field::vendor:
+      return matches(platform.vendor) || (device != nullptr && matches(device->vendor));
+    case Field::device:
+      return device != nullptr && matches(device->name);
+    default:
+      return device != nullptr && version_meets(device->driver_version, condition);
+  }
+}
+
+Finding outcome_of(const Rule& rule) {
+  return rule.allows ? Finding() : Finding(Cause::denied, {rule.reason, rule.place});
+}
+
+Finding first_match(const Rules& rules, const std::string& library, const PlatformInfo& platform,
+                    const DeviceInfo* device) {
+  for (const auto& rule : rules) {
+    const auto holds = [&](const Condition& one) { return meets(one, library, platform, device); };
+    if (std::all_of(rule.conditions.begin(), rule.conditions.end(), holds)) return outcome_of(rule);
+  }
+  return {};
+}
+
+}  // namespace
+
+Finding denial_by_name(const Rules& rules, const std::string& library) {
+  for (const auto& rule : rules) {
+    bool possible = true;
+    bool certain = true;
+    for (const auto& condition : rule.conditions) {
+      if (condition.field != Field::library) {
+        certain = false;
+      } else if (!library_meets(library, condition)) {
+        possible = false;
+      }
+    }
+    if (possible && certain) return outcome_of(rule);
+    if (possible && rule.allows) break;
+  }
+  return {};
+}
+
+Finding denial(const Rules& rules, const std::string& library,
+               const std::vector<PlatformInfo>& platforms) {
+  // An empty platform beside one with allowed devices must not cost the user those devices.
+  const bool has_devices = device_count(platforms) != 0;
+  for (const auto& platform : platforms) {
+    if (!has_devices) {
+      if (auto denied = first_match(rules, library, platform, nullptr)) return denied;
+    }
+    for (const auto& device : platform.devices) {
+      if (auto denied = first_match(rules, library, platform, &device)) return denied;
+    }
+  }
+  return {};
+}
+
+}  // namespace cleat

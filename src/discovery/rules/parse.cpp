@@ -1,0 +1,121 @@
+#include <algorithm>
+
+#include "discovery/rules/rules.h"
+#include "discovery/text_file.h"
+
+namespace cleat {
+namespace {
+
+using Comparison = Condition::Comparison;
+using Field = Condition::Field;
+
+std::string_view take_until(std::string_view& text, std::string_view stops) {
+  const auto taken = text.substr(0, text.find_first_of(stops));
+  text = trim(text.substr(taken.size()));
+  return taken;
+}
+
+std::optional<Comparison> take_comparison(std::string_view& text) {
+  using Sign = std::pair<std::string_view, Comparison>;
+  for (const auto& [sign, comparison] :
+       {Sign("<=", Comparison::at_most), Sign(">=", Comparison::at_least),
+        Sign("<", Comparison::less), Sign(">", Comparison::greater), Sign("==", Comparison::equal),
+        Sign("=", Comparison::equal)}) {
+    if (!text.starts_with(sign)) continue;
+    text = trim(text.substr(sign.size()));
+    return comparison;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string_view> take_value(std::string_view& text) {
+  if (const auto quoted = take_quoted(text)) {
+    text = trim(text);
+    return quoted;
+  }
+  if (text.starts_with('"') || text.starts_with('\'')) return std::nullopt;
+  return take_until(text, " \t");
+}
+
+bool add_version_bound(Rule& rule, Comparison comparison, std::string_view number) {
+  const Strings parts = split(number, '.');
+  rule.conditions.push_back({Field::version, comparison, std::string(number)});
+  return std::all_of(parts.begin(), parts.end(),
+                     [](const std::string& part) { return parse_number(part).has_value(); });
+}
+
+bool add_version(Rule& rule, Comparison comparison, std::string_view value) {
+  const size_t dots = value.find("..");
+  if (dots == std::string_view::npos) return add_version_bound(rule, comparison, value);
+  const auto low = value.substr(0, dots);
+  const auto high = value.substr(dots + 2);
+  return comparison == Comparison::equal && value != ".." &&
+         (low.empty() || add_version_bound(rule, Comparison::at_least, low)) &&
+         (high.empty() || add_version_bound(rule, Comparison::at_most, high));
+}
+
+Finding take_term(std::string_view& text, Rule& rule) {
+  const std::string key = lower(take_until(text, " \t=<>"));
+  const auto comparison = take_comparison(text);
+  if (!comparison) return {Cause::rule_field, {rule.place, key}};
+  const auto value = take_value(text);
+  if (!value) return {Cause::rule_quote, {rule.place}};
+  if (key == "version") {
+    if (add_version(rule, *comparison, *value)) return {};
+    return {Cause::rule_version, {rule.place, *value}};
+  }
+  const Strings keys = split("library,platform,vendor,device,reason", ',');
+  const auto known = std::find(keys.begin(), keys.end(), key);
+  if (known == keys.end() || *comparison != Comparison::equal) {
+    return {Cause::rule_field, {rule.place, key}};
+  }
+  if (key == "reason") {
+    rule.reason = *value;
+  } else {
+    const auto field = static_cast<Field>(known - keys.begin());
+    rule.conditions.push_back({field, Comparison::equal, std::string(*value)});
+  }
+  return {};
+}
+
+Finding parse_rule(std::string_view text, Rule& rule) {
+  const std::string action = lower(take_until(text, " \t"));
+  if (action != "allow" && action != "deny") return {Cause::rule_action, {rule.place, action}};
+  rule.allows = action == "allow";
+  while (!text.empty() && !text.starts_with('#')) {
+    if (auto mistake = take_term(text, rule)) return mistake;
+  }
+  if (rule.reason.empty()) return {Cause::rule_without_reason, {rule.place}};
+  return {};
+}
+
+}  // namespace
+
+Rules parse_rules(std::string_view bytes, std::string_view file, Findings& findings) {
+  constexpr size_t most_mistakes = 20;  // a file that holds something else must not flood the log
+  size_t mistakes = 0;
+  Rules rules;
+  for (const auto& line : meaningful_lines(bytes)) {
+    Rule rule;
+    rule.place = concat({file, ":", std::to_string(line.number)});
+    auto mistake = parse_rule(replace_all(line.text, "\xC2\xA0", " "), rule);
+    if (!mistake) {
+      rules.push_back(std::move(rule));
+    } else if (++mistakes <= most_mistakes) {
+      findings.push_back(std::move(mistake));
+    }
+  }
+  return rules;
+}
+
+Rules read_rules(const Strings& files, Findings& findings) {
+  Rules rules;
+  for (const auto& file : files) {
+    const auto bytes = read_small_file(file);
+    if (!bytes) findings.push_back(bytes.failure());
+    for (auto& rule : parse_rules(*bytes, file, findings)) rules.push_back(std::move(rule));
+  }
+  return rules;
+}
+
+}  // namespace cleat

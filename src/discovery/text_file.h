@@ -1,0 +1,31 @@
+// Text files as people save them: any line ending, UTF-8 or UTF-16, comments and stray spaces.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/finding.h"
+#include "os/files.h"
+
+namespace cleat {
+
+struct Line {
+  size_t number = 0;
+  std::string text;
+};
+
+// The trimmed lines that are neither blank nor `#` comments, in UTF-8.
+std::vector<Line> meaningful_lines(std::string_view bytes);
+
+// If `text` starts with a quotation, removes it and returns what was inside.
+std::optional<std::string_view> take_quoted(std::string_view& text);
+
+// Nothing for a regular file, or for one whose fault only opening it can tell.
+Finding why_not_a_file(const std::string& path, os::FileKind kind);
+
+// The bytes of a regular file of at most 64 KiB. Never blocks.
+Result<std::string> read_small_file(const std::string& path);
+
+}  // namespace cleat

@@ -1,0 +1,37 @@
+// How to load a driver: the part of the plan that the child and the application share.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/text.h"
+
+namespace cleat {
+
+struct Preload {
+  void fields(auto& each) { each(path, soname, displaces, essential); }
+
+  std::string path;
+  std::string soname;
+  std::string displaces;   // the unsuitable copy that the dynamic linker would take, if any
+  bool essential = false;  // with that copy, the driver does not get as far as listing devices
+};
+
+struct LoadRequest {
+  void fields(auto& each) { each(name, library, bare_name, preloads); }
+
+  std::string name;
+  std::string library;
+  std::string bare_name;  // opened in place of `library` if there is one, as other loaders do
+  std::vector<Preload> preloads;  // dependencies first
+};
+
+struct LoadOptions {
+  void fields(auto& each) { each(strict, assume_icd, library_path); }
+
+  bool strict = false;
+  bool assume_icd = false;
+  Strings library_path;
+};
+
+}  // namespace cleat

@@ -1,0 +1,112 @@
+#include "dispatch/vetting.h"
+#include "driver/driver.h"
+#include "linker/diagnosis.h"
+#include "os/conventions.h"
+#include "os/exceptions.h"
+#include "os/files.h"
+#include "os/path.h"
+
+namespace cleat {
+namespace {
+
+// Returns a finding if the process already holds the copy that the repair was to replace.
+Finding apply_preload(const Preload& preload) {
+  const Linker process({}, os::loaded_modules());
+  const os::Module* present = process.loaded_as(preload.soname);
+  if (present == nullptr) {
+    os::open_library(preload.path);  // if it fails, so does the driver, with an explanation
+  } else if (os::is_same_file(present->path, preload.displaces)) {
+    return {Cause::held_by_process, {present->path, preload.path}};
+  }
+  return {};
+}
+
+// Windows cannot search the program's folder after the system's, nor PATH without the current
+// folder, so Cleat does it by hand. Returns whether it loaded anything.
+bool preload_from_library_path(const std::string& path, const Strings& library_path) {
+  Strings pending;
+  Strings on_path;  // these go last, or their own folders would supply the others
+  for (const auto& dependency : Linker(library_path, os::loaded_modules()).closure(path)) {
+    if (dependency.in_process || dependency.path.empty() || dependency.path == path) continue;
+    const std::string file = find_in(library_path, dependency.name);
+    (os::is_same_file(dependency.path, file) ? on_path : pending).push_back(dependency.path);
+  }
+  if (on_path.empty()) return false;
+  append(pending, on_path);
+  // They may need each other, in any order.
+  const auto opens = [](const std::string& file) {
+    return os::open_library(file).handle != nullptr;
+  };
+  bool loaded_any = false;
+  while (std::erase_if(pending, opens) > 0) loaded_any = true;
+  return loaded_any;
+}
+
+}  // namespace
+
+Result<os::Library> open_explained(const std::string& path, const std::string& bare_name,
+                                   const Strings& library_path) {
+  os::Library library;
+  if (!os::survives([&] { library = os::open_library(bare_name.empty() ? path : bare_name); })) {
+    os::recover_from_open_library();
+    return Finding(Cause::threw, {});
+  }
+  if (library.handle == nullptr && !os::conventions.library_path_comes_first &&
+      preload_from_library_path(path, library_path)) {
+    library = os::open_library(path);
+  }
+  if (library.handle != nullptr) return library;
+  Linker linker(library_path, os::loaded_modules());
+  return explain_load_failure(path, library.error, linker);
+}
+
+OpenedDriver open_driver(const LoadRequest& request, const LoadOptions& options) {
+  OpenedDriver opened;
+  opened.library = request.library;
+  for (const auto& preload : request.preloads) {
+    auto obstacle = apply_preload(preload);
+    if (!obstacle) continue;
+    if (preload.essential) {
+      opened.failure = std::move(obstacle);
+      return opened;
+    }
+    opened.notes.push_back(std::move(obstacle));
+  }
+  const auto library = open_explained(request.library, request.bare_name, options.library_path);
+  if (!library) {
+    opened.failure = library.failure();
+    return opened;
+  }
+
+  Owner& owner = opened.owner;
+  owner.name = request.name;
+  owner.library = *library;
+  owner.strict = options.strict;
+  // The search includes the library's dependencies, and one of those may be a loader.
+  const auto module = library->module();
+  if (module) {
+    if (!request.bare_name.empty()) opened.library = os::absolute(module->path);
+    owner.modules.push_back(module->range);
+    owner.known_code = module->code;
+  }
+  const auto exported = [&](const char* name) {
+    return if_driver_code(library->find(name), owner);
+  };
+  opened.get_platform_ids = exported("clIcdGetPlatformIDsKHR");
+  opened.get_platform_info = exported("clGetPlatformInfo");
+  opened.icd2_get_function = exported("clIcdGetFunctionAddressForPlatformKHR");
+  opened.icd2_set_data = exported("clIcdSetPlatformDispatchDataKHR");
+  owner.get_function =
+      reinterpret_cast<decltype(owner.get_function)>(exported("clGetExtensionFunctionAddress"));
+
+  // A loader is not asked anything, since it would start every driver that it knows.
+  if (opened.get_platform_ids == nullptr && exported("clGetPlatformIDs") != nullptr &&
+      reads_registrations(opened.library)) {
+    opened.failure = {Cause::another_loader, {request.library}};
+  } else if (owner.get_function == nullptr) {
+    opened.failure = {Cause::not_an_icd, {request.library, "clGetExtensionFunctionAddress"}};
+  }
+  return opened;
+}
+
+}  // namespace cleat

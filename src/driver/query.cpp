@@ -1,0 +1,105 @@
+#include "driver/query.h"
+
+#include "dispatch/fallbacks.h"
+#include "os/conventions.h"
+
+namespace cleat {
+namespace {
+
+constexpr cl_uint most_devices = 256;
+
+std::string shortened(std::string_view text) { return std::string(trim(text.substr(0, 256))); }
+
+cl_uint count_of_type(const Platform& platform, cl_device_type type) {
+  cl_uint count = 0;
+  const auto get_devices = function_in<slot::clGetDeviceIDs>(platform.table->slots);
+  return get_devices(platform.id, type, 0, nullptr, &count) == CL_SUCCESS ? count : 0;
+}
+
+DeviceInfo describe_device(cl_device_id device) {
+  DeviceInfo info;
+  const Table* table = table_for(device);
+  if (table == nullptr) return info;
+  const auto get_info = function_in<slot::clGetDeviceInfo>(table->slots);
+  const auto text = [&](cl_device_info name) {
+    return shortened(query_text([&](size_t size, void* value, size_t* size_ret) {
+      return get_info(device, name, size, value, size_ret);
+    }));
+  };
+  info.name = text(CL_DEVICE_NAME);
+  info.vendor = text(CL_DEVICE_VENDOR);
+  info.version = text(CL_DEVICE_VERSION);
+  info.driver_version = text(CL_DRIVER_VERSION);
+  get_info(device, CL_DEVICE_TYPE, sizeof info.type, &info.type, nullptr);
+  return info;
+}
+
+void add_devices_of_type(const Platform& platform, cl_device_type type,
+                         std::vector<cl_device_id>& devices) {
+  const cl_uint count = std::min(count_of_type(platform, type), most_devices);
+  std::vector<cl_device_id> found(count);
+  const auto get_devices = function_in<slot::clGetDeviceIDs>(platform.table->slots);
+  if (count == 0 || get_devices(platform.id, type, count, found.data(), nullptr) != CL_SUCCESS) {
+    return;
+  }
+  std::erase_if(found, [&](cl_device_id device) {
+    return device == nullptr || std::find(devices.begin(), devices.end(), device) != devices.end();
+  });
+  devices.insert(devices.end(), found.begin(), found.end());
+}
+
+PlatformInfo describe_platform(const Platform& platform, Announce announce) {
+  PlatformInfo info;
+  announce("clGetPlatformInfo");
+  const auto get_info = function_in<slot::clGetPlatformInfo>(platform.table->slots);
+  info.name = shortened(platform_text(get_info, platform.id, CL_PLATFORM_NAME));
+  info.vendor = shortened(platform_text(get_info, platform.id, CL_PLATFORM_VENDOR));
+  info.version = shortened(platform_text(get_info, platform.id, CL_PLATFORM_VERSION));
+  announce("clGetDeviceIDs");
+  info.counts = count_devices(platform);
+  const auto devices = devices_of(platform);
+  announce("clGetDeviceInfo");
+  for (auto* device : devices) info.devices.push_back(describe_device(device));
+  return info;
+}
+
+}  // namespace
+
+CallSupport call_support(const Platform& platform) {
+  Strings missing;
+  Strings fallbacks;
+  for (size_t index = 0; index < slot::count; ++index) {
+    const bool reaches_drivers = index != slot::clGetPlatformIDs &&
+                                 index != slot::clUnloadCompiler &&
+                                 index != slot::clGetExtensionFunctionAddress &&
+                                 (os::conventions.has_direct3d || !is_direct3d(block_of[index]));
+    const Service service = platform.table->service[index];
+    if (!reaches_drivers || service == Service::native) continue;
+    const bool served = service == Service::fallback || khr_form(*platform.table, index) != nullptr;
+    (served ? fallbacks : missing).emplace_back(name_of[index]);
+  }
+  return {join(missing, " "), join(fallbacks, " ")};
+}
+
+DeviceCounts count_devices(const Platform& platform) {
+  const cl_uint all = count_of_type(platform, CL_DEVICE_TYPE_ALL);
+  if (all == 0) return {.customs = count_of_type(platform, CL_DEVICE_TYPE_CUSTOM)};
+  return {count_of_type(platform, CL_DEVICE_TYPE_GPU), count_of_type(platform, CL_DEVICE_TYPE_CPU),
+          all};
+}
+
+std::vector<cl_device_id> devices_of(const Platform& platform) {
+  std::vector<cl_device_id> devices;
+  add_devices_of_type(platform, CL_DEVICE_TYPE_ALL, devices);
+  add_devices_of_type(platform, CL_DEVICE_TYPE_CUSTOM, devices);
+  return devices;
+}
+
+std::vector<PlatformInfo> describe(const std::vector<Platform>& platforms, Announce announce) {
+  std::vector<PlatformInfo> infos;
+  infos.reserve(platforms.size());
+  for (const auto& platform : platforms) infos.push_back(describe_platform(platform, announce));
+  return infos;
+}
+
+}  // namespace cleat

@@ -1,0 +1,40 @@
+// Asking a loaded driver about itself.
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "base/platform_info.h"
+#include "driver/driver.h"
+
+namespace cleat {
+
+// The answer to a clGet*Info string query; empty if the driver gives none.
+template <class Query>
+std::string query_text(Query query) {
+  constexpr size_t longest_answer = size_t{1} << 20;
+  size_t size = 0;
+  if (query(0, nullptr, &size) != CL_SUCCESS || size == 0 || size > longest_answer) return {};
+  std::string text(size, '\0');
+  if (query(size, text.data(), nullptr) != CL_SUCCESS) return {};
+  text.resize(std::min(text.find('\0'), size));
+  return text;
+}
+
+inline std::string platform_text(Function<slot::clGetPlatformInfo> get_info,
+                                 cl_platform_id platform, cl_platform_info name) {
+  return query_text([&](size_t size, void* value, size_t* size_ret) {
+    return get_info(platform, name, size, value, size_ret);
+  });
+}
+
+// Asks the driver for its KHR forms.
+CallSupport call_support(const Platform& platform);
+
+// These initialise the platform's devices.
+DeviceCounts count_devices(const Platform& platform);
+std::vector<cl_device_id> devices_of(const Platform& platform);
+std::vector<PlatformInfo> describe(const std::vector<Platform>& platforms, Announce announce);
+
+}  // namespace cleat

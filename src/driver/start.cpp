@@ -1,0 +1,191 @@
+#include <algorithm>
+
+#include "dispatch/vetting.h"
+#include "driver/driver.h"
+#include "driver/query.h"
+
+namespace cleat {
+namespace {
+
+constexpr cl_uint most_platforms = 256;
+
+using GetPlatformInfo = Function<slot::clGetPlatformInfo>;
+
+// A platform that has passed every test, and only awaits its table.
+struct Accepted {
+  Platform platform;
+  RawTable raw;
+  GetPlatformInfo get_info;
+  Block declared;
+};
+
+class DriverStart {
+ public:
+  DriverStart(const OpenedDriver& opened, const LoadOptions& options, Announce announce)
+      : opened_(opened), options_(options), announce_(announce) {}
+
+  void run(Driver& driver) {
+    const auto ids = platform_ids();
+    if (!ids) {
+      driver.failure = ids.failure();
+      return;
+    }
+    Findings refusals;
+    for (auto* id : *ids) {
+      if (auto refusal = examine(id)) refusals.push_back(std::move(refusal));
+    }
+    for (auto& accepted : accepted_) {
+      accepted.platform.has_siblings = ids->size() > 1;
+      if (auto refusal = build_table(accepted)) {
+        refusals.push_back(std::move(refusal));
+      } else {
+        driver.platforms.push_back(accepted.platform);
+      }
+    }
+    if (refusals.empty()) return;
+    if (driver.platforms.empty()) {
+      driver.failure = refusals.front();
+    } else {
+      driver.notes.push_back(refusals.front());
+    }
+  }
+
+ private:
+  template <class Pointer>
+  Pointer by_name(const char* name, void* exported) const {
+    announce_("clGetExtensionFunctionAddress");
+    void* found = if_driver_code(opened_.owner.get_function(name), opened_.owner);
+    return reinterpret_cast<Pointer>(found != nullptr ? found : exported);
+  }
+
+  Result<std::vector<cl_platform_id>> platform_ids() const {
+    constexpr const char* call = "clIcdGetPlatformIDsKHR";
+    const auto get_ids = by_name<IcdGetPlatformIds>(call, opened_.get_platform_ids);
+    if (get_ids == nullptr) return Finding(Cause::not_an_icd, {opened_.library, call});
+    announce_(call);
+    cl_uint count = 0;
+    cl_int code = get_ids(0, nullptr, &count);
+    if (code == CL_SUCCESS && count > most_platforms) {
+      return Finding(Cause::too_many_platforms, {decimal(count)});
+    }
+    std::vector<cl_platform_id> listed(code == CL_SUCCESS ? count : 0);
+    if (!listed.empty()) code = get_ids(count, listed.data(), nullptr);
+    if (code != CL_SUCCESS && code != CL_PLATFORM_NOT_FOUND_KHR) {
+      return Finding(Cause::driver_error, {call, decimal(code)});
+    }
+    std::vector<cl_platform_id> ids;
+    for (auto* id : listed) {
+      if (id != nullptr && std::find(ids.begin(), ids.end(), id) == ids.end()) ids.push_back(id);
+    }
+    if (code != CL_SUCCESS || ids.empty()) return Finding(Cause::no_platform, {});
+    return ids;
+  }
+
+  GetPlatformInfo find_platform_info(cl_platform_id id, const RawTable& raw) const {
+    constexpr const char* call = "clGetPlatformInfo";
+    void* function =
+        raw.icd2_tags() == 2 ? icd2_get_function_(id, call) : raw.slots[slot::clGetPlatformInfo];
+    // A pointer that leads out of the driver may be a tool's, so the driver's own word comes first.
+    const bool own =
+        !opened_.owner.modules.empty() && opened_.owner.modules.front().holds(function);
+    if (!own) {
+      if (auto named = by_name<GetPlatformInfo>(call, opened_.get_platform_info)) return named;
+    }
+    return reinterpret_cast<GetPlatformInfo>(if_driver_code(function, opened_.owner));
+  }
+
+  Finding examine(cl_platform_id id) {
+    const void* table = nullptr;
+    os::read_memory(id, &table, sizeof table);
+    const RawTable raw(table);
+    if (raw.readable == 0) return {Cause::bad_platform, {}};
+    if (raw.icd2_tags() == 1 || (raw.icd2_tags() == 2 && !find_icd2_functions())) {
+      return {Cause::broken_icd2, {}};
+    }
+    const auto get_info = find_platform_info(id, raw);
+    if (get_info == nullptr) return {Cause::not_an_icd, {opened_.library, "clGetPlatformInfo"}};
+    announce_("clGetPlatformInfo");
+    const auto suffix = platform_text(get_info, id, CL_PLATFORM_ICD_SUFFIX_KHR);
+    const Block declared = declared_version(platform_text(get_info, id, CL_PLATFORM_VERSION));
+    // Asked last, so that a crash here shows that the other questions are safe.
+    if (!options_.assume_icd) {
+      announce_("clGetPlatformInfo(CL_PLATFORM_EXTENSIONS)");
+      const auto extensions = platform_text(get_info, id, CL_PLATFORM_EXTENSIONS);
+      const auto names = split(replace_all(extensions, "\n", " "), ' ');
+      if (!contains(names, "cl_khr_icd")) return {Cause::no_icd_extension, {}};
+    }
+    accepted_.push_back({{id, nullptr, suffix}, raw, get_info, declared});
+    return {};
+  }
+
+  bool find_icd2_functions() {
+    icd2_get_function_ = by_name<IcdGetFunctionAddress>("clIcdGetFunctionAddressForPlatformKHR",
+                                                        opened_.icd2_get_function);
+    icd2_set_data_ =
+        by_name<IcdSetDispatchData>("clIcdSetPlatformDispatchDataKHR", opened_.icd2_set_data);
+    return icd2_get_function_ != nullptr && icd2_set_data_ != nullptr;
+  }
+
+  Owner& new_owner(const Accepted& accepted) const {
+    auto& owner = *new Owner(opened_.owner);
+    owner.platform = accepted.platform.id;
+    owner.get_platform_info = accepted.get_info;
+    owner.declared = accepted.declared;
+    owner.version_known = true;
+    // The registered library may be a shim, with the driver's code in another.
+    const void* function = address_of(accepted.get_info);
+    if (const auto code =
+            owner.known_code.holds(function) ? std::nullopt : os::module_at(function)) {
+      owner.modules.push_back(code->range);
+    }
+    return owner;
+  }
+
+  Finding build_table(Accepted& accepted) {
+    if (accepted.raw.icd2_tags() == 2) return build_by_name(accepted);
+    // Platforms that share a table share its copy, which is as long as the newest declares.
+    Block newest = accepted.declared;
+    for (const auto& other : accepted_) {
+      if (other.raw.address != accepted.raw.address) continue;
+      newest = std::max(newest, other.declared);
+      if (other.platform.table != nullptr) accepted.platform.table = other.platform.table;
+    }
+    if (accepted.platform.table == nullptr) {
+      Owner& owner = new_owner(accepted);
+      owner.declared = newest;
+      accepted.platform.table =
+          register_table(vet_table(accepted.raw, owner), accepted.raw.address);
+    }
+    return {};
+  }
+
+  Finding build_by_name(Accepted& accepted) {
+    Platform& platform = accepted.platform;
+    announce_("clIcdGetFunctionAddressForPlatformKHR");
+    platform.table = build_icd2_table(icd2_get_function_, new_owner(accepted));
+    constexpr const char* call = "clIcdSetPlatformDispatchDataKHR";
+    announce_(call);
+    const cl_int code = icd2_set_data_(platform.id, const_cast<Slots*>(&platform.table->slots));
+    if (code != CL_SUCCESS) return {Cause::driver_error, {call, decimal(code)}};
+    register_icd2_objects(accepted.raw, platform.has_siblings ? nullptr : platform.table);
+    return {};
+  }
+
+  const OpenedDriver& opened_;
+  const LoadOptions& options_;
+  Announce announce_;
+  IcdGetFunctionAddress icd2_get_function_ = nullptr;
+  IcdSetDispatchData icd2_set_data_ = nullptr;
+  std::vector<Accepted> accepted_;
+};
+
+}  // namespace
+
+Driver start_driver(const OpenedDriver& opened, const LoadOptions& options, Announce announce) {
+  Driver driver{opened.failure, opened.notes, opened.owner.library.handle != nullptr, {}};
+  driver.library = opened.library;
+  if (!driver.failure) DriverStart(opened, options, announce).run(driver);
+  return driver;
+}
+
+}  // namespace cleat

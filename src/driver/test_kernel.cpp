@@ -1,0 +1,94 @@
+#include "driver/test_kernel.h"
+
+#include <array>
+
+namespace cleat {
+namespace {
+
+constexpr const char* kernel_source =
+    "__kernel void cleat_check(__global uint* data) {"
+    "  uint i = get_global_id(0);"
+    "  data[i] = data[i] * 3u + i;"
+    "}";
+
+constexpr cl_uint input_at(cl_uint index) { return 0x9E3779B1U * (index + 1); }
+
+// Makes OpenCL 1.0 calls until one fails, and skips those after it.
+class Calls {
+ public:
+  explicit Calls(Announce announce) : announce_(announce) {}
+  const Finding& fault() const { return fault_; }
+
+  template <size_t Slot, class... Arguments>
+  void run(const void* by, Arguments... arguments) {
+    if (const Table* table = begin(Slot, by)) {
+      end(Slot, function_in<Slot>(table->slots)(arguments...));
+    }
+  }
+
+  template <size_t Slot, class... Arguments>
+  auto create(const void* by, Arguments... arguments) {
+    cl_int code = CL_SUCCESS;
+    const Table* table = begin(Slot, by);
+    auto* object =
+        table != nullptr ? function_in<Slot>(table->slots)(arguments..., &code) : nullptr;
+    end(Slot, code);
+    return object;
+  }
+
+ private:
+  const Table* begin(size_t index, const void* handle) {
+    if (fault_) return nullptr;
+    announce_(name_of[index]);
+    const Table* table = table_for(handle);
+    if (table == nullptr) end(index, CL_INVALID_VALUE);
+    return table;
+  }
+
+  void end(size_t index, cl_int code) {
+    if (code != CL_SUCCESS) fault_ = {Cause::call_failed, {name_of[index], decimal(code)}};
+  }
+
+  Announce announce_;
+  Finding fault_;
+};
+
+}  // namespace
+
+Finding exercise(cl_platform_id platform, cl_device_id device, Announce announce) {
+  std::array<cl_uint, 64> data{};
+  for (cl_uint index = 0; index < data.size(); ++index) data[index] = input_at(index);
+  const std::array<cl_context_properties, 3> properties = {
+      CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform), 0};
+  const char* source = kernel_source;
+  const size_t items = data.size();
+
+  Calls calls(announce);
+  auto* context = calls.create<slot::clCreateContext>(platform, properties.data(), 1U, &device,
+                                                      nullptr, nullptr);
+  auto* program =
+      calls.create<slot::clCreateProgramWithSource>(context, context, 1U, &source, nullptr);
+  calls.run<slot::clBuildProgram>(program, program, 1U, &device, "", nullptr, nullptr);
+  auto* kernel = calls.create<slot::clCreateKernel>(program, program, "cleat_check");
+  auto* queue = calls.create<slot::clCreateCommandQueue>(context, context, device,
+                                                         cl_command_queue_properties{0});
+  auto* buffer = calls.create<slot::clCreateBuffer>(
+      context, context, cl_mem_flags{CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR}, sizeof data,
+      data.data());
+  calls.run<slot::clSetKernelArg>(kernel, kernel, 0U, sizeof(void*), &buffer);
+  calls.run<slot::clEnqueueNDRangeKernel>(queue, queue, kernel, 1U, nullptr, &items, nullptr, 0U,
+                                          nullptr, nullptr);
+  calls.run<slot::clEnqueueReadBuffer>(queue, queue, buffer, cl_bool{CL_TRUE}, size_t{0},
+                                       sizeof data, data.data(), 0U, nullptr, nullptr);
+  if (calls.fault()) return calls.fault();
+
+  for (cl_uint index = 0; index < data.size(); ++index) {
+    const cl_uint expected = input_at(index) * 3 + index;
+    if (data[index] != expected) {
+      return {Cause::wrong_result, {decimal(data[index]), decimal(expected)}};
+    }
+  }
+  return {};
+}
+
+}  // namespace cleat

@@ -1,0 +1,21 @@
+// Lines on stderr, each starting with "cleat:".
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "base/finding.h"
+
+namespace cleat {
+
+enum class LogLevel : uint8_t { off, warn, info, debug };
+
+void set_log_level(LogLevel level);
+bool is_logged(LogLevel level);
+
+// One line: the subject if there is one, the cause and the cure.
+void log(LogLevel level, std::string_view subject, const Finding& finding);
+// Text that has been worded and escaped already.
+void log_text(LogLevel level, std::string_view text);
+
+}  // namespace cleat

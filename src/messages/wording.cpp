@@ -1,0 +1,359 @@
+#include "messages/wording.h"
+
+#include "base/text.h"
+#include "messages/escape.h"
+
+namespace cleat {
+namespace {
+
+// In a template, {0} is a fact and {n} the driver's name; {0q} is quoted for a shell, {0x} is the
+// pattern that excludes that driver and {0e} is an OpenCL error code. [a|b] is a if none of the
+// facts in it is empty, and otherwise b.
+struct Template {
+  Status status;
+  Warn warn;
+  const char* reason;
+  const char* remedy = "";
+};
+
+#define CLEAT_WHERE "[in {0}|while loading (in the dynamic linker or a constructor)]"
+#define CLEAT_LAST_WORDS "[; its last words: {1}]"
+#define CLEAT_UPDATE "Update or reinstall the driver, or leave it out with CLEAT_DRIVERS={nx}."
+
+Template template_for(Cause cause) {
+  using enum Cause;
+  constexpr auto ok = Status::ok;
+  constexpr auto failed = Status::failed;
+  constexpr auto skipped = Status::skipped;
+  constexpr auto no_devices = Status::no_devices;
+  constexpr auto never = Warn::never;
+  constexpr auto if_no_device = Warn::if_no_device;
+  constexpr auto always = Warn::always;
+  switch (cause) {
+    case none:
+      break;
+    case bad_value:
+      return {ok, always, "{0}={1} makes no sense and is ignored", "Use one of: {2}"};
+    case ignored_when_privileged:
+      return {ok, never, "{0} is ignored because this process is privileged (set-uid or elevated)"};
+    case matches_nothing:
+      return {ok, if_no_device, "{1} in {0} matches nothing", "Correct or unset {0}."};
+    case default_platform_out_of_range:
+      return {
+          ok, always,
+          "OCL_ICD_DEFAULT_PLATFORM matches nothing: platforms count from 0, and the last is {0}",
+          "Correct or unset OCL_ICD_DEFAULT_PLATFORM."};
+
+    case no_folder:
+      return {ok, never, "the vendors folder {0} does not exist",
+              "Install an OpenCL driver (your GPU maker's, or PoCL for the CPU), or set "
+              "OCL_ICD_VENDORS to a folder of .icd files."};
+    case empty_folder:
+      return {ok, never, "the vendors folder {0} has no .icd file",
+              "Install an OpenCL driver (your GPU maker's, or PoCL for the CPU), or add an .icd "
+              "file that names one."};
+    case nothing_registered:
+      return {ok, never, "no OpenCL driver is registered", "Install your GPU maker's driver."};
+    case too_many_entries:
+      return {skipped, if_no_device,
+              "only the first 1024 entries are read, which leaves out {0}, from this one on",
+              "Remove the entries that are not needed."};
+    case wrong_suffix:
+      return {skipped, never,
+              "it names a library, but is not read because its name does not end in .icd",
+              "To use it, rename it: mv {0q} {1q}"};
+    case is_a_folder:
+      return {skipped, if_no_device, "{0} is a folder, not a file"};
+    case not_a_regular_file:
+      return {skipped, if_no_device, "{0} is not a regular file (it is a FIFO, socket or device)"};
+    case dangling_link:
+      return {skipped, if_no_device, "{0} is a dangling link",
+              "Reinstall the driver, or remove the link."};
+    case unreadable:
+      return {skipped, if_no_device, "{0} cannot be read: {1}"};
+    case file_too_large:
+      return {skipped, if_no_device, "{0} is too large: the limit is 64 KiB"};
+    case names_no_library:
+      return {skipped, if_no_device, "the file is empty: it names no library",
+              "Write the library's path into it, or remove it."};
+    case not_text:
+      return {skipped, if_no_device, "the file is not text",
+              "It should hold one line, the path of the library."};
+    case disabled_in_registry:
+      return {skipped, never, "it is switched off in the registry",
+              "To use it, set its value to 0."};
+    case bad_registry_value:
+      return {skipped, if_no_device, "its registry value has the wrong type: it must be {0}"};
+    case restart_pending:
+      return {skipped, if_no_device, "its device is waiting for a restart", "Restart Windows."};
+    case not_registered:
+      return {skipped, never, "{0} is installed but not registered",
+              "Write that path into {1}, or set OCL_ICD_FILENAMES={0q}"};
+    case excluded:
+      return {skipped, never, "it is excluded by CLEAT_DRIVERS"};
+    case duplicate:
+      return {skipped, never, "it is a duplicate: {0} names the same library"};
+
+    case library_missing:
+      return {failed, if_no_device, "{0} was not found",
+              "If the driver was uninstalled, remove this leftover entry; otherwise reinstall the "
+              "driver."};
+    case not_a_library:
+      return {skipped, if_no_device, "{0} is not a shared library"};
+    case truncated:
+      return {skipped, if_no_device, "{0} is truncated",
+              "Reinstall it, and check that the disk is not full."};
+    case malformed:
+      return {skipped, if_no_device, "{0} is damaged", "Reinstall it."};
+    case other_architecture:
+      return {skipped, if_no_device,
+              "{0} is for another architecture: it is {1}, and this program is {2}",
+              "Install its {2} build."};
+    case open_failed:
+      return {failed, if_no_device, "it could not be loaded: {0}"};
+    case dependency_missing:
+      return {failed, if_no_device, "{0}, needed by {1}, was not found",
+              "Install the package that provides it, or add its folder to {3}."};
+    case dependency_beside:
+      return {failed, if_no_device, "{0}, needed by {1}, was not found, although it lies in {2}",
+              "Set {3}={2q}"};
+    case symbol_missing:
+      return {
+          failed, if_no_device, "the symbol {0}, needed by {1}, is undefined",
+          "One of the driver's libraries is too old or too new for it. Install matching versions."};
+    case version_missing:
+      return {failed, if_no_device, "{0} lacks the version {1}, needed by {2}",
+              "Update that library, or install a build of the driver for this system."};
+    case shadowed:
+      return {failed, if_no_device, "{0} shadows the driver's own {1}, and lacks {2}",
+              "Put its folder first: {4}={3q}"};
+    case held_by_process:
+      return {
+          failed, if_no_device,
+          "this process already has {0}, [which lacks {2}, |]where the driver needs its own {1}",
+          "Start the program with LD_PRELOAD={1q}"};
+
+    case another_loader:
+      return {skipped, if_no_device, "{0} is an ICD loader, not a driver",
+              "Name the driver's own library, or remove this entry."};
+    case not_an_icd:
+      return {failed, if_no_device, "{0} is not an OpenCL ICD: it has no {1}",
+              "Name the driver's ICD library, or remove this entry."};
+    case no_icd_extension:
+      return {failed, if_no_device, "its platform does not list the cl_khr_icd extension",
+              "To use it all the same, set OCL_ICD_ASSUME_ICD_EXTENSION=1 (which CLEAT_STRICT "
+              "overrules)."};
+    case broken_icd2:
+      return {failed, if_no_device,
+              "its cl_khr_icd 2.0 support is incomplete: a tag or a function is missing",
+              "Update the driver."};
+    case bad_platform:
+      return {failed, if_no_device, "its platform has no dispatch table", "Update the driver."};
+    case too_many_platforms:
+      return {skipped, if_no_device, "it claims {0} platforms, and the limit is 256",
+              "Update the driver."};
+    case driver_error:
+      return {failed, if_no_device, "{0} returned {1e}",
+              "Drivers often do this when their hardware or kernel module is absent."};
+    case no_platform:
+      return {no_devices, never, "it offers no platform on this machine"};
+    case no_device:
+      return {no_devices, never, "it found no device on this machine"};
+    case no_device_not_loaded:
+      return {no_devices, never,
+              "it had no device in the rehearsal, so CLEAT_SKIP_EMPTY left it unloaded"};
+    case device_node_denied:
+      return {no_devices, if_no_device, "this user has no permission to open {0}",
+              "[Join its group and log in again: sudo usermod -aG {1q} $USER|Ask the administrator "
+              "for access; in a container, pass the device in.]"};
+    case same_device_twice:
+      return {ok, never, "{0} is offered by both {1} and {2}",
+              "If that is one device, leave one driver out with CLEAT_DRIVERS={2x}"};
+
+    case crashed:
+      return {Status::crashed, always, "it crashed with {2} " CLEAT_WHERE CLEAT_LAST_WORDS,
+              CLEAT_UPDATE};
+    case exited:
+      return {Status::crashed, always, "it called exit({2}) " CLEAT_WHERE CLEAT_LAST_WORDS,
+              CLEAT_UPDATE};
+    case vanished:
+      return {Status::crashed, always, "it ended its process " CLEAT_WHERE CLEAT_LAST_WORDS,
+              CLEAT_UPDATE};
+    case threw:
+      return {Status::crashed, always, "it threw a C++ exception while starting", CLEAT_UPDATE};
+    case hung:
+      return {Status::hung, always,
+              "it hung " CLEAT_WHERE " and timed out after {2} ms" CLEAT_LAST_WORDS,
+              "If it is only slow, raise CLEAT_PROBE_TIMEOUT_MS; otherwise leave it out with "
+              "CLEAT_DRIVERS={nx}."};
+    case clash:
+      return {Status::clash, always,
+              "it clashes with {0}: each loads alone, but not both in one process",
+              "To use this one instead, set CLEAT_DRIVERS={0x}"};
+    case superseded:
+      return {skipped, never,
+              "it is installed twice, the two cannot share a process, and {0} is the one in use",
+              "To use this one instead, set CLEAT_DRIVERS={0x}"};
+    case not_rehearsed:
+      return {skipped, if_no_device, "it was not rehearsed, so CLEAT_STRICT refuses it",
+              "Allow the rehearsal, or unset CLEAT_STRICT."};
+    case probe_off:
+      return {ok, never, "no rehearsal, as CLEAT_PROBE is off: drivers load in process, untested"};
+    case no_child:
+      return {ok, never,
+              "no child process could be started[ ({0})]: drivers load in process, untested"};
+    case no_child_when_privileged:
+      return {ok, never,
+              "a set-uid program starts no child and ignores the cache: drivers load in process, "
+              "untested"};
+    case no_child_when_static:
+      return {ok, never,
+              "the static library can start no child: drivers load in process, untested"};
+    case no_cache_when_privileged:
+      return {ok, never, "the cache is ignored because this process is elevated"};
+    case cache_unusable:
+      return {ok, never,
+              "the cache folder {0} is not used: it must belong to this user and be writable by "
+              "nobody else",
+              "Set CLEAT_CACHE_DIR to such a folder, or every start rehearses."};
+
+    case preloaded:
+      return {Status::repaired, never, "preloaded {0}[ in place of {1}]"};
+    case loaded_first:
+      return {Status::repaired, never, "loaded first, because it does not work after {0}"};
+    case needs_library_path:
+      return {failed, if_no_device,
+              "it needs libraries from its own folders, and preloading them does not serve",
+              "Start the program with LD_LIBRARY_PATH={0q}"};
+
+    case denied:
+      return {Status::denied, if_no_device, "it is denied by {1}: {0}",
+              "Use a driver that the rules allow, or change that rule."};
+    case rule_action:
+      return {ok, always, "{0}: rule ignored: it starts with \"{1}\"",
+              "Start it with allow or deny."};
+    case rule_field:
+      return {ok, always, "{0}: rule ignored: \"{1}\" is not understood",
+              "Use library=, platform=, vendor=, device=, version= or reason=, and quote values "
+              "that have spaces."};
+    case rule_version:
+      return {ok, always, "{0}: rule ignored: \"{1}\" is not a version",
+              "Write version=535.104, version=525..535 or version<535."};
+    case rule_quote:
+      return {ok, always, "{0}: rule ignored: a quote is not closed"};
+    case rule_without_reason:
+      return {ok, always, "{0}: rule ignored: it has no reason", "Add reason=\"...\"."};
+
+    case not_a_layer:
+      return {failed, always, "{0} is not a layer: it has no {1}"};
+    case layer_version:
+      return {failed, always, "the layer has API version {0}, not 100"};
+    case layer_init_failed:
+      return {failed, always, "the layer's initialisation returned {0e}"};
+
+    case call_missing:
+      return {ok, always, "the driver lacks {0}, so the call failed with CL_INVALID_OPERATION"};
+    case call_failed:
+      return {failed, never, "{0} returned {1e}"};
+    case wrong_result:
+      return {failed, never, "a kernel computed a wrong result: {0} instead of {1}", CLEAT_UPDATE};
+    case not_checked:
+      return {skipped, never, "it was not checked, because that needs a child process"};
+    case waiting:
+      return {ok, never, "waiting for {0}"};
+    case child_started:
+      return {ok, never, "starting a child for {0}"};
+  }
+  return {ok, never, ""};
+}
+
+std::string error_with_name(std::string_view code) {
+  constexpr std::string_view names =
+      " -1=DEVICE_NOT_FOUND -2=DEVICE_NOT_AVAILABLE -3=COMPILER_NOT_AVAILABLE"
+      " -4=MEM_OBJECT_ALLOCATION_FAILURE -5=OUT_OF_RESOURCES -6=OUT_OF_HOST_MEMORY"
+      " -11=BUILD_PROGRAM_FAILURE -30=INVALID_VALUE -32=INVALID_PLATFORM -33=INVALID_DEVICE"
+      " -34=INVALID_CONTEXT -59=INVALID_OPERATION ";
+  const size_t at = names.find(concat({" ", code, "="}));
+  if (at == std::string_view::npos) return std::string(code);
+  const auto name = names.substr(at + code.size() + 2);
+  return concat({code, " (CL_", name.substr(0, name.find(' ')), ")"});
+}
+
+std::string styled(std::string_view fact, char style) {
+  if (style == 'q') return shell_word(fact);
+  if (style == 'x') return shell_word("!" + replace_all(fact, ",", "?"));  // a comma ends a pattern
+  return style == 'e' ? error_with_name(fact) : std::string(fact);
+}
+
+// Returns false if a fact was empty.
+bool fill_facts(std::string& text, std::string_view form, const Finding& finding,
+                std::string_view subject) {
+  bool complete = true;
+  for (size_t open = form.find('{'); open != std::string_view::npos; open = form.find('{')) {
+    const auto index = static_cast<size_t>(form[open + 1] - '0');
+    std::string_view fact =
+        index < finding.facts.size() ? finding.facts[index] : std::string_view();
+    if (form[open + 1] == 'n') fact = subject;
+    complete = complete && !fact.empty();
+    text += form.substr(0, open);
+    text += styled(fact, form[open + 2]);
+    form.remove_prefix(form.find('}') + 1);
+  }
+  text += form;
+  return complete;
+}
+
+std::string fill(std::string_view form, const Finding& finding, std::string_view subject) {
+  std::string text;
+  for (size_t open = form.find('['); open != std::string_view::npos; open = form.find('[')) {
+    fill_facts(text, form.substr(0, open), finding, subject);
+    const size_t close = form.find(']');
+    for (const auto& choice : split(form.substr(open + 1, close - open - 1), '|')) {
+      std::string part;
+      if (!fill_facts(part, choice, finding, subject)) continue;
+      text += part;
+      break;
+    }
+    form.remove_prefix(close + 1);
+  }
+  fill_facts(text, form, finding, subject);
+  return text;
+}
+
+}  // namespace
+
+Words words_for(const Finding& finding, std::string_view subject) {
+  Template form = template_for(finding.cause);
+  const bool died = form.status == Status::crashed || form.status == Status::hung;
+  if (died && !finding.facts.empty() && contains(finding.facts[0], "CL_PLATFORM_EXTENSIONS")) {
+    form.remedy = "It may work without that question: set OCL_ICD_ASSUME_ICD_EXTENSION=1";
+  }
+  return {form.status, form.warn, fill(form.reason, finding, subject),
+          fill(form.remedy, finding, subject)};
+}
+
+std::string_view name_of_status(Status status) {
+  switch (status) {
+    case Status::ok:
+      return "ok";
+    case Status::repaired:
+      return "repaired";
+    case Status::no_devices:
+      return "no-devices";
+    case Status::failed:
+      return "failed";
+    case Status::crashed:
+      return "crashed";
+    case Status::hung:
+      return "hung";
+    case Status::clash:
+      return "clash";
+    case Status::denied:
+      return "denied";
+    case Status::skipped:
+      break;
+  }
+  return "skipped";
+}
+
+}  // namespace cleat

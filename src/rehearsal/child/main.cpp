@@ -1,0 +1,133 @@
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include "base/archive.h"
+#include "build_config.h"
+#include "driver/query.h"
+#include "driver/test_kernel.h"
+#include "messages/log.h"
+#include "os/child.h"
+#include "os/exceptions.h"
+#include "os/process.h"
+#include "rehearsal/child/protocol.h"
+#include "settings/environment.h"
+
+namespace cleat {
+namespace {
+
+// Modules are visited in the order they were loaded, so most match at the first try.
+class SentModules {
+ public:
+  bool has(std::string_view path) {
+    if (next_ >= paths_.size() || paths_[next_] != path) {
+      next_ = static_cast<size_t>(std::find(paths_.begin(), paths_.end(), path) - paths_.begin());
+    }
+    return next_++ < paths_.size();
+  }
+  void add(std::string_view path) { paths_.emplace_back(path); }
+
+ private:
+  Strings paths_;
+  size_t next_ = 0;
+};
+
+constinit SentModules* modules_sent = nullptr;
+
+// Allocates nothing, since it also runs after a crash. One write keeps the record whole.
+void send_short(Record kind, std::string_view contents) {
+  constexpr size_t longest = 4000;
+  std::array<char, longest + 16> buffer;
+  contents = contents.substr(0, longest);
+  char* end = std::to_chars(buffer.data(), buffer.data() + 8, contents.size() + 1).ptr;
+  *end++ = ':';
+  *end++ = static_cast<char>(kind);
+  end = std::copy(contents.begin(), contents.end(), end);
+  os::in_child::send({buffer.data(), static_cast<size_t>(end - buffer.data())});
+}
+
+template <class... Values>
+void send_values(Record kind, const Values&... values) {
+  os::in_child::send(encode(static_cast<char>(kind) + encode(values...)));
+}
+
+void send_new_modules() {
+  os::in_child::for_each_module([](std::string_view path) {
+    if (modules_sent->has(path)) return;
+    modules_sent->add(path);
+    send_short(Record::module, path);
+  });
+}
+
+// The application may never see the exit status, and the cache must watch what was loaded.
+void send_last_records(os::Ending ending) {
+  std::array<char, 24> digits{};
+  std::to_chars(digits.data(), &digits.back(), static_cast<uint32_t>(ending.code));
+  send_short(ending.kind == os::Ending::Kind::exit ? Record::exit : Record::crash, digits.data());
+  os::in_child::for_each_module([](std::string_view path) {
+    if (!modules_sent->has(path)) send_short(Record::module, path);
+  });
+}
+
+void announce_call(const char* call) { send_short(Record::call, call); }
+
+void mark_output() { os::write_to_stderr({&output_mark, 1}); }
+
+std::vector<Driver> load_all(const Request& request) {
+  std::vector<Driver> drivers;
+  for (const auto& wanted : request.drivers) {
+    mark_output();
+    send_values(Record::driver, drivers.size());
+    const auto opened = open_driver(wanted, request.options);
+    const Driver& driver =
+        drivers.emplace_back(start_driver(opened, request.options, announce_call));
+    auto platforms = describe(driver.platforms, announce_call);
+    for (size_t index = 0; request.exercise && index < platforms.size(); ++index) {
+      announce_call("clGetExtensionFunctionAddressForPlatform");
+      platforms[index].calls = call_support(driver.platforms[index]);
+    }
+    send_new_modules();
+    send_values(Record::loaded, driver.failure, driver.notes, platforms);
+  }
+  return drivers;
+}
+
+void exercise_all(const std::vector<Driver>& drivers, size_t first_device) {
+  size_t number = 0;
+  for (size_t driver = 0; driver < drivers.size(); ++driver) {
+    const auto& platforms = drivers[driver].platforms;
+    for (size_t platform = 0; platform < platforms.size(); ++platform) {
+      const auto devices = devices_of(platforms[platform]);
+      for (size_t device = 0; device < devices.size(); ++device, ++number) {
+        if (number < first_device) continue;
+        mark_output();
+        send_values(Record::device, driver, platform, device, number);
+        const Finding fault = exercise(platforms[platform].id, devices[device], announce_call);
+        send_new_modules();
+        send_values(Record::checked, fault);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+// Nothing here catches: a driver's exception must end the child as it would the application.
+void run_if_child(int count, char** arguments) {
+  const std::string marker = Environment::of_this_process().get(os::child_variable);
+  if (marker.empty()) return;
+  modules_sent = new SentModules;
+  os::in_child::settle_in(marker, send_last_records);
+  os::let_exceptions_end_the_process();
+  set_log_level(LogLevel::off);
+  if (Request wanted; decode(os::in_child::read_request(count, arguments), wanted)) {
+    send_short(Record::hello, build::version);
+    send_new_modules();
+    const auto drivers = load_all(wanted);
+    if (wanted.exercise) exercise_all(drivers, wanted.first_device);
+    send_short(Record::done, {});
+  }
+  os::in_child::leave();
+}
+
+}  // namespace cleat

@@ -1,0 +1,41 @@
+// What the application asks of a child, and the records with which the child answers.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "driver/load_request.h"
+
+namespace cleat {
+
+struct Request {
+  void fields(auto& each) { each(drivers, options, exercise, first_device); }
+
+  std::vector<LoadRequest> drivers;
+  LoadOptions options;
+  bool exercise = false;    // run a kernel on each device, after all drivers have loaded
+  size_t first_device = 0;  // counted across the drivers
+};
+
+// A record is one archive field: this letter, then its contents.
+enum class Record : char {
+  hello = 'h',    // Cleat's version
+  driver = 'b',   // encode(index): loading begins
+  call = 'c',     // the name of the call about to be made
+  module = 'm',   // the path of a library that has appeared
+  loaded = 'l',   // encode(failure, notes, platforms)
+  device = 'd',   // encode(driver, platform, device, number): an exercise begins
+  checked = 'k',  // encode(fault)
+  exit = 'x',     // the status, in decimal
+  crash = 's',    // the signal or exception, in decimal
+  done = 'z',
+};
+
+// The child writes this to its output before each driver and device, to mark whose words follow.
+inline constexpr char output_mark = '\x1E';
+
+// The child's whole life. Returns only if this process is not a child.
+void run_if_child(int count, char** arguments);
+
+}  // namespace cleat

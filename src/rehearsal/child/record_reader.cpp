@@ -1,0 +1,145 @@
+#include "rehearsal/child/record_reader.h"
+
+#include "base/archive.h"
+#include "build_config.h"
+
+namespace cleat {
+namespace {
+
+constexpr size_t output_kept = 4096;
+constexpr size_t most_outputs = 4096;
+constexpr size_t most_record_bytes = size_t{32} << 20;
+
+void append_keeping_end(std::string& kept, std::string_view more) {
+  kept += more;
+  if (kept.size() > output_kept) kept.erase(0, kept.size() - output_kept);
+}
+
+Finding finding_for(os::Ending ending, std::string_view call, std::string_view words) {
+  using Kind = os::Ending::Kind;
+  switch (ending.kind) {
+    case Kind::crash:
+      return {Cause::crashed, {call, words, os::crash_name(ending.code)}};
+    case Kind::exit:
+      return {Cause::exited, {call, words, decimal(ending.code)}};
+    case Kind::timeout:
+      return {Cause::hung, {call, words, decimal(ending.code)}};
+    default:
+      return {Cause::vanished, {call, words}};
+  }
+}
+
+}  // namespace
+
+Transcript::Transcript(size_t driver_count) { trial_.outcomes.resize(driver_count); }
+
+void Transcript::add_records(std::string_view bytes) {
+  bytes_seen_ += bytes.size();
+  if (bytes_seen_ > most_record_bytes) garbled_ = true;
+  if (over()) return;
+  unread_ += bytes;
+  std::string_view rest = unread_;
+  while (!over()) {
+    Reader reader(rest);
+    std::string record;
+    reader(record);
+    if (!reader.ok()) break;  // the rest is still on its way
+    rest = reader.rest();
+    garbled_ = record.empty() ||
+               !apply(static_cast<Record>(record[0]), std::string_view(record).substr(1));
+  }
+  unread_.erase(0, unread_.size() - rest.size());
+}
+
+void Transcript::add_output(std::string_view bytes) {
+  while (true) {
+    const size_t mark =
+        outputs_.size() < most_outputs ? bytes.find(output_mark) : std::string_view::npos;
+    append_keeping_end(outputs_.back(), bytes.substr(0, mark));
+    if (mark == std::string_view::npos) return;
+    outputs_.emplace_back();
+    bytes.remove_prefix(mark + 1);
+  }
+}
+
+std::string Transcript::last_words() const {
+  const std::string_view text = trim(outputs_.back());
+  return std::string(trim(text.substr(text.rfind('\n') + 1)).substr(0, 200));
+}
+
+bool Transcript::begin_turn(size_t driver) {
+  if (driver >= trial_.outcomes.size()) return false;
+  turn_owners_.push_back(driver);
+  call_.clear();
+  return true;
+}
+
+bool Transcript::apply(Record kind, std::string_view contents) {
+  // Another version of Cleat has replaced the file, if the greeting differs.
+  if (!greeted_) return greeted_ = kind == Record::hello && contents == build::version;
+  if (frozen_ && kind != Record::module) return true;
+  size_t driver = 0;
+  switch (kind) {
+    case Record::driver:
+      return decode(contents, driver) && driver == turns() && begin_turn(driver);
+    case Record::device: {
+      DevicePlace place;
+      if (!decode(contents, driver, place.platform, place.device, place.number)) return false;
+      if (device_ && place.number <= device_->number) return false;
+      if (driver >= trial_.outcomes.size()) return false;
+      const auto& platforms = trial_.outcomes[driver].platforms;
+      if (place.platform >= platforms.size() ||
+          place.device >= platforms[place.platform].devices.size()) {
+        return false;
+      }
+      device_ = place;
+      return begin_turn(driver);
+    }
+    case Record::module:
+      (turns() == 0 ? trial_.base_libraries : trial_.outcomes[current_driver()].libraries)
+          .emplace_back(contents);
+      return true;
+    case Record::exit:
+    case Record::crash:
+      own_ending_ = {kind == Record::exit ? os::Ending::Kind::exit : os::Ending::Kind::crash,
+                     static_cast<int32_t>(parse_number(contents).value_or(0))};
+      return true;
+    default:
+      return turns() > 0 && apply_to_driver(kind, contents, trial_.outcomes[current_driver()]);
+  }
+}
+
+bool Transcript::apply_to_driver(Record kind, std::string_view contents, Outcome& outcome) {
+  switch (kind) {
+    case Record::call:
+      call_ = contents;
+      if (device_) ++outcome.calls_in_exercise;
+      return true;
+    case Record::loaded:
+      if (outcome.finished || device_) return false;
+      return outcome.finished = decode(contents, outcome.failure, outcome.notes, outcome.platforms);
+    case Record::checked: {
+      if (!device_) return false;
+      DeviceInfo& info = outcome.platforms[device_->platform].devices[device_->device];
+      return info.checked = decode(contents, info.fault);
+    }
+    case Record::done:
+      return done_ = trial_.outcomes.back().finished;
+    default:
+      return false;
+  }
+}
+
+Trial Transcript::conclude(os::Ending ending) {
+  for (size_t turn = 0; turn < turns() && turn + 1 < outputs_.size(); ++turn) {
+    append_keeping_end(trial_.outcomes[turn_owners_[turn]].output, outputs_[turn + 1]);
+  }
+  if (!done_) {
+    const bool hang = ending.kind == os::Ending::Kind::timeout;
+    if (!hang) ending = own_ending_.value_or(ending);
+    trial_.death = {current_driver(), device_, hang, finding_for(ending, call_, last_words())};
+  }
+  return std::move(trial_);
+}
+
+}  // namespace cleat

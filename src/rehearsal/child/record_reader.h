@@ -1,0 +1,81 @@
+// What one child did, pieced together from its records. A driver may have corrupted them.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/platform_info.h"
+#include "os/child.h"
+#include "rehearsal/child/protocol.h"
+
+namespace cleat {
+
+struct Outcome {
+  bool finished = false;  // the driver got through loading, with or without a failure
+  Finding failure;
+  Findings notes;
+  std::vector<PlatformInfo> platforms;
+  Strings libraries;  // that first appeared during its turns
+  std::string output;
+  size_t calls_in_exercise = 0;
+};
+
+struct DevicePlace {
+  size_t platform = 0;
+  size_t device = 0;
+  size_t number = 0;  // as in Request::first_device
+};
+
+struct Death {
+  size_t driver = 0;
+  std::optional<DevicePlace> device;  // if it was being exercised
+  bool hang = false;
+  Finding finding;
+};
+
+struct Trial {
+  std::vector<Outcome> outcomes;  // one for each driver asked for
+  std::optional<Death> death;
+  Strings base_libraries;  // that the child had before any driver
+};
+
+class Transcript {
+ public:
+  explicit Transcript(size_t driver_count);
+
+  void add_records(std::string_view bytes);
+  void add_output(std::string_view bytes);
+  // From now on, only records of libraries count.
+  void freeze() { frozen_ = true; }
+
+  // True after the final record, or one that makes no sense.
+  bool over() const { return done_ || garbled_; }
+  // The number of turns begun. Each driver's loading and each device's exercise is one.
+  size_t turns() const { return turn_owners_.size(); }
+  size_t current_driver() const { return turn_owners_.back(); }
+  std::string last_words() const;
+
+  // `ending` is used if the child did not finish and did not say why. Needs turns() > 0.
+  Trial conclude(os::Ending ending);
+
+ private:
+  bool apply(Record kind, std::string_view contents);
+  bool begin_turn(size_t driver);
+  bool apply_to_driver(Record kind, std::string_view contents, Outcome& outcome);
+
+  Trial trial_;
+  std::string unread_;
+  size_t bytes_seen_ = 0;
+  bool greeted_ = false;
+  bool done_ = false;
+  bool garbled_ = false;
+  bool frozen_ = false;
+  std::vector<size_t> turn_owners_;
+  Strings outputs_{1};  // before the first turn, then one for each
+  std::string call_;
+  std::optional<DevicePlace> device_;
+  std::optional<os::Ending> own_ending_;
+};
+
+}  // namespace cleat

@@ -1,0 +1,28 @@
+#include "settings/host.h"
+
+#include "os/conventions.h"
+#include "os/files.h"
+#include "os/modules.h"
+#include "os/path.h"
+
+namespace cleat {
+
+Host inspect_host(const Settings& settings) {
+  Host host{os::own_file(), {}, {}, os::process_library_folders(), os::dlopen_is_wrapped()};
+  if (!os::conventions.library_path_comes_first) {
+    append(host.library_folders, settings.environment.library_path());
+  }
+  // Anyone can link a set-uid program into a folder of their own.
+  if (!built_as_shared_library && settings.privileged) return host;
+  // An RPATH may have led here by way of "." and "..", and `lib` may be a link.
+  const std::string as_found = folder_of(host.own_file);
+  host.own_folder = os::real_path(as_found);
+  for (const auto& folder : {host.own_folder, as_found}) {
+    if (host.prefix.empty() && (file_name(folder) == "lib" || file_name(folder) == "lib64")) {
+      host.prefix = folder_of(folder);
+    }
+  }
+  return host;
+}
+
+}  // namespace cleat

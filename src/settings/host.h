@@ -1,0 +1,24 @@
+// What only the dynamic linker can tell about this process. Gathered before any lock is taken.
+#pragma once
+
+#include <string>
+
+#include "base/text.h"
+#include "settings/settings.h"
+
+namespace cleat {
+
+// False in the static library, which cannot be run as a program. Defined under loader/.
+extern const bool built_as_shared_library;
+
+struct Host {
+  std::string own_file;
+  std::string own_folder;   // empty if it cannot be trusted
+  std::string prefix;       // the parent of that folder, if it is `lib` or `lib64`
+  Strings library_folders;  // where libraries are sought, besides the system's folders
+  bool dlopen_wrapped = false;
+};
+
+Host inspect_host(const Settings& settings);
+
+}  // namespace cleat
