@@ -19,18 +19,18 @@ constexpr cl_bitfield known_flags = CL_REPORT_JSON_CLEAT | CL_REPORT_VERBOSE_CLE
 
 // Kept, so that the call for the size and the call for the text agree.
 struct Check {
-  Survey survey;
+  Inputs inputs;
   Plan plan;
 };
 constinit std::atomic<const Check*> first_check{nullptr};
 
-cl_int answer_with(const Account& account, cl_report_flags_cleat flags, cl_uint* device_count,
+cl_int answer_with(const Report& report, cl_report_flags_cleat flags, cl_uint* device_count,
                    size_t size, void* value, size_t* size_ret) {
-  if (device_count != nullptr) *device_count = static_cast<cl_uint>(account.usable_devices());
+  if (device_count != nullptr) *device_count = static_cast<cl_uint>(report.usable_devices());
   const TextStyle style{(flags & CL_REPORT_VERBOSE_CLEAT) != 0,
                         (flags & CL_REPORT_COLOR_CLEAT) != 0};
   const bool json = (flags & CL_REPORT_JSON_CLEAT) != 0;
-  return answer_with_text(json ? json_report(account) : text_report(account, style), size, value,
+  return answer_with_text(json ? json_report(report) : text_report(report, style), size, value,
                           size_ret);
 }
 
@@ -52,7 +52,7 @@ cl_int CL_API_CALL get_loader_report(cl_report_flags_cleat flags, cl_uint* devic
     start_up((flags & CL_REPORT_NO_WARNINGS_CLEAT) == 0);
     const Loading* loading = finished_start_up;
     if (loading == nullptr) return CL_INVALID_OPERATION;
-    return answer_with(account_of_loading(*loading, Depth::full), flags, device_count, size, value,
+    return answer_with(report_of_loading(*loading, Depth::full), flags, device_count, size, value,
                        size_ret);
   });
 }
@@ -60,9 +60,9 @@ cl_int CL_API_CALL get_loader_report(cl_report_flags_cleat flags, cl_uint* devic
 const Check* check_once(const OnWait& on_wait) {
   const Check* first = first_check;
   if (first != nullptr) return first;
-  auto check = std::make_unique<Check>(Check{survey_machine(), {}});
-  if (check->survey.settings.in_child) return nullptr;
-  check->plan = check_devices(check->survey, on_wait);
+  auto check = std::make_unique<Check>(Check{read_inputs(), {}});
+  if (check->inputs.settings.in_child) return nullptr;
+  check->plan = check_devices(check->inputs, on_wait);
   return first_check.compare_exchange_strong(first, check.get()) ? check.release() : first;
 }
 
@@ -73,13 +73,13 @@ cl_int CL_API_CALL check_devices_in_children(cl_report_flags_cleat flags,
   return at_c_boundary(flags, device_count, [&] {
     const Check* check = check_once([&](const std::string& driver) {
       if (progress != nullptr) {
-        progress(printable(words_for({Cause::waiting, {driver}}).reason).c_str(), user_data);
+        progress(printable(message_for({Cause::waiting, {driver}}).reason).c_str(), user_data);
       }
     });
     if (check == nullptr) return CL_INVALID_OPERATION;
-    const Account account = account_of_check(check->survey, check->plan);
-    const cl_int code = answer_with(account, flags, device_count, size, value, size_ret);
-    return code == CL_SUCCESS && account.is_incomplete() ? CL_INVALID_OPERATION : code;
+    const Report report = report_of_check(check->inputs, check->plan);
+    const cl_int code = answer_with(report, flags, device_count, size, value, size_ret);
+    return code == CL_SUCCESS && report.is_incomplete() ? CL_INVALID_OPERATION : code;
   });
 }
 

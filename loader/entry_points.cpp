@@ -8,10 +8,10 @@ namespace {
 
 template <size_t Slot, class = Function<Slot>,
           bool = !std::is_null_pointer_v<decltype(special_call<Slot>)>>
-struct Path;
+struct EntryPoint;
 
 template <size_t Slot, class Return, class First, class... Rest>
-struct Path<Slot, Return(CL_API_CALL*)(First, Rest...), false> {
+struct EntryPoint<Slot, Return(CL_API_CALL*)(First, Rest...), false> {
   static constexpr size_t kind = handle_kind<First>;
   // For every slot, look_up() would add 25 KiB to save a nanosecond or two.
   static constexpr bool is_inner_loop_call =
@@ -72,7 +72,7 @@ struct Path<Slot, Return(CL_API_CALL*)(First, Rest...), false> {
 };
 
 template <size_t Slot, class Return, class... Arguments>
-struct Path<Slot, Return(CL_API_CALL*)(Arguments...), true> {
+struct EntryPoint<Slot, Return(CL_API_CALL*)(Arguments...), true> {
   static Return enter(Arguments... arguments) {
     if constexpr (Slot == slot::clGetExtensionFunctionAddress ||
                   Slot == slot::clGetExtensionFunctionAddressForPlatform) {
@@ -96,12 +96,12 @@ struct Path<Slot, Return(CL_API_CALL*)(Arguments...), true> {
 
 template <size_t... Slot>
 Slots every_route(std::index_sequence<Slot...> /*slots*/) {
-  return {address_of(&Path<Slot>::route)...};
+  return {address_of(&EntryPoint<Slot>::route)...};
 }
 
 template <size_t... Slot>
 void add_short_cuts(Slots& routes, std::index_sequence<Slot...> /*slots*/) {
-  (Path<Slot>::add_short_cut(routes), ...);
+  (EntryPoint<Slot>::add_short_cut(routes), ...);
 }
 
 }  // namespace
@@ -144,7 +144,7 @@ Slots routes_by_dispatch_data() {
 // The export lists decide which of these the library shows.
 #define CLEAT_API(number, name, block, elf, result, parameters)                   \
   extern "C" CLEAT_VISIBLE result CL_API_CALL name(CLEAT_PARAMETERS parameters) { \
-    return cleat::Path<number>::enter(CLEAT_ARGUMENTS parameters);                \
+    return cleat::EntryPoint<number>::enter(CLEAT_ARGUMENTS parameters);          \
   }
 using namespace cleat;  // for the callback types
 #include "api/api.def"

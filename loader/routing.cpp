@@ -47,7 +47,7 @@ Destination destination_of(const void* handle, size_t slot) {
   }
   if (table == nullptr || table->forwards) table = table_for(handle);
   if (table == nullptr) return {nullptr, invalid_handle_error[kind]};
-  if (table->service[slot] != Service::missing) return {table->slots[slot], CL_SUCCESS};
+  if (table->source[slot] != SlotSource::missing) return {table->slots[slot], CL_SUCCESS};
   if (void* function = khr_form(*table, slot)) return {function, CL_SUCCESS};
   return {nullptr, report_missing(*table, slot)};
 }

@@ -45,7 +45,7 @@ auto call_by(const void* handle, cl_int if_invalid, Arguments... arguments) {
   using Return = decltype(function_in<Slot>({})(arguments...));
   const Table* table = table_for(handle);
   if (table == nullptr) return fail_with<Return>(if_invalid, arguments...);
-  if (table->service[Slot] == Service::missing) {
+  if (table->source[Slot] == SlotSource::missing) {
     return fail_with<Return>(report_missing(*table, Slot), arguments...);
   }
   return function_in<Slot>(table->slots)(arguments...);

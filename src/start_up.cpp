@@ -18,13 +18,13 @@ constinit thread_local bool is_starting_up = false;
 // Every racing thread surveys for itself, since that needs the dynamic linker's lock, and
 // nothing under the rehearsal lock may.
 Loading* plan_once() {
-  Survey survey = survey_machine();
-  if (survey.settings.in_child) return nullptr;
+  Inputs inputs = read_inputs();
+  if (inputs.settings.in_child) return nullptr;
   os::pin_own_file();
   const ProcessLock::Guard guard(rehearsal_lock);
   if (shared_loading.load() == nullptr) {
-    Plan plan = plan_loading(survey);
-    shared_loading = new Loading(std::move(survey), std::move(plan));
+    Plan plan = plan_loading(inputs);
+    shared_loading = new Loading(std::move(inputs), std::move(plan));
   }
   return shared_loading;
 }
@@ -43,16 +43,16 @@ void run_stages() {
 
 }  // namespace
 
-Survey survey_machine() {
-  Survey survey;
-  survey.settings =
-      read_settings(Environment::of_this_process(), os::is_privileged(), survey.findings);
-  if (survey.settings.in_child) return survey;
-  set_log_level(survey.settings.log_level);
-  survey.host = inspect_host(survey.settings);
-  survey.discovery = discover(survey.settings, survey.host, survey.findings);
-  survey.rules = read_rules(survey.discovery.rule_files, survey.findings);
-  return survey;
+Inputs read_inputs() {
+  Inputs inputs;
+  inputs.settings =
+      read_settings(Environment::of_this_process(), os::is_privileged(), inputs.findings);
+  if (inputs.settings.in_child) return inputs;
+  set_log_level(inputs.settings.log_level);
+  inputs.host = inspect_host(inputs.settings);
+  inputs.discovery = discover(inputs.settings, inputs.host, inputs.findings);
+  inputs.rules = read_rules(inputs.discovery.rule_files, inputs.findings);
+  return inputs;
 }
 
 const Loading* start_up(bool with_warnings) noexcept {

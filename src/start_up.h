@@ -15,6 +15,6 @@ extern std::atomic<const Loading*> finished_start_up;
 const Loading* start_up(bool with_warnings = true) noexcept;
 
 // The first two stages. Loads nothing.
-Survey survey_machine();
+Inputs read_inputs();
 
 }  // namespace cleat

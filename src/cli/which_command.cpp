@@ -155,7 +155,7 @@ int show_which(const std::string& program, const Options& options) {
     const auto reason = script ? path +
                                      " is not a compiled program. For a script, name its "
                                      "interpreter or the library that uses OpenCL."
-                               : words_for(binary.failure()).reason;
+                               : message_for(binary.failure()).reason;
     os::write_to_stderr(concat({"cleat: ", printable(reason), "\n"}));
     return exit_misuse;
   }

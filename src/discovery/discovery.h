@@ -26,7 +26,7 @@ struct Discovery {
 Discovery discover(const Settings& settings, const Host& host, Findings& findings);
 
 // Drivers that the user may have meant to register. Only the report pays for this search.
-std::vector<Candidate> overlooked_drivers(const Settings& settings, const Host& host,
-                                          const Discovery& discovery);
+std::vector<Candidate> unregistered_drivers(const Settings& settings, const Host& host,
+                                            const Discovery& discovery);
 
 }  // namespace cleat

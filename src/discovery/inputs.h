@@ -9,7 +9,7 @@
 
 namespace cleat {
 
-struct Survey {
+struct Inputs {
   LoadOptions load_options() const {
     return {settings.strict, settings.assume_icd, host.library_folders};
   }

@@ -28,21 +28,21 @@ std::vector<Candidate> registered_by_default(const Settings& settings, const Hos
 
 }  // namespace
 
-std::vector<Candidate> overlooked_drivers(const Settings& settings, const Host& host,
-                                          const Discovery& discovery) {
+std::vector<Candidate> unregistered_drivers(const Settings& settings, const Host& host,
+                                            const Discovery& discovery) {
   LibraryFinder finder(host.library_folders, settings.privileged);
-  std::vector<Candidate> overlooked;
+  std::vector<Candidate> unregistered;
   for (const auto& file : discovery.other_files) {
     Candidate candidate = candidate_from_file(file);
     if (!is_library_name(candidate.library)) continue;
     finder.resolve(candidate);
     const std::string stem = candidate.name.substr(0, candidate.name.find('.', 1));
     candidate.refusal = {Cause::wrong_suffix, {file, path_in(folder_of(file), stem + ".icd")}};
-    overlooked.push_back(std::move(candidate));
+    unregistered.push_back(std::move(candidate));
   }
 
   const Strings system_folders = os::system_vendor_folders();
-  if (system_folders.empty()) return overlooked;
+  if (system_folders.empty()) return unregistered;
   const auto by_default = registered_by_default(settings, host);
   for (const auto& line : split(build::known_drivers, '\n')) {
     const Strings columns = split_list(line, ' ');
@@ -55,15 +55,15 @@ std::vector<Candidate> overlooked_drivers(const Settings& settings, const Host& 
       finder.resolve(candidate);
       if (candidate.refusal || !candidate.stamp.exists() ||
           is_registered(candidate, discovery.drivers) || is_registered(candidate, by_default) ||
-          is_registered(candidate, overlooked)) {
+          is_registered(candidate, unregistered)) {
         continue;
       }
       const auto file = path_in(system_folders.front(), columns.front() + ".icd");
       candidate.refusal = {Cause::not_registered, {candidate.library, file}};
-      overlooked.push_back(std::move(candidate));
+      unregistered.push_back(std::move(candidate));
     }
   }
-  return overlooked;
+  return unregistered;
 }
 
 }  // namespace cleat

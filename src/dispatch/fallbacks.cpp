@@ -17,7 +17,7 @@ auto driver_call(First handle, Rest... rest) {
 }
 
 bool is_native(const void* handle, size_t index) {
-  return table_for(handle)->service[index] == Service::native;
+  return table_for(handle)->source[index] == SlotSource::native;
 }
 
 // For arguments that no other call can express.
@@ -68,8 +68,8 @@ cl_int CL_API_CALL ignore_unload_hint(cl_platform_id /*platform*/) { return CL_S
 void* CL_API_CALL look_up_without_platform(cl_platform_id platform, const char* name) {
   const Table& table = *table_for(platform);
   constexpr size_t index = slot::clGetExtensionFunctionAddress;
-  const auto look_up = table.service[index] == Service::native ? function_in<index>(table.slots)
-                                                               : table.owner->get_function;
+  const auto look_up = table.source[index] == SlotSource::native ? function_in<index>(table.slots)
+                                                                 : table.owner->get_function;
   return look_up != nullptr ? look_up(name) : nullptr;
 }
 
@@ -295,11 +295,11 @@ class Completion {
     if (has(index) || fallback == nullptr) return;
     if (sources.size() != 0 && std::none_of(sources.begin(), sources.end(), present)) return;
     table_.slots[index] = fallback;
-    table_.service[index] = Service::fallback;
+    table_.source[index] = SlotSource::fallback;
   }
 
  private:
-  bool has(size_t index) const { return table_.service[index] != Service::missing; }
+  bool has(size_t index) const { return table_.source[index] != SlotSource::missing; }
 
   Table& table_;
 };
@@ -310,11 +310,11 @@ void add_fallbacks(Table& table) {
   // C++ wrappers call these two on every device, and old drivers have garbage there.
   if (table.owner->version_known && table.owner->declared < Block::v1_2) {
     for (size_t index = slot::clCreateSubDevices; index <= slot::clReleaseDevice; ++index) {
-      if (table.service[index] != Service::native) continue;
+      if (table.source[index] != SlotSource::native) continue;
       table.sub_device_calls[index - slot::clCreateSubDevices] = table.slots[index];
       if (index == slot::clCreateSubDevices) table.slots[index] = address_of(create_sub_devices);
     }
-    table.service[slot::clRetainDevice] = table.service[slot::clReleaseDevice] = Service::missing;
+    table.source[slot::clRetainDevice] = table.source[slot::clReleaseDevice] = SlotSource::missing;
   }
   Completion add(table);
   add.offer<slot::clRetainDevice>(
@@ -367,7 +367,7 @@ void* khr_form(const Table& table, size_t index) {
                                                    slot::clCreateProgramWithIL,
                                                    slot::clGetKernelSuggestedLocalWorkSize};
   const auto* place = std::find(with_khr_form.begin(), with_khr_form.end(), index);
-  const Owner& owner = *table.owner;
+  const TableOwner& owner = *table.owner;
   if (place == with_khr_form.end() || owner.platform == nullptr || owner.strict) return nullptr;
   auto& known = table.khr_forms[static_cast<size_t>(place - with_khr_form.begin())];
   void* const none = &known;
@@ -376,7 +376,7 @@ void* khr_form(const Table& table, size_t index) {
     std::array<char, 64> name{};
     std::snprintf(name.data(), name.size(), "%sKHR", name_of[index]);
     constexpr size_t look_up = slot::clGetExtensionFunctionAddressForPlatform;
-    function = table.service[look_up] == Service::native
+    function = table.source[look_up] == SlotSource::native
                    ? function_in<look_up>(table.slots)(owner.platform, name.data())
                    : owner.get_function(name.data());
     if (if_driver_code(function, owner) == nullptr) function = none;

@@ -74,7 +74,7 @@ const LateTable* vet_and_add(const void* address, std::atomic<const LateTable*>&
   if (vetted == nullptr) return nullptr;
   auto* added = new LateTable{vetted, list.load(), raw->slots, hashed_slots, {}};
   for (size_t index = 0; index < slot::count; ++index) {
-    if (vetted->service[index] != Service::native) continue;
+    if (vetted->source[index] != SlotSource::native) continue;
     added->end = std::max(added->end, index + 1);
     if (!added->code.holds(raw->slots[index])) added->code = os::code_around(raw->slots[index]);
   }
@@ -97,7 +97,7 @@ const Table* late_table(const void* address) {
 
 void* live_function(const void* address, size_t index) {
   const LateTable* known = latest_at(address).load(std::memory_order_acquire);
-  if (known == nullptr || known->vetted->service[index] != Service::native) return nullptr;
+  if (known == nullptr || known->vetted->source[index] != SlotSource::native) return nullptr;
   void* live = live_slot(address, index);
   return live == known->vetted->slots[index] ? live : nullptr;
 }

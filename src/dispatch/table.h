@@ -14,7 +14,7 @@
 namespace cleat {
 
 // The driver that a table belongs to. Never freed.
-struct Owner {
+struct TableOwner {
   std::string name;
   os::Library library;
   std::vector<os::Range> modules;  // where its code is
@@ -28,16 +28,16 @@ struct Owner {
   mutable bool made_sub_devices = false;  // by its own clCreateSubDevices, below OpenCL 1.2
 };
 
-enum class Service : uint8_t { missing, native, fallback };
+enum class SlotSource : uint8_t { missing, native, fallback };
 
 // Never moved or freed. Every slot can be called: see routes_to_drivers().
 struct Table {
   Slots slots{};              // first, because cl_khr_icd 2.0 dispatch data is read as slots
   const void* key = nullptr;  // the driver's table, as its objects point to it
   const Table* next = nullptr;
-  const Owner* owner = nullptr;
+  const TableOwner* owner = nullptr;
   bool forwards = false;  // to the dispatch data of each cl_khr_icd 2.0 object
-  std::array<Service, slot::count> service{};
+  std::array<SlotSource, slot::count> source{};
   mutable std::array<std::atomic<bool>, slot::count> reported{};
   // For fallbacks.cpp: the driver's own sub-device calls, and its KHR forms once asked for.
   std::array<void*, 3> sub_device_calls{};

@@ -32,7 +32,7 @@ size_t end_of(Block block) {
                                            block_of.rbegin());
 }
 
-bool is_inside(const Owner& owner, const void* address) {
+bool is_inside(const TableOwner& owner, const void* address) {
   return std::any_of(owner.modules.begin(), owner.modules.end(),
                      [&](const os::Range& range) { return range.holds(address); });
 }
@@ -46,7 +46,7 @@ bool is_in_a_loader(const void* address) {
 
 // A driver that names its functions after the API has them bound to the first definition in the
 // process: a loader's, or that of a tool which calls the loader.
-void* own_function(size_t index, void* found, const Owner& owner) {
+void* own_function(size_t index, void* found, const TableOwner& owner) {
   if (found == nullptr || is_inside(owner, found)) return found;
   if (!is_in_a_loader(found) && found != os::find_global_symbol(name_of[index])) return found;
   if (owner.library.handle == nullptr) return nullptr;
@@ -63,7 +63,7 @@ size_t inferred_length(const RawTable& raw, size_t declared_end, CodeTest& is_co
   return std::max(length, declared_end);
 }
 
-Table* complete(const Slots& found, size_t length, const Owner& owner, CodeTest& is_code) {
+Table* complete(const Slots& found, size_t length, const TableOwner& owner, CodeTest& is_code) {
   auto* table = new Table;
   table->owner = &owner;
   table->slots = routes_to_drivers();
@@ -71,7 +71,7 @@ Table* complete(const Slots& found, size_t length, const Owner& owner, CodeTest&
     void* function = is_code(found[index]) ? own_function(index, found[index], owner) : nullptr;
     if (function == nullptr) continue;
     table->slots[index] = function;
-    table->service[index] = Service::native;
+    table->source[index] = SlotSource::native;
   }
   if (!owner.strict) add_fallbacks(*table);
   return table;
@@ -83,11 +83,11 @@ Table* new_forwarding_table() {
   return table;
 }
 
-const Owner* owner_of(const RawTable& raw) {
-  const Owner* best = nullptr;
+const TableOwner* owner_of(const RawTable& raw) {
+  const TableOwner* best = nullptr;
   for (const auto& bucket : table_buckets) {
     for (const Table* table = bucket.load(); table != nullptr; table = table->next) {
-      const Owner* owner = table->owner;
+      const TableOwner* owner = table->owner;
       if (owner == nullptr || (best != nullptr && best->declared >= owner->declared)) continue;
       // Only the 1.0 core is sure to be part of the table.
       if (std::any_of(raw.slots.begin(), raw.slots.begin() + end_of(Block::v1_0),
@@ -126,7 +126,7 @@ Block declared_version(std::string_view text) {
                                           [&](const auto& known) { return known <= version; }));
 }
 
-void* if_driver_code(void* function, const Owner& owner) {
+void* if_driver_code(void* function, const TableOwner& owner) {
   if (!CodeTest(owner.known_code)(function)) return nullptr;
   return is_inside(owner, function) || !is_in_a_loader(function) ? function : nullptr;
 }
@@ -139,14 +139,14 @@ bool reads_registrations(const std::string& library) {
   return contains(bytes, "OpenCL/vendors") || contains(bytes, "OpenCL\\Vendors");
 }
 
-Table* vet_table(const RawTable& raw, const Owner& owner) {
+Table* vet_table(const RawTable& raw, const TableOwner& owner) {
   CodeTest is_code(owner.known_code);
   const size_t declared_end = end_of(owner.declared);
   const size_t length = owner.strict ? declared_end : inferred_length(raw, declared_end, is_code);
   return complete(raw.slots, length, owner, is_code);
 }
 
-const Table* build_icd2_table(IcdGetFunctionAddress get_function, const Owner& owner) {
+const Table* build_icd2_table(IcdGetFunctionAddress get_function, const TableOwner& owner) {
   const size_t length = owner.strict ? end_of(owner.declared) : slot::count;
   Slots found{};
   for (size_t index = 0; index < length; ++index) {
@@ -164,7 +164,7 @@ void register_icd2_objects(const RawTable& raw, const Table* only) {
     return;
   }
   auto* table = new Table{only->slots};
-  table->service = only->service;
+  table->source = only->source;
   table->sub_device_calls = only->sub_device_calls;
   table->owner = only->owner;
   register_table(table, raw.address);
@@ -172,13 +172,13 @@ void register_icd2_objects(const RawTable& raw, const Table* only) {
 
 Table* vet_unannounced_table(const RawTable& raw) {
   if (raw.icd2_tags() == 2) return new_forwarding_table();
-  if (const Owner* owner = owner_of(raw)) return vet_table(raw, *owner);
+  if (const TableOwner* owner = owner_of(raw)) return vet_table(raw, *owner);
   // An object of a driver that another loader in the process brought in.
   CodeTest is_code;
   const auto* core_end = raw.slots.data() + end_of(Block::v1_0);
   const auto* function = std::find_if(raw.slots.data(), core_end, std::ref(is_code));
   if (function == core_end) return nullptr;
-  auto* stranger = new Owner;
+  auto* stranger = new TableOwner;
   if (const auto module = os::module_at(*function)) stranger->name = file_name(module->path);
   return vet_table(raw, *stranger);
 }

@@ -19,7 +19,7 @@ struct OpenedDriver {
   Finding failure;
   Findings notes;
   std::string library;
-  Owner owner;  // as far as it is known before the driver has run
+  TableOwner owner;  // as far as it is known before the driver has run
   void* get_platform_ids = nullptr;
   void* get_platform_info = nullptr;
   void* icd2_get_function = nullptr;

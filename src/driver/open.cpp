@@ -78,7 +78,7 @@ OpenedDriver open_driver(const LoadRequest& request, const LoadOptions& options)
     return opened;
   }
 
-  Owner& owner = opened.owner;
+  TableOwner& owner = opened.owner;
   owner.name = request.name;
   owner.library = *library;
   owner.strict = options.strict;

@@ -73,9 +73,10 @@ CallSupport call_support(const Platform& platform) {
                                  index != slot::clUnloadCompiler &&
                                  index != slot::clGetExtensionFunctionAddress &&
                                  (os::conventions.has_direct3d || !is_direct3d(block_of[index]));
-    const Service service = platform.table->service[index];
-    if (!reaches_drivers || service == Service::native) continue;
-    const bool served = service == Service::fallback || khr_form(*platform.table, index) != nullptr;
+    const SlotSource source = platform.table->source[index];
+    if (!reaches_drivers || source == SlotSource::native) continue;
+    const bool served =
+        source == SlotSource::fallback || khr_form(*platform.table, index) != nullptr;
     (served ? fallbacks : missing).emplace_back(name_of[index]);
   }
   return {join(missing, " "), join(fallbacks, " ")};

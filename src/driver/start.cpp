@@ -126,8 +126,8 @@ class DriverStart {
     return icd2_get_function_ != nullptr && icd2_set_data_ != nullptr;
   }
 
-  Owner& new_owner(const Accepted& accepted) const {
-    auto& owner = *new Owner(opened_.owner);
+  TableOwner& new_owner(const Accepted& accepted) const {
+    auto& owner = *new TableOwner(opened_.owner);
     owner.platform = accepted.platform.id;
     owner.get_platform_info = accepted.get_info;
     owner.declared = accepted.declared;
@@ -151,7 +151,7 @@ class DriverStart {
       if (other.platform.table != nullptr) accepted.platform.table = other.platform.table;
     }
     if (accepted.platform.table == nullptr) {
-      Owner& owner = new_owner(accepted);
+      TableOwner& owner = new_owner(accepted);
       owner.declared = newest;
       accepted.platform.table =
           register_table(vet_table(accepted.raw, owner), accepted.raw.address);

@@ -55,7 +55,7 @@ class Calls {
 
 }  // namespace
 
-Finding exercise(cl_platform_id platform, cl_device_id device, Announce announce) {
+Finding run_test_kernel(cl_platform_id platform, cl_device_id device, Announce announce) {
   std::array<cl_uint, 64> data{};
   for (cl_uint index = 0; index < data.size(); ++index) data[index] = input_at(index);
   const std::array<cl_context_properties, 3> properties = {

@@ -6,6 +6,6 @@
 namespace cleat {
 
 // Nothing if the device computed the right result. Objects are left for the child's end to free.
-Finding exercise(cl_platform_id platform, cl_device_id device, Announce announce);
+Finding run_test_kernel(cl_platform_id platform, cl_device_id device, Announce announce);
 
 }  // namespace cleat

@@ -10,8 +10,8 @@
 namespace cleat {
 namespace {
 
-// Turn 0 prepares, then each driver has one, then the platforms are sorted.
-constexpr size_t first_driver_turn = 1;
+// Step 0 prepares, then each driver has one, then the platforms are sorted.
+constexpr size_t first_driver_step = 1;
 
 bool is_mapped(const Candidate& candidate) {
   const auto modules = os::loaded_modules();
@@ -22,104 +22,104 @@ bool is_mapped(const Candidate& candidate) {
 
 }  // namespace
 
-Loading::Loading(Survey survey, Plan plan)
-    : survey_(std::move(survey)),
+Loading::Loading(Inputs inputs, Plan plan)
+    : inputs_(std::move(inputs)),
       plan_(std::move(plan)),
-      options_(survey_.load_options()),
-      drivers_(plan_.verdicts.size()),
-      layers_(survey_.discovery.layers.size()) {}
+      options_(inputs_.load_options()),
+      drivers_(plan_.drivers.size()),
+      layers_(inputs_.discovery.layers.size()) {}
 
 template <class Open, class Start>
-bool Loading::take_turn(size_t turn, Open open, Start start) {
-  if (turns_taken_.load() > turn) return true;
+bool Loading::take_step(size_t step, Open open, Start start) {
+  if (steps_taken_.load() > step) return true;
   const auto opened = open();
   // The wait is bounded because a driver may itself be waiting for the dynamic linker's lock.
   const ProcessLock::Guard guard(lock_,
-                                 std::max(survey_.settings.timeout_ms, Settings().timeout_ms));
+                                 std::max(inputs_.settings.timeout_ms, Settings().timeout_ms));
   if (!guard) return false;
-  if (turns_taken_.load() == turn) {
+  if (steps_taken_.load() == step) {
     try {
       start(opened);
     } catch (const std::bad_alloc&) {
       silence_.reset();  // nobody may come to finish
       throw;
     }
-    turns_taken_.store(turn + 1);
+    steps_taken_.store(step + 1);
   }
   return true;
 }
 
 bool Loading::run(void (*on_finish)(const Loading&)) {
-  size_t turn = 0;
+  size_t step = 0;
   const auto once = [&](auto action) {
-    return take_turn(
-        turn++, [] { return 0; }, [&](int /*nothing*/) { action(); });
+    return take_step(
+        step++, [] { return 0; }, [&](int /*nothing*/) { action(); });
   };
   bool going = once([&] {
-    if (survey_.settings.quiet) silence_.emplace();
+    if (inputs_.settings.quiet) silence_.emplace();
   });
   for (size_t index = 0; going && index < drivers_.size(); ++index) {
-    going = load_driver(turn++, index);
+    going = load_driver(step++, index);
   }
   going = going && once([&] {
-            ordered_ = order_platforms(survey_, plan_, drivers_);
+            ordered_ = order_platforms(inputs_, plan_, drivers_);
             silence_.reset();
           });
   for (size_t index = 0; going && index < layers_.size(); ++index) {
-    going = load_layer(turn++, index);
+    going = load_layer(step++, index);
   }
   return going && once([&] { on_finish(*this); });
 }
 
 // Two builds of one library rarely share a process. The other loaders search one folder, and
 // never try; with no rehearsal to show that it works, neither does Cleat.
-const Verdict* Loading::untested_namesake(const Verdict& verdict) const {
-  const auto& candidates = survey_.discovery.drivers;
-  const auto soname = [](const Verdict& one) {
+const DriverPlan* Loading::untested_namesake(const DriverPlan& planned) const {
+  const auto& candidates = inputs_.discovery.drivers;
+  const auto soname = [](const DriverPlan& one) {
     return read_binary(one.request.library, Detail::linking)->soname;
   };
-  for (size_t index = 0; !verdict.rehearsed && &plan_.verdicts[index] != &verdict; ++index) {
-    const Verdict& earlier = plan_.verdicts[index];
-    const Candidate& candidate = candidates[verdict.candidate];
+  for (size_t index = 0; !planned.rehearsed && &plan_.drivers[index] != &planned; ++index) {
+    const DriverPlan& earlier = plan_.drivers[index];
+    const Candidate& candidate = candidates[planned.candidate];
     if (!candidate.folder.empty() && are_namesakes(candidates[earlier.candidate], candidate) &&
-        !drivers_[index].driver.platforms.empty() && !soname(verdict).empty() &&
-        soname(verdict) == soname(earlier)) {
+        !drivers_[index].driver.platforms.empty() && !soname(planned).empty() &&
+        soname(planned) == soname(earlier)) {
       return &earlier;
     }
   }
   return nullptr;
 }
 
-Finding Loading::reason_to_withhold(const Verdict& verdict) const {
-  const Cause cause = verdict.withheld.cause;
-  if (cause == Cause::denied || cause == Cause::no_device_not_loaded) return verdict.withheld;
-  if (const Verdict* namesake = untested_namesake(verdict)) {
+Finding Loading::reason_to_withhold(const DriverPlan& planned) const {
+  const Cause cause = planned.withheld.cause;
+  if (cause == Cause::denied || cause == Cause::no_device_not_loaded) return planned.withheld;
+  if (const DriverPlan* namesake = untested_namesake(planned)) {
     return {Cause::superseded, {namesake->request.name}};
   }
-  if (verdict.withheld) {
+  if (planned.withheld) {
     // Its code is in the process already, so there is nothing left to keep out.
-    if (is_mapped(survey_.discovery.drivers[verdict.candidate])) return {};
+    if (is_mapped(inputs_.discovery.drivers[planned.candidate])) return {};
     // The driver that it lost to may be unable to load in this particular process.
-    for (size_t index = 0; &plan_.verdicts[index] != &verdict; ++index) {
+    for (size_t index = 0; &plan_.drivers[index] != &planned; ++index) {
       const bool is_rival = (cause == Cause::clash || cause == Cause::superseded) &&
-                            plan_.verdicts[index].candidate == verdict.rival;
+                            plan_.drivers[index].candidate == planned.rival;
       if (is_rival && !drivers_[index].driver.opened && !options_.strict) return {};
     }
-    return verdict.withheld;
+    return planned.withheld;
   }
   if (!options_.strict) return {};
-  return verdict.rehearsed ? verdict.failure : Finding(Cause::not_rehearsed, {});
+  return planned.rehearsed ? planned.failure : Finding(Cause::not_rehearsed, {});
 }
 
-bool Loading::load_driver(size_t turn, size_t index) {
-  const Verdict& verdict = plan_.verdicts[index];
+bool Loading::load_driver(size_t step, size_t index) {
+  const DriverPlan& planned = plan_.drivers[index];
   const int64_t began = os::monotonic_microseconds();
-  return take_turn(
-      turn,
+  return take_step(
+      step,
       [&] {
         OpenedDriver withheld;
-        withheld.failure = reason_to_withhold(verdict);
-        return withheld.failure ? withheld : open_driver(verdict.request, options_);
+        withheld.failure = reason_to_withhold(planned);
+        return withheld.failure ? withheld : open_driver(planned.request, options_);
       },
       [&](const OpenedDriver& opened) {
         start(index, opened);
@@ -128,19 +128,19 @@ bool Loading::load_driver(size_t turn, size_t index) {
 }
 
 void Loading::start(size_t index, const OpenedDriver& opened) {
-  const Verdict& verdict = plan_.verdicts[index];
+  const DriverPlan& planned = plan_.drivers[index];
   LoadedDriver& loaded = drivers_[index];
   Driver& driver = loaded.driver;
-  driver.failure = duplicate_of(opened.owner.library, survey_.discovery.drivers[verdict.candidate]);
+  driver.failure = duplicate_of(opened.owner.library, inputs_.discovery.drivers[planned.candidate]);
   if (driver.failure) return;
   const bool survived = os::survives([&] {
     driver = start_driver(opened, options_, announce_nothing);
     if (driver.platforms.empty()) return;
-    if (!verdict.withheld && verdict.platforms.size() == driver.platforms.size()) {
-      loaded.described = verdict.platforms;
-    } else if (!survey_.rules.empty()) {
+    if (!planned.withheld && planned.platforms.size() == driver.platforms.size()) {
+      loaded.described = planned.platforms;
+    } else if (!inputs_.rules.empty()) {
       loaded.described = describe(driver.platforms, announce_nothing);
-      driver.failure = denial(survey_.rules, verdict.request.library, loaded.described);
+      driver.failure = denial(inputs_.rules, planned.request.library, loaded.described);
     }
   });
   if (!survived) driver = {{Cause::threw, {}}, {}, true, {}, opened.library};
@@ -151,7 +151,7 @@ void Loading::start(size_t index, const OpenedDriver& opened) {
 Finding Loading::duplicate_of(const os::Library& library, const Candidate& candidate) {
   if (library.handle == nullptr) return {};
   for (const auto& [handle, earlier] : started_) {
-    // After a fork in mid-turn, a candidate meets its own entry.
+    // After a fork in mid-step, a candidate meets its own entry.
     if (handle == library.handle && earlier != &candidate) {
       return {Cause::duplicate, {earlier->source}};
     }
@@ -160,16 +160,16 @@ Finding Loading::duplicate_of(const os::Library& library, const Candidate& candi
   return {};
 }
 
-bool Loading::load_layer(size_t turn, size_t index) {
-  const Candidate& candidate = survey_.discovery.layers[index];
-  return take_turn(
-      turn,
+bool Loading::load_layer(size_t step, size_t index) {
+  const Candidate& candidate = inputs_.discovery.layers[index];
+  return take_step(
+      step,
       [&] {
         OpenedLayer refused;
         refused.failure = candidate.refusal;
         if (refused.failure) return refused;
         return open_layer(candidate.library, candidate.bare_name, options_.library_path,
-                          survey_.settings.legacy_layers);
+                          inputs_.settings.legacy_layers);
       },
       [&](const OpenedLayer& opened) {
         layers_[index].failure =
@@ -189,7 +189,7 @@ bool Loading::is_called_from_a_driver() const {
       continue;
     }
     const os::FileStamp stamp = os::stamp_of(module.path);
-    for (const auto* list : {&survey_.discovery.drivers, &survey_.discovery.layers}) {
+    for (const auto* list : {&inputs_.discovery.drivers, &inputs_.discovery.layers}) {
       const auto same = [&](const Candidate& candidate) {
         return candidate.stamp.is_same_file(stamp);
       };
@@ -200,11 +200,11 @@ bool Loading::is_called_from_a_driver() const {
 }
 
 const Platform* Loading::platform_at(size_t index) const {
-  const size_t taken = turns_taken_.load();
-  if (taken > first_driver_turn + drivers_.size()) {
+  const size_t taken = steps_taken_.load();
+  if (taken > first_driver_step + drivers_.size()) {
     return index < ordered_.size() ? ordered_[index] : nullptr;
   }
-  for (size_t done = 0; first_driver_turn + done < taken; ++done) {
+  for (size_t done = 0; first_driver_step + done < taken; ++done) {
     const auto& platforms = drivers_[done].driver.platforms;
     if (index < platforms.size()) return &platforms[index];
     index -= platforms.size();
@@ -213,7 +213,7 @@ const Platform* Loading::platform_at(size_t index) const {
 }
 
 const Platform* Loading::default_platform() const {
-  const uint64_t index = survey_.settings.default_platform.value_or(0);
+  const uint64_t index = inputs_.settings.default_platform.value_or(0);
   return platform_at(static_cast<size_t>(std::min<uint64_t>(index, SIZE_MAX)));
 }
 

@@ -27,7 +27,7 @@ struct LoadedDriver {
 
 class Loading {
  public:
-  Loading(Survey survey, Plan plan);
+  Loading(Inputs inputs, Plan plan);
 
   // False if another thread's driver took too long. `on_finish` runs once, in one thread.
   bool run(void (*on_finish)(const Loading&));
@@ -39,26 +39,26 @@ class Loading {
   const Platform* default_platform() const;
 
   // The rest is for when run() has returned true.
-  const Survey& survey() const { return survey_; }
+  const Inputs& inputs() const { return inputs_; }
   const Plan& plan() const { return plan_; }
-  const std::vector<LoadedDriver>& drivers() const { return drivers_; }  // one for each verdict
+  const std::vector<LoadedDriver>& drivers() const { return drivers_; }  // one for each planned
   const std::vector<LayerOutcome>& layers() const { return layers_; }    // one for each candidate
 
  private:
   template <class Open, class Start>
-  bool take_turn(size_t turn, Open open, Start start);
-  const Verdict* untested_namesake(const Verdict& verdict) const;
-  Finding reason_to_withhold(const Verdict& verdict) const;
-  bool load_driver(size_t turn, size_t index);
+  bool take_step(size_t step, Open open, Start start);
+  const DriverPlan* untested_namesake(const DriverPlan& planned) const;
+  Finding reason_to_withhold(const DriverPlan& planned) const;
+  bool load_driver(size_t step, size_t index);
   void start(size_t index, const OpenedDriver& opened);
-  bool load_layer(size_t turn, size_t index);
+  bool load_layer(size_t step, size_t index);
   Finding duplicate_of(const os::Library& library, const Candidate& candidate);
 
-  const Survey survey_;
+  const Inputs inputs_;
   const Plan plan_;
   const LoadOptions options_;
   ProcessLock lock_;
-  std::atomic<size_t> turns_taken_{0};
+  std::atomic<size_t> steps_taken_{0};
   std::optional<os::Silence> silence_;
   std::vector<std::pair<void*, const Candidate*>> started_;
   std::vector<LoadedDriver> drivers_;

@@ -25,20 +25,20 @@ bool comes_before(const Listed& one, const Listed& other) {
 
 }  // namespace
 
-std::vector<const Platform*> order_platforms(const Survey& survey, const Plan& plan,
+std::vector<const Platform*> order_platforms(const Inputs& inputs, const Plan& plan,
                                              std::vector<LoadedDriver>& drivers) {
   std::vector<Listed> all;
   for (size_t index = 0; index < drivers.size(); ++index) {
-    const Candidate& candidate = survey.discovery.drivers[plan.verdicts[index].candidate];
+    const Candidate& candidate = inputs.discovery.drivers[plan.drivers[index].candidate];
     LoadedDriver& loaded = drivers[index];
-    const bool stays_first = candidate.listed_first && !survey.settings.sort_listed_drivers;
+    const bool stays_first = candidate.listed_first && !inputs.settings.sort_listed_drivers;
     for (size_t at = 0; at < loaded.driver.platforms.size(); ++at) {
       Listed& listed = all.emplace_back(Listed{&loaded.driver.platforms[at],
                                                &candidate,
                                                &loaded.driver,
                                                {candidate.rank, !stays_first},
                                                {}});
-      if (!survey.settings.sort_platforms || stays_first) {
+      if (!inputs.settings.sort_platforms || stays_first) {
         listed.counts = DeviceCounts();
       } else if (!loaded.described.empty()) {
         listed.counts = loaded.described[at].counts;

@@ -8,7 +8,7 @@
 namespace cleat {
 
 // A driver that throws while its devices are counted gets a failure, and is left out.
-std::vector<const Platform*> order_platforms(const Survey& survey, const Plan& plan,
+std::vector<const Platform*> order_platforms(const Inputs& inputs, const Plan& plan,
                                              std::vector<LoadedDriver>& drivers);
 
 }  // namespace cleat

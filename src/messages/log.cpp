@@ -19,8 +19,8 @@ bool is_logged(LogLevel level) { return level <= current_log_level; }
 
 void log(LogLevel level, std::string_view subject, const Finding& finding) {
   if (!is_logged(level)) return;
-  const std::string words = words_for(finding, subject).in_one_line();
-  log_text(level, printable(concat({subject, subject.empty() ? "" : ": ", words})));
+  const std::string message = message_for(finding, subject).in_one_line();
+  log_text(level, printable(concat({subject, subject.empty() ? "" : ": ", message})));
 }
 
 void log_text(LogLevel level, std::string_view text) {

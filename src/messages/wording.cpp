@@ -322,7 +322,7 @@ std::string fill(std::string_view form, const Finding& finding, std::string_view
 
 }  // namespace
 
-Words words_for(const Finding& finding, std::string_view subject) {
+Message message_for(const Finding& finding, std::string_view subject) {
   Template form = template_for(finding.cause);
   const bool died = form.status == Status::crashed || form.status == Status::hung;
   if (died && !finding.facts.empty() && contains(finding.facts[0], "CL_PLATFORM_EXTENSIONS")) {

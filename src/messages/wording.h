@@ -24,7 +24,7 @@ enum class Status : uint8_t {
 // When CLEAT_LOG=warn prints a finding. The report always shows it.
 enum class Warn : uint8_t { never, if_no_device, always };
 
-struct Words {
+struct Message {
   // The reason and then the remedy.
   std::string in_one_line() const { return remedy.empty() ? reason : reason + ". " + remedy; }
 
@@ -35,7 +35,7 @@ struct Words {
 };
 
 // `subject` is the driver's name, if the finding is about one. The words are not escaped.
-Words words_for(const Finding& finding, std::string_view subject = {});
+Message message_for(const Finding& finding, std::string_view subject = {});
 
 std::string_view name_of_status(Status status);
 

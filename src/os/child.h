@@ -56,8 +56,8 @@ class Child {
 namespace in_child {
 
 // Detaches from what the parent left open, dies with the parent and leaves no core file.
-// `last_act` runs if a driver crashes or exits, possibly in a signal handler.
-void settle_in(const std::string& marker, void (*last_act)(Ending));
+// `on_death` runs if a driver crashes or exits, possibly in a signal handler.
+void initialise(const std::string& marker, void (*on_death)(Ending));
 // Given what main() received, where there is one.
 std::string read_request(int count, char** arguments);
 // These three allocate nothing.

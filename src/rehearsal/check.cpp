@@ -16,11 +16,11 @@ void for_each_device(std::vector<PlatformInfo>& platforms, Visit visit) {
 }
 
 // The devices are those of the plan. One that a later child no longer lists stays unchecked.
-void copy_results(const Trial& trial, size_t driver, Verdict& verdict) {
+void copy_results(const Trial& trial, size_t driver, DriverPlan& planned) {
   const Outcome& outcome = trial.outcomes[driver];
   const Death* death = trial.death && trial.death->driver == driver ? &*trial.death : nullptr;
-  if (!outcome.output.empty()) verdict.output = outcome.output;
-  for_each_device(verdict.platforms, [&](DeviceInfo& info, size_t platform, size_t device) {
+  if (!outcome.output.empty()) planned.output = outcome.output;
+  for_each_device(planned.platforms, [&](DeviceInfo& info, size_t platform, size_t device) {
     if (info.checked) return;
     if (death != nullptr && (!death->device || (death->device->platform == platform &&
                                                 death->device->device == device))) {
@@ -34,26 +34,26 @@ void copy_results(const Trial& trial, size_t driver, Verdict& verdict) {
     }
   });
   // Only this child has asked the driver for its KHR forms.
-  for (size_t at = 0; at < std::min(outcome.platforms.size(), verdict.platforms.size()); ++at) {
-    verdict.platforms[at].calls = outcome.platforms[at].calls;
+  for (size_t at = 0; at < std::min(outcome.platforms.size(), planned.platforms.size()); ++at) {
+    planned.platforms[at].calls = outcome.platforms[at].calls;
   }
 }
 
-void exercise_devices(Stage& stage, std::vector<Verdict*> verdicts) {
-  TrialOptions options{.exercise = true};
-  while (!verdicts.empty()) {
+void run_kernels(ChildRunner& runner, std::vector<DriverPlan*> driver_plans) {
+  TrialOptions options{.with_kernel = true};
+  while (!driver_plans.empty()) {
     std::vector<LoadRequest> requests;
-    requests.reserve(verdicts.size());
-    for (const Verdict* verdict : verdicts) requests.push_back(verdict->request);
-    const Trial trial = stage.run(requests, options);
-    for (size_t index = 0; index < verdicts.size(); ++index) {
-      copy_results(trial, index, *verdicts[index]);
+    requests.reserve(driver_plans.size());
+    for (const DriverPlan* planned : driver_plans) requests.push_back(planned->request);
+    const Trial trial = runner.run(requests, options);
+    for (size_t index = 0; index < driver_plans.size(); ++index) {
+      copy_results(trial, index, *driver_plans[index]);
     }
     if (!trial.death) return;
     if (trial.death->device) {
       options.first_device = std::max(options.first_device, trial.death->device->number) + 1;
     } else {
-      verdicts.erase(verdicts.begin() + static_cast<std::ptrdiff_t>(trial.death->driver));
+      driver_plans.erase(driver_plans.begin() + static_cast<std::ptrdiff_t>(trial.death->driver));
       options.first_device = 0;
     }
   }
@@ -61,23 +61,23 @@ void exercise_devices(Stage& stage, std::vector<Verdict*> verdicts) {
 
 }  // namespace
 
-Plan check_devices(const Survey& survey, const OnWait& on_wait) {
-  Plan plan = plan_afresh(survey, on_wait);
+Plan check_devices(const Inputs& inputs, const OnWait& on_wait) {
+  Plan plan = plan_afresh(inputs, on_wait);
   if (plan.origin == Plan::Origin::unrehearsed) return plan;
-  std::vector<Verdict*> offered;
-  for (auto& verdict : plan.verdicts) {
-    if (!verdict.withheld) offered.push_back(&verdict);
+  std::vector<DriverPlan*> offered;
+  for (auto& planned : plan.drivers) {
+    if (!planned.withheld) offered.push_back(&planned);
   }
-  Stage stage(survey, on_wait);
-  exercise_devices(stage, offered);
-  if (stage.unavailable()) plan.findings.push_back(stage.unavailable());
+  ChildRunner runner(inputs, on_wait);
+  run_kernels(runner, offered);
+  if (runner.unavailable()) plan.findings.push_back(runner.unavailable());
 
   // A driver that works in a child may still be unable to load into this process.
-  Linker process(survey.host.library_folders, os::loaded_modules());
-  for (Verdict* verdict : offered) {
-    if (verdict->failure) continue;
-    auto obstacle = predict_load_failure(verdict->request.library, process);
-    if (obstacle.cause == Cause::held_by_process) verdict->failure = std::move(obstacle);
+  Linker process(inputs.host.library_folders, os::loaded_modules());
+  for (DriverPlan* planned : offered) {
+    if (planned->failure) continue;
+    auto obstacle = predict_load_failure(planned->request.library, process);
+    if (obstacle.cause == Cause::held_by_process) planned->failure = std::move(obstacle);
   }
   return plan;
 }

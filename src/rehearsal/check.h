@@ -7,6 +7,6 @@ namespace cleat {
 
 // Each device in the result is marked as checked, with its fault if it has one. No device is if
 // no child could be started.
-Plan check_devices(const Survey& survey, const OnWait& on_wait);
+Plan check_devices(const Inputs& inputs, const OnWait& on_wait);
 
 }  // namespace cleat

@@ -9,23 +9,23 @@ namespace cleat {
 namespace {
 
 // Every usable candidate, in discovery order.
-Plan untested_plan(const Survey& survey) {
+Plan untested_plan(const Inputs& inputs) {
   Plan plan;
-  const auto& candidates = survey.discovery.drivers;
+  const auto& candidates = inputs.discovery.drivers;
   for (size_t index = 0; index < candidates.size(); ++index) {
     if (candidates[index].refusal) continue;
-    Verdict& verdict = plan.verdicts.emplace_back();
-    verdict.candidate = index;
-    verdict.request = {
+    DriverPlan& planned = plan.drivers.emplace_back();
+    planned.candidate = index;
+    planned.request = {
         candidates[index].label, candidates[index].library, candidates[index].bare_name, {}};
-    verdict.withheld = denial_by_name(survey.rules, candidates[index].library);
+    planned.withheld = denial_by_name(inputs.rules, candidates[index].library);
   }
   return plan;
 }
 
-Finding reason_not_to_spawn(const Survey& survey) {
-  if (survey.settings.probe == Probe::off) return {Cause::probe_off, {}};
-  if (survey.settings.privileged && !os::conventions.privileged_may_spawn) {
+Finding reason_not_to_spawn(const Inputs& inputs) {
+  if (inputs.settings.probe == Probe::off) return {Cause::probe_off, {}};
+  if (inputs.settings.privileged && !os::conventions.privileged_may_spawn) {
     return {Cause::no_child_when_privileged, {}};
   }
   if (!built_as_shared_library) return {Cause::no_child_when_static, {}};
@@ -34,42 +34,42 @@ Finding reason_not_to_spawn(const Survey& survey) {
 
 enum class CacheUse : uint8_t { none, renew, share };
 
-Plan make_plan(const Survey& survey, CacheUse use, const OnWait& on_wait) {
-  Plan plan = untested_plan(survey);
-  if (auto reason = reason_not_to_spawn(survey)) {
+Plan make_plan(const Inputs& inputs, CacheUse use, const OnWait& on_wait) {
+  Plan plan = untested_plan(inputs);
+  if (auto reason = reason_not_to_spawn(inputs)) {
     plan.findings.push_back(std::move(reason));
     return plan;
   }
-  if (plan.verdicts.empty()) return plan;
+  if (plan.drivers.empty()) return plan;
 
   std::optional<PlanCache> cache;
-  if (survey.settings.privileged) {
+  if (inputs.settings.privileged) {
     plan.findings.push_back({Cause::no_cache_when_privileged, {}});
   } else if (use != CacheUse::none) {
-    cache.emplace(survey, plan.findings);
+    cache.emplace(inputs, plan.findings);
   }
-  if (cache && use == CacheUse::share && cache->read_or_take_turn(plan)) return plan;
+  if (cache && use == CacheUse::share && cache->read_or_lock(plan)) return plan;
 
-  Stage stage(survey, on_wait);
-  rehearse(stage, plan.verdicts);
-  if (stage.unavailable()) {
-    plan.findings.push_back(stage.unavailable());
+  ChildRunner runner(inputs, on_wait);
+  rehearse(runner, plan.drivers);
+  if (runner.unavailable()) {
+    plan.findings.push_back(runner.unavailable());
     return plan;
   }
   plan.origin = Plan::Origin::rehearsed;
-  if (cache) cache->write(plan, stage.libraries_seen());
+  if (cache) cache->write(plan, runner.libraries_seen());
   return plan;
 }
 
 }  // namespace
 
-Plan plan_loading(const Survey& survey) {
-  return make_plan(survey,
-                   survey.settings.probe == Probe::always ? CacheUse::none : CacheUse::share, {});
+Plan plan_loading(const Inputs& inputs) {
+  return make_plan(inputs,
+                   inputs.settings.probe == Probe::always ? CacheUse::none : CacheUse::share, {});
 }
 
-Plan plan_afresh(const Survey& survey, const OnWait& on_wait) {
-  return make_plan(survey, CacheUse::renew, on_wait);
+Plan plan_afresh(const Inputs& inputs, const OnWait& on_wait) {
+  return make_plan(inputs, CacheUse::renew, on_wait);
 }
 
 }  // namespace cleat

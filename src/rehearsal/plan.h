@@ -12,9 +12,9 @@
 
 namespace cleat {
 
-struct Survey;
+struct Inputs;
 
-struct Verdict {
+struct DriverPlan {
   void fields(auto& each) {
     each(candidate, request, rehearsed, withheld, rival, failure, repairs, notes, output,
          platforms);
@@ -35,7 +35,7 @@ struct Verdict {
 struct Plan {
   enum class Origin : uint8_t { unrehearsed, rehearsed, cached };
 
-  std::vector<Verdict> verdicts;  // in load order
+  std::vector<DriverPlan> drivers;  // in load order
   Origin origin = Origin::unrehearsed;
   std::string cache_file;
   Findings findings;
@@ -45,8 +45,8 @@ struct Plan {
 using OnWait = std::function<void(const std::string& driver)>;
 
 // Uses the cache as CLEAT_PROBE says. Calls nothing that needs the dynamic linker's lock.
-Plan plan_loading(const Survey& survey);
+Plan plan_loading(const Inputs& inputs);
 // Rehearses whatever the cache holds, and renews it.
-Plan plan_afresh(const Survey& survey, const OnWait& on_wait);
+Plan plan_afresh(const Inputs& inputs, const OnWait& on_wait);
 
 }  // namespace cleat

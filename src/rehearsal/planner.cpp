@@ -11,90 +11,94 @@ namespace {
 
 using Grade = Score::Grade;
 
-struct Actor {
-  Verdict* verdict;
+struct DriverState {
+  DriverPlan* planned;
   std::string soname;
   std::optional<Grade> alone{};
   bool examined = false;
   bool moved = false;
 };
 
-using Cast = std::vector<Actor*>;
+using LoadOrder = std::vector<DriverState*>;
 
 class Planner {
  public:
-  Planner(Stage& stage, std::vector<Verdict>& verdicts)
-      : stage_(stage), survey_(stage.survey()), verdicts_(verdicts) {
-    for (auto& verdict : verdicts) {
-      actors_.push_back({&verdict, read_binary(verdict.request.library, Detail::linking)->soname});
+  Planner(ChildRunner& runner, std::vector<DriverPlan>& driver_plans)
+      : runner_(runner), inputs_(runner.inputs()), driver_plans_(driver_plans) {
+    for (auto& planned : driver_plans) {
+      states_.push_back({&planned, read_binary(planned.request.library, Detail::linking)->soname});
     }
-    for (auto& actor : actors_) {
-      if (!actor.verdict->withheld) cast_.push_back(&actor);
+    for (auto& state : states_) {
+      if (!state.planned->withheld) order_.push_back(&state);
     }
   }
 
   // Every change withholds a driver or uses up one of its remedies, so this ends.
   void run() {
-    while (!cast_.empty()) {
-      const Trial trial = perform(cast_);
-      if (stage_.unavailable()) break;
+    while (!order_.empty()) {
+      const Trial trial = run_trial(order_);
+      if (runner_.unavailable()) break;
       const bool changed =
-          drop_hung(trial) || drop_denied(trial) || mend_one(trial) || drop_empty(trial);
-      if (stage_.unavailable()) break;
+          drop_hung(trial) || drop_denied(trial) || fix_one(trial) || drop_empty(trial);
+      if (runner_.unavailable()) break;
       if (!changed) {
-        for (size_t at = 0; at < cast_.size(); ++at) {
-          record(*cast_[at]->verdict, trial.outcomes[at]);
+        for (size_t at = 0; at < order_.size(); ++at) {
+          record(*order_[at]->planned, trial.outcomes[at]);
         }
         break;
       }
-      std::erase_if(cast_, [](const Actor* actor) { return bool{actor->verdict->withheld}; });
+      std::erase_if(order_,
+                    [](const DriverState* state) { return bool{state->planned->withheld}; });
     }
     put_in_load_order();
   }
 
  private:
-  Trial perform(const Cast& cast) {
+  Trial run_trial(const LoadOrder& order) {
     std::vector<LoadRequest> requests;
-    for (const Actor* actor : cast) requests.push_back(actor->verdict->request);
-    return stage_.run(requests);
+    for (const DriverState* state : order) requests.push_back(state->planned->request);
+    return runner_.run(requests);
   }
 
-  Cast first_of_cast(size_t count) const {
-    return {cast_.begin(), cast_.begin() + static_cast<std::ptrdiff_t>(count)};
+  LoadOrder first_of_order(size_t count) const {
+    return {order_.begin(), order_.begin() + static_cast<std::ptrdiff_t>(count)};
   }
 
   // A driver's plug-ins name it by its soname. If an earlier driver has the same one, they run
   // on that driver's code, which corrupts memory without always crashing.
-  static bool is_entangled(const Cast& cast, size_t at, const Outcome& outcome) {
-    const Actor& actor = *cast[at];
-    const auto is_namesake = [&](const Actor* other) { return other->soname == actor.soname; };
-    const auto needs_it = [&](const std::string& library) {
-      return library != actor.verdict->request.library &&
-             contains(read_binary(library, Detail::linking)->needed, actor.soname);
+  static bool is_entangled(const LoadOrder& order, size_t at, const Outcome& outcome) {
+    const DriverState& state = *order[at];
+    const auto is_namesake = [&](const DriverState* other) {
+      return other->soname == state.soname;
     };
-    return std::any_of(cast.begin(), cast.begin() + static_cast<std::ptrdiff_t>(at), is_namesake) &&
+    const auto needs_it = [&](const std::string& library) {
+      return library != state.planned->request.library &&
+             contains(read_binary(library, Detail::linking)->needed, state.soname);
+    };
+    return std::any_of(order.begin(), order.begin() + static_cast<std::ptrdiff_t>(at),
+                       is_namesake) &&
            std::any_of(outcome.libraries.begin(), outcome.libraries.end(), needs_it);
   }
 
-  static Grade grade_in(const Trial& trial, const Cast& cast, size_t at) {
-    return is_entangled(cast, at, trial.outcomes[at]) ? Grade::dead : score_of(trial, at).grade;
+  static Grade grade_in(const Trial& trial, const LoadOrder& order, size_t at) {
+    return is_entangled(order, at, trial.outcomes[at]) ? Grade::dead : score_of(trial, at).grade;
   }
 
-  Grade grade_after(Cast cast, Actor* actor) {
-    cast.push_back(actor);
-    return grade_in(perform(cast), cast, cast.size() - 1);
+  Grade grade_after(LoadOrder order, DriverState* state) {
+    order.push_back(state);
+    return grade_in(run_trial(order), order, order.size() - 1);
   }
 
-  static void record(Verdict& verdict, const Outcome& outcome) {
-    verdict.rehearsed = true;
-    verdict.failure = outcome.failure;
-    verdict.output = outcome.output;
-    verdict.platforms = outcome.platforms;
+  static void record(DriverPlan& planned, const Outcome& outcome) {
+    planned.rehearsed = true;
+    planned.failure = outcome.failure;
+    planned.output = outcome.output;
+    planned.platforms = outcome.platforms;
   }
 
   bool withhold(const Trial& trial, size_t at, const Finding& reason) {
-    record(*cast_[at]->verdict, trial.outcomes[at]);
-    cast_[at]->verdict->withheld = reason;
+    record(*order_[at]->planned, trial.outcomes[at]);
+    order_[at]->planned->withheld = reason;
     return true;
   }
 
@@ -106,9 +110,9 @@ class Planner {
 
   bool drop_denied(const Trial& trial) {
     bool changed = false;
-    for (size_t at = 0; at < cast_.size(); ++at) {
-      const auto& library = cast_[at]->verdict->request.library;
-      if (const auto denied = denial(survey_.rules, library, trial.outcomes[at].platforms)) {
+    for (size_t at = 0; at < order_.size(); ++at) {
+      const auto& library = order_[at]->planned->request.library;
+      if (const auto denied = denial(inputs_.rules, library, trial.outcomes[at].platforms)) {
         changed = withhold(trial, at, denied);
       }
     }
@@ -117,7 +121,7 @@ class Planner {
 
   bool drop_empty(const Trial& trial) {
     bool changed = false;
-    for (size_t at = 0; survey_.settings.skip_empty && at < cast_.size(); ++at) {
+    for (size_t at = 0; inputs_.settings.skip_empty && at < order_.size(); ++at) {
       const Outcome& outcome = trial.outcomes[at];
       // One that did not even open was never asked, and may open in the application.
       const bool asked = !outcome.failure || outcome.failure.cause == Cause::no_platform ||
@@ -129,47 +133,47 @@ class Planner {
     return changed;
   }
 
-  bool mend_one(const Trial& trial) {
-    const size_t reached = trial.death ? trial.death->driver + 1 : cast_.size();
+  bool fix_one(const Trial& trial) {
+    const size_t reached = trial.death ? trial.death->driver + 1 : order_.size();
     for (size_t at = 0; at < reached; ++at) {
-      if (mend(trial, at)) return true;
+      if (fix(trial, at)) return true;
     }
     return false;
   }
 
   bool needs_trial_alone(const Trial& trial, size_t at) const {
-    return at > 0 && !cast_[at]->alone && grade_in(trial, cast_, at) != Grade::has_device;
+    return at > 0 && !order_[at]->alone && grade_in(trial, order_, at) != Grade::has_device;
   }
 
   // Machines commonly have several drivers without a device, and each takes a child to confirm.
   void start_next_trial_alone(const Trial& trial, size_t at) {
-    while (++at < cast_.size() && trial.outcomes[at].finished) {
-      if (needs_trial_alone(trial, at)) return stage_.start_ahead(cast_[at]->verdict->request);
+    while (++at < order_.size() && trial.outcomes[at].finished) {
+      if (needs_trial_alone(trial, at)) return runner_.start_ahead(order_[at]->planned->request);
     }
   }
 
-  bool mend(const Trial& trial, size_t at) {
-    Actor& actor = *cast_[at];
-    const Grade together = grade_in(trial, cast_, at);
+  bool fix(const Trial& trial, size_t at) {
+    DriverState& state = *order_[at];
+    const Grade together = grade_in(trial, order_, at);
     if (needs_trial_alone(trial, at)) {
       start_next_trial_alone(trial, at);
-      actor.alone = grade_after({}, &actor);
+      state.alone = grade_after({}, &state);
     }
-    if (!actor.alone) actor.alone = together;
-    if (!survey_.settings.strict && !std::exchange(actor.examined, true) &&
-        repair_.attempt(*actor.alone, *actor.verdict)) {
-      actor.alone.reset();
+    if (!state.alone) state.alone = together;
+    if (!inputs_.settings.strict && !std::exchange(state.examined, true) &&
+        repair_.attempt(*state.alone, *state.planned)) {
+      state.alone.reset();
       return true;
     }
-    if (at > 0 && *actor.alone > together) return settle_clash(trial, at);
+    if (at > 0 && *state.alone > together) return settle_clash(trial, at);
     return trial.death && trial.death->driver == at && withhold_dead(trial, at);
   }
 
   bool withhold_dead(const Trial& trial, size_t at) {
-    Verdict& verdict = *cast_[at]->verdict;
-    Linker linker(survey_.host.library_folders);
-    if (auto cause = predict_load_failure(verdict.request.library, linker)) {
-      verdict.notes.push_back(std::move(cause));
+    DriverPlan& planned = *order_[at]->planned;
+    Linker linker(inputs_.host.library_folders);
+    if (auto cause = predict_load_failure(planned.request.library, linker)) {
+      planned.notes.push_back(std::move(cause));
     }
     return withhold(trial, at, trial.death->finding);
   }
@@ -177,73 +181,75 @@ class Planner {
   // The driver at `at` does better alone than after the others.
   bool settle_clash(const Trial& trial, size_t at) {
     const size_t culprit = find_culprit(at);
-    Verdict& victim = *cast_[at]->verdict;
-    const Verdict& other = *cast_[culprit]->verdict;
-    if (!survey_.settings.strict && !std::exchange(cast_[at]->moved, true) &&
+    DriverPlan& victim = *order_[at]->planned;
+    const DriverPlan& other = *order_[culprit]->planned;
+    if (!inputs_.settings.strict && !std::exchange(order_[at]->moved, true) &&
         try_first(trial, at)) {
       victim.repairs.push_back({Cause::loaded_first, {other.request.name}});
       return true;
     }
-    if (stage_.unavailable()) return false;
+    if (runner_.unavailable()) return false;
     // A driver without a device never displaces one that has some.
-    const bool victim_works = cast_[at]->alone == Grade::has_device;
+    const bool victim_works = order_[at]->alone == Grade::has_device;
     const bool keep_victim = victim_works != score_of(trial, culprit).has_device()
                                  ? victim_works
                                  : victim.candidate < other.candidate;
-    const Verdict& kept = keep_victim ? victim : other;
+    const DriverPlan& kept = keep_victim ? victim : other;
     const size_t loser = keep_victim ? culprit : at;
-    cast_[loser]->verdict->rival = kept.candidate;
-    const auto& candidates = survey_.discovery.drivers;
+    order_[loser]->planned->rival = kept.candidate;
+    const auto& candidates = inputs_.discovery.drivers;
     const bool same = are_namesakes(candidates[victim.candidate], candidates[other.candidate]);
     return withhold(trial, loser, {same ? Cause::superseded : Cause::clash, {kept.request.name}});
   }
 
-  // The last driver of the shortest beginning of the cast that spoils the one at `at`.
+  // The last driver of the shortest beginning of the order that spoils the one at `at`.
   size_t find_culprit(size_t at) {
     size_t harmless = 0;
     size_t harmful = at;
     while (harmful - harmless > 1) {
       const size_t middle = (harmless + harmful) / 2;
-      const bool spoiled = grade_after(first_of_cast(middle), cast_[at]) < cast_[at]->alone;
+      const bool spoiled = grade_after(first_of_order(middle), order_[at]) < order_[at]->alone;
       (spoiled ? harmful : harmless) = middle;
     }
     return harmful - 1;
   }
 
   bool try_first(const Trial& before, size_t at) {
-    Cast reordered = first_of_cast(at + 1);
+    LoadOrder reordered = first_of_order(at + 1);
     std::rotate(reordered.begin(), reordered.end() - 1, reordered.end());
-    const Trial after = perform(reordered);
-    if (after.death || grade_in(after, reordered, 0) < cast_[at]->alone) return false;
+    const Trial after = run_trial(reordered);
+    if (after.death || grade_in(after, reordered, 0) < order_[at]->alone) return false;
     for (size_t other = 0; other < at; ++other) {
-      if (grade_in(after, reordered, other + 1) < grade_in(before, cast_, other)) return false;
+      if (grade_in(after, reordered, other + 1) < grade_in(before, order_, other)) return false;
     }
-    std::copy(reordered.begin(), reordered.end(), cast_.begin());
+    std::copy(reordered.begin(), reordered.end(), order_.begin());
     return true;
   }
 
   // The withheld come last: one may yet be loaded, if its rival cannot be.
   void put_in_load_order() {
-    std::vector<Verdict> ordered;
-    for (const Actor* actor : cast_) {
-      if (!actor->verdict->withheld) ordered.push_back(*actor->verdict);
+    std::vector<DriverPlan> ordered;
+    for (const DriverState* state : order_) {
+      if (!state->planned->withheld) ordered.push_back(*state->planned);
     }
-    for (const auto& verdict : verdicts_) {
-      if (verdict.withheld) ordered.push_back(verdict);
+    for (const auto& planned : driver_plans_) {
+      if (planned.withheld) ordered.push_back(planned);
     }
-    verdicts_ = std::move(ordered);
+    driver_plans_ = std::move(ordered);
   }
 
-  Stage& stage_;
-  const Survey& survey_;
-  std::vector<Verdict>& verdicts_;
-  LibraryRepair repair_{stage_};
-  std::vector<Actor> actors_;
-  Cast cast_;  // the drivers still to be loaded, in order
+  ChildRunner& runner_;
+  const Inputs& inputs_;
+  std::vector<DriverPlan>& driver_plans_;
+  LibraryRepair repair_{runner_};
+  std::vector<DriverState> states_;
+  LoadOrder order_;  // the drivers still to be loaded, in order
 };
 
 }  // namespace
 
-void rehearse(Stage& stage, std::vector<Verdict>& verdicts) { Planner(stage, verdicts).run(); }
+void rehearse(ChildRunner& runner, std::vector<DriverPlan>& driver_plans) {
+  Planner(runner, driver_plans).run();
+}
 
 }  // namespace cleat

@@ -8,8 +8,8 @@
 
 namespace cleat {
 
-// Fills in and reorders the verdicts. If the stage turns out to be unavailable, what was
+// Fills in and reorders the driver_plans. If the stage turns out to be unavailable, what was
 // established before that stands and the other drivers stay unrehearsed.
-void rehearse(Stage& stage, std::vector<Verdict>& verdicts);
+void rehearse(ChildRunner& runner, std::vector<DriverPlan>& driver_plans);
 
 }  // namespace cleat

@@ -47,26 +47,26 @@ bool are_two_files(const std::string& one, const std::string& other) {
   return !one.empty() && !other.empty() && !os::is_same_file(one, other);
 }
 
-class Examination {
+class PreloadSearch {
  public:
-  Examination(Stage& stage, Linker& linker, Verdict& verdict, Strings folders,
-              std::vector<Dependency> closure)
-      : stage_(stage),
+  PreloadSearch(ChildRunner& runner, Linker& linker, DriverPlan& planned, Strings folders,
+                std::vector<Dependency> closure)
+      : runner_(runner),
         linker_(linker),
-        verdict_(verdict),
-        wrapped_(stage.survey().host.dlopen_wrapped),
+        planned_(planned),
+        wrapped_(runner.inputs().host.dlopen_wrapped),
         folders_(std::move(folders)),
         closure_(std::move(closure)) {}
 
   bool run(Score::Grade alone) {
     const Trial ideal =
-        stage_.run({verdict_.request}, {.exercise = true, .folders_first = folders_});
+        runner_.run({planned_.request}, {.with_kernel = true, .folders_first = folders_});
     goal_ = score_of(ideal, 0);
     if (goal_.grade < Score::Grade::no_device || (ideal.death && ideal.death->hang)) return false;
     classify(ideal.outcomes[0].libraries);
     if (!any_with(Need::certain) && !any_with(Need::doubtful)) return false;
 
-    // What a child cannot show: a lazily bound call that the exercise does not make, and a
+    // What a child cannot show: a lazily bound call that the test kernel does not make, and a
     // wrapper that is linked into the application.
     const bool latent = lacks_symbol_ || (wrapped_ && any_with(Need::certain));
     const Score baseline = alone == Score::Grade::has_device ? score_with({}) : Score{alone};
@@ -75,12 +75,12 @@ class Examination {
     essential_ = !baseline.has_device() && baseline.grade < goal_.grade;
     if (!choose_preloads()) {
       const auto list = join(folders_, {&os::conventions.list_separator, 1});
-      verdict_.notes.push_back({Cause::needs_library_path, {list}});
+      planned_.notes.push_back({Cause::needs_library_path, {list}});
       return false;
     }
-    verdict_.request.preloads = preloads();
-    for (const auto& preload : verdict_.request.preloads) {
-      verdict_.repairs.push_back({Cause::preloaded, {preload.path, preload.displaces}});
+    planned_.request.preloads = preloads();
+    for (const auto& preload : planned_.request.preloads) {
+      planned_.repairs.push_back({Cause::preloaded, {preload.path, preload.displaces}});
     }
     return true;
   }
@@ -95,10 +95,10 @@ class Examination {
   }
 
   void classify(const Strings& loaded) {
-    Strings users = {verdict_.request.library};
+    Strings users = {planned_.request.library};
     for (const auto& path : loaded) {
       if (!contains(folders_, os::real_path(folder_of(path))) ||
-          os::is_same_file(path, verdict_.request.library)) {
+          os::is_same_file(path, planned_.request.library)) {
         continue;
       }
       auto binary = read_binary(path, Detail::linking);
@@ -121,9 +121,9 @@ class Examination {
   }
 
   Score score_with(std::vector<Preload> preloads) {
-    LoadRequest request = verdict_.request;
+    LoadRequest request = planned_.request;
     request.preloads = std::move(preloads);
-    return score_of(stage_.run({request}, {.exercise = true}), 0);
+    return score_of(runner_.run({request}, {.with_kernel = true}), 0);
   }
 
   bool choice_serves() {
@@ -175,9 +175,9 @@ class Examination {
     list.push_back({library.path, library.binary.soname, library.rival, essential_});
   }
 
-  Stage& stage_;
+  ChildRunner& runner_;
   Linker& linker_;
-  Verdict& verdict_;
+  DriverPlan& planned_;
   const bool wrapped_;
   const Strings folders_;
   const std::vector<Dependency> closure_;
@@ -189,8 +189,10 @@ class Examination {
 
 }  // namespace
 
-LibraryRepair::LibraryRepair(Stage& stage)
-    : stage_(stage), library_path_(stage.survey().host.library_folders), linker_(library_path_) {}
+LibraryRepair::LibraryRepair(ChildRunner& runner)
+    : runner_(runner),
+      library_path_(runner.inputs().host.library_folders),
+      linker_(library_path_) {}
 
 // The search path can also shadow a library that is first loaded in a build.
 bool LibraryRepair::is_shadowed(const std::string& folder) {
@@ -202,9 +204,9 @@ bool LibraryRepair::is_shadowed(const std::string& folder) {
   return false;
 }
 
-bool LibraryRepair::attempt(Score::Grade alone, Verdict& verdict) {
+bool LibraryRepair::attempt(Score::Grade alone, DriverPlan& planned) {
   if (!os::conventions.library_path_comes_first) return false;
-  const std::string& library = verdict.request.library;
+  const std::string& library = planned.request.library;
   const Strings folders = own_folders(library);
   if (folders.empty()) return false;
   const auto closure = linker_.closure(library);
@@ -212,12 +214,12 @@ bool LibraryRepair::attempt(Score::Grade alone, Verdict& verdict) {
     return are_two_files(dependency.path, find_in(folders, dependency.name));
   };
   const bool suspect =
-      alone != Score::Grade::has_device || stage_.survey().host.dlopen_wrapped
+      alone != Score::Grade::has_device || runner_.inputs().host.dlopen_wrapped
           ? has_siblings(library, folders)
           : std::any_of(closure.begin() + 1, closure.end(), is_taken_from_elsewhere) ||
                 std::any_of(folders.begin(), folders.end(),
                             [&](const auto& folder) { return is_shadowed(folder); });
-  return suspect && Examination(stage_, linker_, verdict, folders, closure).run(alone);
+  return suspect && PreloadSearch(runner_, linker_, planned, folders, closure).run(alone);
 }
 
 }  // namespace cleat

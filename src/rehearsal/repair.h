@@ -9,16 +9,16 @@ namespace cleat {
 
 class LibraryRepair {
  public:
-  explicit LibraryRepair(Stage& stage);
+  explicit LibraryRepair(ChildRunner& runner);
 
   // `alone` is how the driver does by itself. Returns true if preloads were proven in a child and
-  // added to the verdict; a fault that preloading cannot cure leaves a note instead.
-  bool attempt(Score::Grade alone, Verdict& verdict);
+  // added to the planned; a fault that preloading cannot cure leaves a note instead.
+  bool attempt(Score::Grade alone, DriverPlan& planned);
 
  private:
   bool is_shadowed(const std::string& folder);
 
-  Stage& stage_;
+  ChildRunner& runner_;
   const Strings library_path_;
   Linker linker_;
   Strings unshadowed_;  // many drivers may share a folder

@@ -14,7 +14,8 @@ Strings& list_named(std::vector<NamedList>& lists, const std::string& name) {
   return lists.emplace_back(NamedList{name, {}}).items;
 }
 
-std::vector<Witness> gather_witnesses(const LibrariesSeen& libraries, const Strings& library_path) {
+std::vector<WatchedFile> files_to_watch(const LibrariesSeen& libraries,
+                                        const Strings& library_path) {
   Linker linker(library_path);
   Strings files;
   std::vector<NamedList> sought_in;  // by folder
@@ -33,29 +34,30 @@ std::vector<Witness> gather_witnesses(const LibrariesSeen& libraries, const Stri
     for (const auto& folder : folders) append(list_named(sought_in, folder), names);
   }
 
-  std::vector<Witness> witnesses;
+  std::vector<WatchedFile> watched;
   sort_unique(files);
   std::erase(files, "");
-  for (const auto& file : files) witnesses.push_back({file, os::stamp_of(file), {}});
+  for (const auto& file : files) watched.push_back({file, os::stamp_of(file), {}});
   for (auto& [folder, names] : sought_in) {
-    Witness witness{folder, os::stamp_of(folder), {}};
+    WatchedFile watched_file{folder, os::stamp_of(folder), {}};
     sort_unique(names);
     for (const auto& name : names) {
       if (!name.empty() && !os::stamp_of(path_in(folder, name)).exists()) {
-        witness.absent.push_back(name);
+        watched_file.absent.push_back(name);
       }
     }
-    if (!witness.absent.empty()) witnesses.push_back(std::move(witness));
+    if (!watched_file.absent.empty()) watched.push_back(std::move(watched_file));
   }
-  return witnesses;
+  return watched;
 }
 
-bool still_holds(const Witness& witness) {
-  if (os::stamp_of(witness.path) == witness.stamp) return true;
-  return !witness.absent.empty() &&
-         std::none_of(witness.absent.begin(), witness.absent.end(), [&](const std::string& name) {
-           return os::stamp_of(path_in(witness.path, name)).exists();
-         });
+bool is_unchanged(const WatchedFile& watched_file) {
+  if (os::stamp_of(watched_file.path) == watched_file.stamp) return true;
+  return !watched_file.absent.empty() &&
+         std::none_of(watched_file.absent.begin(), watched_file.absent.end(),
+                      [&](const std::string& name) {
+                        return os::stamp_of(path_in(watched_file.path, name)).exists();
+                      });
 }
 
 }  // namespace cleat

@@ -20,7 +20,7 @@ Strings& list_named(std::vector<NamedList>& lists, const std::string& name);
 // driver is under the empty name.
 using LibrariesSeen = std::vector<NamedList>;
 
-struct Witness {
+struct WatchedFile {
   void fields(auto& each) { each(path, stamp, absent); }
 
   std::string path;
@@ -30,7 +30,8 @@ struct Witness {
   Strings absent;
 };
 
-std::vector<Witness> gather_witnesses(const LibrariesSeen& libraries, const Strings& library_path);
-bool still_holds(const Witness& witness);
+std::vector<WatchedFile> files_to_watch(const LibrariesSeen& libraries,
+                                        const Strings& library_path);
+bool is_unchanged(const WatchedFile& watched_file);
 
 }  // namespace cleat

@@ -6,15 +6,15 @@
 namespace cleat {
 namespace {
 
-void write_words(Json& json, const Words& words) {
-  json.text("reason", words.reason);
-  json.text("remedy", words.remedy);
+void write_message(Json& json, const Message& message) {
+  json.text("reason", message.reason);
+  json.text("remedy", message.remedy);
 }
 
 void write_findings(Json& json, std::string_view key, const Findings& findings,
                     std::string_view subject) {
   json.objects(key, findings,
-               [&](const Finding& finding) { write_words(json, words_for(finding, subject)); });
+               [&](const Finding& finding) { write_message(json, message_for(finding, subject)); });
 }
 
 void write_candidate(Json& json, const Candidate& candidate, Status status) {
@@ -36,19 +36,19 @@ void write_platform(Json& json, const PlatformInfo& platform) {
     json.text("driver_version", device.driver_version);
     if (!device.checked) return;
     json.flag("works", !device.fault);
-    json.text("reason", words_for(device.fault).reason);
+    json.text("reason", message_for(device.fault).reason);
   });
   json.texts("missing_calls", split_list(platform.calls.missing, ' '));
   json.texts("fallback_calls", split_list(platform.calls.fallbacks, ' '));
 }
 
-void write_driver(Json& json, const DriverAccount& driver) {
+void write_driver(Json& json, const DriverReport& driver) {
   write_candidate(json, driver.candidate, driver.status());
-  Words words = explanation_of(driver);
+  Message message = explanation_of(driver);
   Strings repairs;
-  for (const auto& repair : driver.repairs) repairs.push_back(words_for(repair).reason);
-  if (!driver.reason) words.reason = join(repairs, "; ");
-  write_words(json, words);
+  for (const auto& repair : driver.repairs) repairs.push_back(message_for(repair).reason);
+  if (!driver.reason) message.reason = join(repairs, "; ");
+  write_message(json, message);
   json.flag("offered", driver.offered);
   json.literal("load_ms",
                driver.load_microseconds ? milliseconds_text(*driver.load_microseconds) : "null");
@@ -61,39 +61,39 @@ void write_driver(Json& json, const DriverAccount& driver) {
 
 }  // namespace
 
-std::string json_report(const Account& account) {
-  const Survey& survey = account.survey;
+std::string json_report(const Report& report) {
+  const Inputs& inputs = report.inputs;
   Json json;
   json.object({}, [&] {
     json.literal("schema", "1");
     json.object("loader", [&] {
       json.text("name", "Cleat");
       json.text("version", build::version);
-      json.text("path", survey.host.own_file);
-      json.text("rehearsal", name_of_origin(account.plan.origin));
-      json.text("cache", account.plan.cache_file);
+      json.text("path", inputs.host.own_file);
+      json.text("rehearsal", name_of_origin(report.plan.origin));
+      json.text("cache", report.plan.cache_file);
     });
-    json.flag("checked", account.is_check);
-    json.literal("usable_devices", std::to_string(account.usable_devices()));
-    json.objects("searched", survey.discovery.searched, [&](const Place& place) {
+    json.flag("checked", report.is_check);
+    json.literal("usable_devices", std::to_string(report.usable_devices()));
+    json.objects("searched", inputs.discovery.searched, [&](const Place& place) {
       json.text("path", place.path);
       json.flag("exists", place.exists);
     });
-    json.texts("rules", survey.discovery.rule_files);
-    json.objects("variables", survey.settings.variables, [&](const Variable& variable) {
+    json.texts("rules", inputs.discovery.rule_files);
+    json.objects("variables", inputs.settings.variables, [&](const Variable& variable) {
       json.text("name", variable.name);
       json.text("value", variable.value);
       json.flag("ignored", variable.ignored);
     });
-    json.objects("layers", account.layers, [&](const LayerAccount& layer) {
-      const Words words = words_for(layer.outcome.failure);
-      write_candidate(json, layer.candidate, words.status);
-      json.text("reason", words.reason);
+    json.objects("layers", report.layers, [&](const LayerReport& layer) {
+      const Message message = message_for(layer.outcome.failure);
+      write_candidate(json, layer.candidate, message.status);
+      json.text("reason", message.reason);
       json.text("description", layer.outcome.name);
     });
-    json.objects("drivers", account.drivers,
-                 [&](const DriverAccount& driver) { write_driver(json, driver); });
-    write_findings(json, "notes", account.notes, {});
+    json.objects("drivers", report.drivers,
+                 [&](const DriverReport& driver) { write_driver(json, driver); });
+    write_findings(json, "notes", report.notes, {});
   });
   return json.take();
 }

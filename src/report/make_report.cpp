@@ -9,27 +9,27 @@
 namespace cleat {
 namespace {
 
-Account begin_account(const Survey& survey, const Plan& plan, bool is_check) {
-  Account account{survey, plan, is_check};
-  account.notes = survey.findings;
-  account.notes.insert(account.notes.end(), plan.findings.begin(), plan.findings.end());
-  for (const auto& candidate : survey.discovery.drivers) {
-    DriverAccount& driver = account.drivers.emplace_back();
+Report begin_report(const Inputs& inputs, const Plan& plan, bool is_check) {
+  Report report{inputs, plan, is_check};
+  report.notes = inputs.findings;
+  report.notes.insert(report.notes.end(), plan.findings.begin(), plan.findings.end());
+  for (const auto& candidate : inputs.discovery.drivers) {
+    DriverReport& driver = report.drivers.emplace_back();
     driver.candidate = candidate;
     driver.reason = candidate.refusal;
   }
-  for (const auto& verdict : plan.verdicts) {
-    DriverAccount& driver = account.drivers[verdict.candidate];
-    driver.repairs = verdict.repairs;
-    driver.notes = verdict.notes;
-    driver.output = verdict.output;
-    driver.platforms = verdict.platforms;
+  for (const auto& planned : plan.drivers) {
+    DriverReport& driver = report.drivers[planned.candidate];
+    driver.repairs = planned.repairs;
+    driver.notes = planned.notes;
+    driver.output = planned.output;
+    driver.platforms = planned.platforms;
   }
-  return account;
+  return report;
 }
 
 // Of a driver that is offered.
-Finding why_nothing_is_usable(const DriverAccount& driver, bool checked) {
+Finding why_nothing_is_usable(const DriverReport& driver, bool checked) {
   if (!driver.devices_known || driver.usable_devices(checked) != 0) return {};
   for (const auto& platform : driver.platforms) {
     for (const auto& device : platform.devices) {
@@ -39,26 +39,26 @@ Finding why_nothing_is_usable(const DriverAccount& driver, bool checked) {
   return {device_count(driver.platforms) == 0 ? Cause::no_device : Cause::not_checked, {}};
 }
 
-bool found_no_hardware(const DriverAccount& driver) {
+bool found_no_hardware(const DriverReport& driver) {
   return driver.status() == Status::no_devices || driver.reason.cause == Cause::driver_error;
 }
 
-void add_forbidden_nodes(Account& account) {
-  if (std::none_of(account.drivers.begin(), account.drivers.end(), found_no_hardware)) return;
+void add_forbidden_nodes(Report& report) {
+  if (std::none_of(report.drivers.begin(), report.drivers.end(), found_no_hardware)) return;
   const auto nodes = os::forbidden_device_nodes();
   if (nodes.empty()) return;
   Strings paths;
   for (const auto& node : nodes) paths.push_back(node.path);
-  for (auto& driver : account.drivers) {
+  for (auto& driver : report.drivers) {
     if (found_no_hardware(driver)) {
       driver.notes.push_back({Cause::device_node_denied, {join(paths, ", "), nodes.front().group}});
     }
   }
 }
 
-void add_twice_offered_devices(Account& account) {
-  std::vector<std::pair<const DeviceInfo*, const DriverAccount*>> seen;
-  for (const auto& driver : account.drivers) {
+void add_twice_offered_devices(Report& report) {
+  std::vector<std::pair<const DeviceInfo*, const DriverReport*>> seen;
+  for (const auto& driver : report.drivers) {
     bool noted = false;
     for (const auto& platform : driver.platforms) {
       for (const auto& device : platform.devices) {
@@ -68,7 +68,7 @@ void add_twice_offered_devices(Account& account) {
                  earlier.first->vendor == device.vendor;
         });
         if (twin != seen.end() && !std::exchange(noted, true)) {
-          account.notes.push_back(
+          report.notes.push_back(
               {Cause::same_device_twice,
                {device.name, twin->second->candidate.label, driver.candidate.label}});
         }
@@ -78,7 +78,7 @@ void add_twice_offered_devices(Account& account) {
   }
 }
 
-void ask_the_driver(const std::vector<Platform>& platforms, DriverAccount& driver) {
+void ask_the_driver(const std::vector<Platform>& platforms, DriverReport& driver) {
   const bool survived = os::survives([&] {
     if (!driver.devices_known) driver.platforms = describe(platforms, announce_nothing);
     for (size_t index = 0; index < platforms.size(); ++index) {
@@ -89,17 +89,17 @@ void ask_the_driver(const std::vector<Platform>& platforms, DriverAccount& drive
   if (!survived) driver.reason = {Cause::threw, {}};
 }
 
-void finish_account(Account& account, Depth depth) {
-  for (auto& driver : account.drivers) {
+void finish_report(Report& report, Depth depth) {
+  for (auto& driver : report.drivers) {
     if (driver.offered && !driver.reason)
-      driver.reason = why_nothing_is_usable(driver, account.is_check);
+      driver.reason = why_nothing_is_usable(driver, report.is_check);
   }
-  if (depth == Depth::full || account.usable_devices() == 0) add_forbidden_nodes(account);
+  if (depth == Depth::full || report.usable_devices() == 0) add_forbidden_nodes(report);
   if (depth == Depth::brief) return;
-  add_twice_offered_devices(account);
-  const Survey& survey = account.survey;
-  for (auto& candidate : overlooked_drivers(survey.settings, survey.host, survey.discovery)) {
-    DriverAccount& driver = account.drivers.emplace_back();
+  add_twice_offered_devices(report);
+  const Inputs& inputs = report.inputs;
+  for (auto& candidate : unregistered_drivers(inputs.settings, inputs.host, inputs.discovery)) {
+    DriverReport& driver = report.drivers.emplace_back();
     driver.reason = candidate.refusal;
     driver.candidate = std::move(candidate);
   }
@@ -107,12 +107,12 @@ void finish_account(Account& account, Depth depth) {
 
 }  // namespace
 
-Status DriverAccount::status() const {
-  if (reason) return words_for(reason).status;
+Status DriverReport::status() const {
+  if (reason) return message_for(reason).status;
   return repairs.empty() ? Status::ok : Status::repaired;
 }
 
-size_t DriverAccount::usable_devices(bool checked) const {
+size_t DriverReport::usable_devices(bool checked) const {
   if (!offered) return 0;
   if (!devices_known) return 1;  // for all anyone knows
   size_t count = 0;
@@ -124,24 +124,24 @@ size_t DriverAccount::usable_devices(bool checked) const {
   return count;
 }
 
-size_t Account::usable_devices() const {
+size_t Report::usable_devices() const {
   size_t count = 0;
   for (const auto& driver : drivers) count += driver.usable_devices(is_check);
   return count;
 }
 
-bool Account::is_incomplete() const {
-  return std::any_of(drivers.begin(), drivers.end(), [](const DriverAccount& driver) {
+bool Report::is_incomplete() const {
+  return std::any_of(drivers.begin(), drivers.end(), [](const DriverReport& driver) {
     return driver.reason.cause == Cause::not_checked;
   });
 }
 
-Account account_of_loading(const Loading& loading, Depth depth) {
-  Account account = begin_account(loading.survey(), loading.plan(), false);
+Report report_of_loading(const Loading& loading, Depth depth) {
+  Report report = begin_report(loading.inputs(), loading.plan(), false);
   int64_t platform_count = 0;
   for (size_t index = 0; index < loading.drivers().size(); ++index) {
     const LoadedDriver& loaded = loading.drivers()[index];
-    DriverAccount& driver = account.drivers[loading.plan().verdicts[index].candidate];
+    DriverReport& driver = report.drivers[loading.plan().drivers[index].candidate];
     driver.reason = loaded.driver.failure;
     driver.notes.insert(driver.notes.end(), loaded.driver.notes.begin(), loaded.driver.notes.end());
     if (loaded.driver.opened) driver.load_microseconds = loaded.microseconds;
@@ -154,28 +154,28 @@ Account account_of_loading(const Loading& loading, Depth depth) {
     if (depth == Depth::full) ask_the_driver(loaded.driver.platforms, driver);
   }
   if (platform_count > 0 && loading.default_platform() == nullptr) {
-    account.notes.push_back({Cause::default_platform_out_of_range, {decimal(platform_count - 1)}});
+    report.notes.push_back({Cause::default_platform_out_of_range, {decimal(platform_count - 1)}});
   }
   for (size_t index = 0; index < loading.layers().size(); ++index) {
-    account.layers.push_back({loading.survey().discovery.layers[index], loading.layers()[index]});
+    report.layers.push_back({loading.inputs().discovery.layers[index], loading.layers()[index]});
   }
-  finish_account(account, depth);
-  return account;
+  finish_report(report, depth);
+  return report;
 }
 
-Account account_of_check(const Survey& survey, const Plan& plan) {
-  Account account = begin_account(survey, plan, true);
-  for (const auto& verdict : plan.verdicts) {
-    DriverAccount& driver = account.drivers[verdict.candidate];
-    driver.reason = verdict.withheld ? verdict.withheld : verdict.failure;
-    if (!driver.reason && !verdict.rehearsed) driver.reason = {Cause::not_checked, {}};
+Report report_of_check(const Inputs& inputs, const Plan& plan) {
+  Report report = begin_report(inputs, plan, true);
+  for (const auto& planned : plan.drivers) {
+    DriverReport& driver = report.drivers[planned.candidate];
+    driver.reason = planned.withheld ? planned.withheld : planned.failure;
+    if (!driver.reason && !planned.rehearsed) driver.reason = {Cause::not_checked, {}};
     driver.offered = !driver.reason;
   }
-  for (const auto& layer : survey.discovery.layers) {
-    account.layers.push_back({layer, {layer.refusal, {}}});
+  for (const auto& layer : inputs.discovery.layers) {
+    report.layers.push_back({layer, {layer.refusal, {}}});
   }
-  finish_account(account, Depth::full);
-  return account;
+  finish_report(report, Depth::full);
+  return report;
 }
 
 }  // namespace cleat

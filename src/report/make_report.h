@@ -10,7 +10,7 @@
 
 namespace cleat {
 
-struct DriverAccount {
+struct DriverReport {
   Status status() const;
   size_t usable_devices(bool checked) const;
 
@@ -25,28 +25,28 @@ struct DriverAccount {
   bool devices_known = true;
 };
 
-struct LayerAccount {
+struct LayerReport {
   Candidate candidate;
   LayerOutcome outcome;
 };
 
-struct Account {
+struct Report {
   size_t usable_devices() const;
   // A check that could not start the children that it needed.
   bool is_incomplete() const;
 
-  const Survey& survey;
+  const Inputs& inputs;
   const Plan& plan;
   bool is_check = false;
-  std::vector<DriverAccount> drivers{};  // in discovery order
-  std::vector<LayerAccount> layers{};
+  std::vector<DriverReport> drivers{};  // in discovery order
+  std::vector<LayerReport> layers{};
   Findings notes{};
 };
 
-// A brief account asks no driver anything and searches nowhere: it is for start-up's warnings.
+// A brief report asks no driver anything and searches nowhere: it is for start-up's warnings.
 enum class Depth : uint8_t { brief, full };
 
-Account account_of_loading(const Loading& loading, Depth depth);
-Account account_of_check(const Survey& survey, const Plan& plan);
+Report report_of_loading(const Loading& loading, Depth depth);
+Report report_of_check(const Inputs& inputs, const Plan& plan);
 
 }  // namespace cleat

@@ -11,11 +11,11 @@ constexpr size_t status_width = 12;
 constexpr ptrdiff_t most_brief_lines = 20;  // with the closing lines, about a screen
 
 // Drivers are listed in this order. The values are ANSI colours.
-enum class Mood : uint8_t { working = 32, broken = 31, idle = 33 };
+enum class Color : uint8_t { working = 32, broken = 31, idle = 33 };
 
-Mood mood_of(Status status) {
-  if (status == Status::ok || status == Status::repaired) return Mood::working;
-  return status == Status::no_devices || status == Status::skipped ? Mood::idle : Mood::broken;
+Color color_of(Status status) {
+  if (status == Status::ok || status == Status::repaired) return Color::working;
+  return status == Status::no_devices || status == Status::skipped ? Color::idle : Color::broken;
 }
 
 std::string counted(size_t count, std::string_view noun) {
@@ -24,8 +24,8 @@ std::string counted(size_t count, std::string_view noun) {
 
 class TextReport {
  public:
-  TextReport(const Account& account, TextStyle style) : account_(account), style_(style) {
-    for (const auto& driver : account.drivers) {
+  TextReport(const Report& report, TextStyle style) : report_(report), style_(style) {
+    for (const auto& driver : report.drivers) {
       name_width_ = std::max(name_width_, std::min<size_t>(driver.candidate.label.size(), 28));
     }
   }
@@ -36,14 +36,14 @@ class TextReport {
     write_layers();
     write_notes();
     text_ += '\n';
-    line(0, concat({"Loader: Cleat ", build::version, ", ", account_.survey.host.own_file}));
+    line(0, concat({"Loader: Cleat ", build::version, ", ", report_.inputs.host.own_file}));
     if (style_.verbose) write_details();
     return std::move(text_);
   }
 
  private:
-  std::string colored(std::string_view text, Mood mood) const {
-    return style_.color ? concat({"\x1B[", decimal(static_cast<int>(mood)), "m", text, "\x1B[0m"})
+  std::string colored(std::string_view text, Color color) const {
+    return style_.color ? concat({"\x1B[", decimal(static_cast<int>(color)), "m", text, "\x1B[0m"})
                         : std::string(text);
   }
 
@@ -65,28 +65,28 @@ class TextReport {
   }
 
   void write_verdict() {
-    const size_t usable = account_.usable_devices();
+    const size_t usable = report_.usable_devices();
     const auto devices = counted(usable, "device");
-    if (usable == 0 && account_.is_incomplete()) {
-      text_ += colored("The devices could not be checked.", Mood::idle);
+    if (usable == 0 && report_.is_incomplete()) {
+      text_ += colored("The devices could not be checked.", Color::idle);
     } else if (usable == 0) {
-      text_ += colored("No OpenCL device is usable.", Mood::broken);
-    } else if (account_.is_check) {
+      text_ += colored("No OpenCL device is usable.", Color::broken);
+    } else if (report_.is_check) {
       text_ +=
-          colored(concat({"OpenCL works: ", devices, " ran a kernel correctly."}), Mood::working);
+          colored(concat({"OpenCL works: ", devices, " ran a kernel correctly."}), Color::working);
     } else {
-      text_ += colored(concat({"OpenCL is available: ", devices, "."}), Mood::working);
+      text_ += colored(concat({"OpenCL is available: ", devices, "."}), Color::working);
     }
     text_ += '\n';
   }
 
   void write_drivers() {
-    if (account_.drivers.empty()) return;
+    if (report_.drivers.empty()) return;
     text_ += '\n';
     size_t left_out = 0;
-    for (const Mood mood : {Mood::working, Mood::broken, Mood::idle}) {
-      for (const auto& driver : account_.drivers) {
-        if (mood_of(driver.status()) != mood) continue;
+    for (const Color color : {Color::working, Color::broken, Color::idle}) {
+      for (const auto& driver : report_.drivers) {
+        if (color_of(driver.status()) != color) continue;
         if (has_room()) {
           write_driver(driver);
         } else {
@@ -103,24 +103,24 @@ class TextReport {
     return style_.verbose || std::count(text_.begin(), text_.end(), '\n') < most_brief_lines;
   }
 
-  void write_driver(const DriverAccount& driver) {
+  void write_driver(const DriverReport& driver) {
     const Status status = driver.status();
     const std::string name = printable(driver.candidate.label);
     const auto label = name_of_status(status);
 
     text_ +=
         concat({"  ", name, std::string(name_width_ + 2 - std::min(name.size(), name_width_), ' '),
-                colored(label, mood_of(status)), std::string(status_width - label.size(), ' ')});
-    const Words words = explanation_of(driver);
-    body(words.reason);
-    body(words.remedy);
+                colored(label, color_of(status)), std::string(status_width - label.size(), ' ')});
+    const Message message = explanation_of(driver);
+    body(message.reason);
+    body(message.remedy);
     for (const auto& platform : driver.platforms) {
       if (style_.verbose || !driver.reason) write_platform(driver, platform);
     }
-    for (const auto& repair : driver.repairs) body(words_for(repair).reason);
+    for (const auto& repair : driver.repairs) body(message_for(repair).reason);
     for (const auto& note : driver.notes) {
-      const Words extra = words_for(note, driver.candidate.label);
-      if (contains(words.reason, extra.reason) || (driver.reason && !style_.verbose)) continue;
+      const Message extra = message_for(note, driver.candidate.label);
+      if (contains(message.reason, extra.reason) || (driver.reason && !style_.verbose)) continue;
       body(extra.reason);
       body(extra.remedy);
     }
@@ -128,7 +128,7 @@ class TextReport {
     if (text_.back() != '\n') text_ += '\n';
   }
 
-  void write_platform(const DriverAccount& driver, const PlatformInfo& platform) {
+  void write_platform(const DriverReport& driver, const PlatformInfo& platform) {
     body(style_.verbose ? concat({platform.name, ", by ", platform.vendor, ": ", platform.version})
                         : platform.name);
     for (const auto& device : platform.devices) {
@@ -138,7 +138,7 @@ class TextReport {
         body(concat({"version: ", device.version, "; driver ", device.driver_version}));
       }
       if (device.fault && !driver.reason) {
-        body(concat({"does not work: ", words_for(device.fault).reason}));
+        body(concat({"does not work: ", message_for(device.fault).reason}));
       }
     }
     if (!style_.verbose) return;
@@ -146,7 +146,7 @@ class TextReport {
     if (!platform.calls.fallbacks.empty()) body("served by fallbacks: " + platform.calls.fallbacks);
   }
 
-  void write_driver_details(const DriverAccount& driver) {
+  void write_driver_details(const DriverReport& driver) {
     if (!driver.candidate.source.empty()) body("registered by: " + driver.candidate.source);
     if (!driver.candidate.library.empty()) body("library: " + driver.candidate.library);
     if (driver.load_microseconds) {
@@ -156,43 +156,43 @@ class TextReport {
   }
 
   void write_notes() {
-    if (!account_.notes.empty()) text_ += '\n';
-    for (const auto& note : account_.notes) {
-      const Words words = words_for(note);
+    if (!report_.notes.empty()) text_ += '\n';
+    for (const auto& note : report_.notes) {
+      const Message message = message_for(note);
       text_ += "Note: ";
-      finish_line(words.reason);
-      if (!words.remedy.empty()) line(6, words.remedy);
+      finish_line(message.reason);
+      if (!message.remedy.empty()) line(6, message.remedy);
     }
   }
 
   void write_details() {
-    const Plan& plan = account_.plan;
+    const Plan& plan = report_.plan;
     line(0, concat({"Rehearsal: ", name_of_origin(plan.origin), plan.cache_file.empty() ? "" : ", ",
                     plan.cache_file}));
     line(0, "Searched:");
-    for (const auto& place : account_.survey.discovery.searched) {
+    for (const auto& place : report_.inputs.discovery.searched) {
       line(2, concat({place.path, place.exists ? "" : " (does not exist)"}));
     }
-    if (!account_.survey.discovery.rule_files.empty()) line(0, "Rules:");
-    for (const auto& file : account_.survey.discovery.rule_files) line(2, file);
-    line(0, account_.survey.settings.variables.empty() ? "Variables: none" : "Variables:");
-    for (const auto& variable : account_.survey.settings.variables) {
+    if (!report_.inputs.discovery.rule_files.empty()) line(0, "Rules:");
+    for (const auto& file : report_.inputs.discovery.rule_files) line(2, file);
+    line(0, report_.inputs.settings.variables.empty() ? "Variables: none" : "Variables:");
+    for (const auto& variable : report_.inputs.settings.variables) {
       line(2, concat({variable.name, "=", variable.value, variable.ignored ? " (ignored)" : ""}));
     }
   }
 
   void write_layers() {
-    if (!account_.layers.empty()) text_ += '\n';
-    for (const auto& [candidate, outcome] : account_.layers) {
+    if (!report_.layers.empty()) text_ += '\n';
+    for (const auto& [candidate, outcome] : report_.layers) {
       text_ += "Layer: ";
       finish_line(
           outcome.failure
-              ? concat({candidate.label, " is skipped: ", words_for(outcome.failure).reason})
+              ? concat({candidate.label, " is skipped: ", message_for(outcome.failure).reason})
               : concat({candidate.library, outcome.name.empty() ? "" : ", ", outcome.name}));
     }
   }
 
-  const Account& account_;
+  const Report& report_;
   const TextStyle style_;
   size_t name_width_ = 0;
   std::string text_;
@@ -200,8 +200,8 @@ class TextReport {
 
 }  // namespace
 
-std::string text_report(const Account& account, TextStyle style) {
-  return TextReport(account, style).write();
+std::string text_report(const Report& report, TextStyle style) {
+  return TextReport(report, style).write();
 }
 
 }  // namespace cleat

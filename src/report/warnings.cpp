@@ -6,48 +6,48 @@
 namespace cleat {
 namespace {
 
-void warn_about(const Account& account) {
-  const bool no_device = account.usable_devices() == 0;
-  const auto is_due = [&](const Words& words) {
-    return words.warn == Warn::always || (words.warn == Warn::if_no_device && no_device);
+void warn_about(const Report& report) {
+  const bool no_device = report.usable_devices() == 0;
+  const auto is_due = [&](const Message& message) {
+    return message.warn == Warn::always || (message.warn == Warn::if_no_device && no_device);
   };
-  for (const auto& note : account.notes) {
-    const Words words = words_for(note);
+  for (const auto& note : report.notes) {
+    const Message message = message_for(note);
     // A folder or a rules file that cannot be read changes what is offered without a trace.
-    if (is_due(words) || words.status == Status::skipped) log(LogLevel::warn, {}, note);
+    if (is_due(message) || message.status == Status::skipped) log(LogLevel::warn, {}, note);
   }
-  for (const auto& driver : account.drivers) {
-    const Words words = explanation_of(driver);
-    if (!is_due(words)) continue;
-    const bool withheld = words.warn == Warn::always;
+  for (const auto& driver : report.drivers) {
+    const Message message = explanation_of(driver);
+    if (!is_due(message)) continue;
+    const bool withheld = message.warn == Warn::always;
     log_text(LogLevel::warn,
              printable(concat({driver.candidate.label, withheld ? " is withheld: " : ": ",
-                               words.in_one_line()})));
+                               message.in_one_line()})));
   }
-  for (const auto& layer : account.layers) {
+  for (const auto& layer : report.layers) {
     const Finding& failure = layer.outcome.failure;
     if (failure && failure.cause != Cause::duplicate) {
       log_text(LogLevel::warn, printable(concat({"layer ", layer.candidate.label,
-                                                 " is skipped: ", words_for(failure).reason})));
+                                                 " is skipped: ", message_for(failure).reason})));
     }
   }
 }
 
 }  // namespace
 
-Words explanation_of(const DriverAccount& driver) {
-  Words words = words_for(driver.reason, driver.candidate.label);
-  if (!driver.reason || driver.notes.empty()) return words;
-  const Words note = words_for(driver.notes.front(), driver.candidate.label);
+Message explanation_of(const DriverReport& driver) {
+  Message message = message_for(driver.reason, driver.candidate.label);
+  if (!driver.reason || driver.notes.empty()) return message;
+  const Message note = message_for(driver.notes.front(), driver.candidate.label);
   // A failure to load that has been traced to a library needs no second opinion.
-  if (words.status == Status::failed && !words.remedy.empty() &&
+  if (message.status == Status::failed && !message.remedy.empty() &&
       driver.reason.cause != Cause::driver_error) {
-    return words;
+    return message;
   }
-  words.reason += concat({"; ", note.reason});
-  if (!note.remedy.empty()) words.remedy = note.remedy;
-  words.warn = std::max(words.warn, note.warn);
-  return words;
+  message.reason += concat({"; ", note.reason});
+  if (!note.remedy.empty()) message.remedy = note.remedy;
+  message.warn = std::max(message.warn, note.warn);
+  return message;
 }
 
 std::string_view device_type_name(uint64_t type) {
@@ -68,11 +68,11 @@ std::string milliseconds_text(int64_t microseconds) {
 
 void log_start_up(const Loading& loading, bool with_warnings) {
   if (with_warnings && is_logged(LogLevel::warn)) {
-    warn_about(account_of_loading(loading, Depth::brief));
+    warn_about(report_of_loading(loading, Depth::brief));
   }
   if (is_logged(LogLevel::info)) {
     const TextStyle style{.verbose = is_logged(LogLevel::debug)};
-    log_text(LogLevel::info, text_report(account_of_loading(loading, Depth::full), style));
+    log_text(LogLevel::info, text_report(report_of_loading(loading, Depth::full), style));
   }
 }
 

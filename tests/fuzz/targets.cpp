@@ -19,8 +19,8 @@ void require(bool promise) {
 }
 
 void require_printable(const Finding& finding) {
-  const Words words = words_for(finding, "name");
-  const std::string shown = printable(words.reason + words.remedy);
+  const Message message = message_for(finding, "name");
+  const std::string shown = printable(message.reason + message.remedy);
   for (std::string_view rest = shown; !rest.empty();) require(take_utf8(rest).value_or(0) >= ' ');
 }
 
@@ -71,27 +71,27 @@ void run_cache(std::string_view bytes) {
   parse_stored_plan(bytes);
   const auto stored = parse_stored_plan(digest(bytes).append(bytes));
   if (!stored) return;
-  for (const auto& verdict : stored->verdicts) require_printable(verdict.withheld);
+  for (const auto& planned : stored->drivers) require_printable(planned.withheld);
   const std::string again = write_stored_plan(*stored);
   const auto reread = parse_stored_plan(again);
   require(reread && write_stored_plan(*reread) == again);
 }
 
 Strings cache_seeds(const std::string& /*samples*/, const std::string& /*source*/) {
-  Verdict verdict;
-  verdict.request = {"a.icd", "/lib/a.so", "a.so", {{"/lib/b.so", "b.so", "/c/b.so", true}}};
-  verdict.withheld = {Cause::crashed, {"clGetDeviceIDs", "words", "SIGSEGV"}};
-  verdict.platforms = sample_platforms();
-  return {encode(StoredPlan{"key", "max", {{"/lib", {}, {"c.so"}}}, {verdict, verdict}})};
+  DriverPlan planned;
+  planned.request = {"a.icd", "/lib/a.so", "a.so", {{"/lib/b.so", "b.so", "/c/b.so", true}}};
+  planned.withheld = {Cause::crashed, {"clGetDeviceIDs", "words", "SIGSEGV"}};
+  planned.platforms = sample_platforms();
+  return {encode(StoredPlan{"key", "max", {{"/lib", {}, {"c.so"}}}, {planned, planned}})};
 }
 
 void run_records(std::string_view bytes) {
-  Transcript transcript(2);
+  RecordReader reader(2);
   // Records arrive in pieces.
-  for (size_t at = 0; at < bytes.size(); at += 37) transcript.add_records(bytes.substr(at, 37));
-  transcript.add_output(bytes);
-  if (transcript.turns() == 0) return;
-  const Trial trial = transcript.conclude({});
+  for (size_t at = 0; at < bytes.size(); at += 37) reader.add_records(bytes.substr(at, 37));
+  reader.add_output(bytes);
+  if (reader.phases() == 0) return;
+  const Trial trial = reader.conclude({});
   require(trial.outcomes.size() == 2 && (!trial.death || trial.death->driver < 2));
   for (size_t driver = 0; driver < 2; ++driver) {
     require_printable(trial.outcomes[driver].failure);

@@ -79,11 +79,11 @@ TEST(Parsers, VersionStringsGiveTheNewestKnownVersionThatTheyReach) {
 
 TEST(Parsers, EveryCauseHasWordsWithAllItsFactsFilledIn) {
   for (int cause = 1; cause <= static_cast<int>(cleat::Cause::child_started); ++cause) {
-    const auto words =
-        cleat::words_for({static_cast<cleat::Cause>(cause), {"a", "b", "c", "d", "e"}}, "name");
-    EXPECT_NE(words.reason, "") << cause;
-    EXPECT_EQ((words.reason + words.remedy).find_first_of("{}[]|"), std::string::npos)
-        << words.reason;
+    const auto message =
+        cleat::message_for({static_cast<cleat::Cause>(cause), {"a", "b", "c", "d", "e"}}, "name");
+    EXPECT_NE(message.reason, "") << cause;
+    EXPECT_EQ((message.reason + message.remedy).find_first_of("{}[]|"), std::string::npos)
+        << message.reason;
   }
 }
 

@@ -16,12 +16,12 @@ namespace {
 
 int channel = inherited_channel;
 pid_t own_pid = 0;
-void (*run_last_act)(Ending) = nullptr;
+void (*death_handler)(Ending) = nullptr;
 
 // Processes that a driver forks inherit the handlers, and must not speak for this one.
 void end_with(Ending::Kind kind, int code) {
   if (getpid() != own_pid) return;
-  run_last_act({kind, code});
+  death_handler({kind, code});
   leave();  // this starts no crash reporter, and runs no destructor that might hang
 }
 
@@ -62,7 +62,7 @@ void close_inherited_descriptors() {
 
 }  // namespace
 
-void settle_in(const std::string& marker, void (*last_act)(Ending)) {
+void initialise(const std::string& marker, void (*on_death)(Ending)) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (marker != decimal(getppid())) leave();  // the parent died before that took effect
   const rlimit no_core{0, 0};
@@ -73,7 +73,7 @@ void settle_in(const std::string& marker, void (*last_act)(Ending)) {
   close_inherited_descriptors();
   std::setvbuf(stdout, nullptr, _IONBF, 0);
   own_pid = getpid();
-  run_last_act = last_act;
+  death_handler = on_death;
   catch_fatal_signals();
   on_exit([](int status, void*) { end_with(Ending::Kind::exit, status); }, nullptr);
 }

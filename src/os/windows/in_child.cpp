@@ -14,11 +14,11 @@ namespace cleat::os::in_child {
 namespace {
 
 HANDLE channel = nullptr;
-void (*run_last_act)(Ending) = nullptr;
+void (*death_handler)(Ending) = nullptr;
 
 // Ending here keeps debuggers and crash dialogs from starting.
 [[noreturn]] void end_with(DWORD exception) {
-  run_last_act({Ending::Kind::crash, exception});
+  death_handler({Ending::Kind::crash, exception});
   leave();
 }
 
@@ -28,14 +28,14 @@ LONG WINAPI on_exception(EXCEPTION_POINTERS* exception) {
 
 }  // namespace
 
-void settle_in(const std::string& marker, void (*last_act)(Ending)) {
+void initialise(const std::string& marker, void (*on_death)(Ending)) {
   // The marker holds the channel, a space and the parent's current folder.
   const size_t space = marker.find(' ');
   const uint64_t handle = parse_number(marker.substr(0, space)).value_or(0);
   channel = reinterpret_cast<HANDLE>(static_cast<uintptr_t>(handle));
   SetCurrentDirectoryW(widen(marker.substr(space + 1)).c_str());
   SetHandleInformation(channel, HANDLE_FLAG_INHERIT, 0);
-  run_last_act = last_act;
+  death_handler = on_death;
   SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX);
   _set_error_mode(_OUT_TO_STDERR);
   SetUnhandledExceptionFilter(on_exception);
@@ -79,5 +79,5 @@ void leave() {
 }  // namespace cleat::os::in_child
 
 void cleat::os::end_if_child(DWORD exception) {
-  if (in_child::run_last_act != nullptr) in_child::end_with(exception);
+  if (in_child::death_handler != nullptr) in_child::end_with(exception);
 }

@@ -82,7 +82,7 @@ std::vector<Driver> load_all(const Request& request) {
     const Driver& driver =
         drivers.emplace_back(start_driver(opened, request.options, announce_call));
     auto platforms = describe(driver.platforms, announce_call);
-    for (size_t index = 0; request.exercise && index < platforms.size(); ++index) {
+    for (size_t index = 0; request.with_kernel && index < platforms.size(); ++index) {
       announce_call("clGetExtensionFunctionAddressForPlatform");
       platforms[index].calls = call_support(driver.platforms[index]);
     }
@@ -92,7 +92,7 @@ std::vector<Driver> load_all(const Request& request) {
   return drivers;
 }
 
-void exercise_all(const std::vector<Driver>& drivers, size_t first_device) {
+void run_all_kernels(const std::vector<Driver>& drivers, size_t first_device) {
   size_t number = 0;
   for (size_t driver = 0; driver < drivers.size(); ++driver) {
     const auto& platforms = drivers[driver].platforms;
@@ -102,7 +102,8 @@ void exercise_all(const std::vector<Driver>& drivers, size_t first_device) {
         if (number < first_device) continue;
         mark_output();
         send_values(Record::device, driver, platform, device, number);
-        const Finding fault = exercise(platforms[platform].id, devices[device], announce_call);
+        const Finding fault =
+            run_test_kernel(platforms[platform].id, devices[device], announce_call);
         send_new_modules();
         send_values(Record::checked, fault);
       }
@@ -117,14 +118,14 @@ void run_if_child(int count, char** arguments) {
   const std::string marker = Environment::of_this_process().get(os::child_variable);
   if (marker.empty()) return;
   modules_sent = new SentModules;
-  os::in_child::settle_in(marker, send_last_records);
+  os::in_child::initialise(marker, send_last_records);
   os::let_exceptions_end_the_process();
   set_log_level(LogLevel::off);
   if (Request wanted; decode(os::in_child::read_request(count, arguments), wanted)) {
     send_short(Record::hello, build::version);
     send_new_modules();
     const auto drivers = load_all(wanted);
-    if (wanted.exercise) exercise_all(drivers, wanted.first_device);
+    if (wanted.with_kernel) run_all_kernels(drivers, wanted.first_device);
     send_short(Record::done, {});
   }
   os::in_child::leave();

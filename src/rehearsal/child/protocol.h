@@ -10,12 +10,12 @@
 namespace cleat {
 
 struct Request {
-  void fields(auto& each) { each(drivers, options, exercise, first_device); }
+  void fields(auto& each) { each(drivers, options, with_kernel, first_device); }
 
   std::vector<LoadRequest> drivers;
   LoadOptions options;
-  bool exercise = false;    // run a kernel on each device, after all drivers have loaded
-  size_t first_device = 0;  // counted across the drivers
+  bool with_kernel = false;  // run a kernel on each device, after all drivers have loaded
+  size_t first_device = 0;   // counted across the drivers
 };
 
 // A record is one archive field: this letter, then its contents.
@@ -25,7 +25,7 @@ enum class Record : char {
   call = 'c',     // the name of the call about to be made
   module = 'm',   // the path of a library that has appeared
   loaded = 'l',   // encode(failure, notes, platforms)
-  device = 'd',   // encode(driver, platform, device, number): an exercise begins
+  device = 'd',   // encode(driver, platform, device, number): a test kernel begins
   checked = 'k',  // encode(fault)
   exit = 'x',     // the status, in decimal
   crash = 's',    // the signal or exception, in decimal

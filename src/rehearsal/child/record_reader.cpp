@@ -31,9 +31,9 @@ Finding finding_for(os::Ending ending, std::string_view call, std::string_view w
 
 }  // namespace
 
-Transcript::Transcript(size_t driver_count) { trial_.outcomes.resize(driver_count); }
+RecordReader::RecordReader(size_t driver_count) { trial_.outcomes.resize(driver_count); }
 
-void Transcript::add_records(std::string_view bytes) {
+void RecordReader::add_records(std::string_view bytes) {
   bytes_seen_ += bytes.size();
   if (bytes_seen_ > most_record_bytes) garbled_ = true;
   if (over()) return;
@@ -51,7 +51,7 @@ void Transcript::add_records(std::string_view bytes) {
   unread_.erase(0, unread_.size() - rest.size());
 }
 
-void Transcript::add_output(std::string_view bytes) {
+void RecordReader::add_output(std::string_view bytes) {
   while (true) {
     const size_t mark =
         outputs_.size() < most_outputs ? bytes.find(output_mark) : std::string_view::npos;
@@ -62,26 +62,26 @@ void Transcript::add_output(std::string_view bytes) {
   }
 }
 
-std::string Transcript::last_words() const {
+std::string RecordReader::last_words() const {
   const std::string_view text = trim(outputs_.back());
   return std::string(trim(text.substr(text.rfind('\n') + 1)).substr(0, 200));
 }
 
-bool Transcript::begin_turn(size_t driver) {
+bool RecordReader::begin_phase(size_t driver) {
   if (driver >= trial_.outcomes.size()) return false;
-  turn_owners_.push_back(driver);
+  phase_owners_.push_back(driver);
   call_.clear();
   return true;
 }
 
-bool Transcript::apply(Record kind, std::string_view contents) {
+bool RecordReader::apply(Record kind, std::string_view contents) {
   // Another version of Cleat has replaced the file, if the greeting differs.
   if (!greeted_) return greeted_ = kind == Record::hello && contents == build::version;
   if (frozen_ && kind != Record::module) return true;
   size_t driver = 0;
   switch (kind) {
     case Record::driver:
-      return decode(contents, driver) && driver == turns() && begin_turn(driver);
+      return decode(contents, driver) && driver == phases() && begin_phase(driver);
     case Record::device: {
       DevicePlace place;
       if (!decode(contents, driver, place.platform, place.device, place.number)) return false;
@@ -93,10 +93,10 @@ bool Transcript::apply(Record kind, std::string_view contents) {
         return false;
       }
       device_ = place;
-      return begin_turn(driver);
+      return begin_phase(driver);
     }
     case Record::module:
-      (turns() == 0 ? trial_.base_libraries : trial_.outcomes[current_driver()].libraries)
+      (phases() == 0 ? trial_.base_libraries : trial_.outcomes[current_driver()].libraries)
           .emplace_back(contents);
       return true;
     case Record::exit:
@@ -105,15 +105,15 @@ bool Transcript::apply(Record kind, std::string_view contents) {
                      static_cast<int32_t>(parse_number(contents).value_or(0))};
       return true;
     default:
-      return turns() > 0 && apply_to_driver(kind, contents, trial_.outcomes[current_driver()]);
+      return phases() > 0 && apply_to_driver(kind, contents, trial_.outcomes[current_driver()]);
   }
 }
 
-bool Transcript::apply_to_driver(Record kind, std::string_view contents, Outcome& outcome) {
+bool RecordReader::apply_to_driver(Record kind, std::string_view contents, Outcome& outcome) {
   switch (kind) {
     case Record::call:
       call_ = contents;
-      if (device_) ++outcome.calls_in_exercise;
+      if (device_) ++outcome.kernel_calls;
       return true;
     case Record::loaded:
       if (outcome.finished || device_) return false;
@@ -130,9 +130,9 @@ bool Transcript::apply_to_driver(Record kind, std::string_view contents, Outcome
   }
 }
 
-Trial Transcript::conclude(os::Ending ending) {
-  for (size_t turn = 0; turn < turns() && turn + 1 < outputs_.size(); ++turn) {
-    append_keeping_end(trial_.outcomes[turn_owners_[turn]].output, outputs_[turn + 1]);
+Trial RecordReader::conclude(os::Ending ending) {
+  for (size_t phase = 0; phase < phases() && phase + 1 < outputs_.size(); ++phase) {
+    append_keeping_end(trial_.outcomes[phase_owners_[phase]].output, outputs_[phase + 1]);
   }
   if (!done_) {
     const bool hang = ending.kind == os::Ending::Kind::timeout;

@@ -16,9 +16,9 @@ struct Outcome {
   Finding failure;
   Findings notes;
   std::vector<PlatformInfo> platforms;
-  Strings libraries;  // that first appeared during its turns
+  Strings libraries;  // that first appeared during its phases
   std::string output;
-  size_t calls_in_exercise = 0;
+  size_t kernel_calls = 0;
 };
 
 struct DevicePlace {
@@ -29,7 +29,7 @@ struct DevicePlace {
 
 struct Death {
   size_t driver = 0;
-  std::optional<DevicePlace> device;  // if it was being exercised
+  std::optional<DevicePlace> device;  // if it was running the test kernel
   bool hang = false;
   Finding finding;
 };
@@ -40,9 +40,9 @@ struct Trial {
   Strings base_libraries;  // that the child had before any driver
 };
 
-class Transcript {
+class RecordReader {
  public:
-  explicit Transcript(size_t driver_count);
+  explicit RecordReader(size_t driver_count);
 
   void add_records(std::string_view bytes);
   void add_output(std::string_view bytes);
@@ -51,17 +51,17 @@ class Transcript {
 
   // True after the final record, or one that makes no sense.
   bool over() const { return done_ || garbled_; }
-  // The number of turns begun. Each driver's loading and each device's exercise is one.
-  size_t turns() const { return turn_owners_.size(); }
-  size_t current_driver() const { return turn_owners_.back(); }
+  // The number of phases begun. Each driver's loading and each device's kernel is one.
+  size_t phases() const { return phase_owners_.size(); }
+  size_t current_driver() const { return phase_owners_.back(); }
   std::string last_words() const;
 
-  // `ending` is used if the child did not finish and did not say why. Needs turns() > 0.
+  // `ending` is used if the child did not finish and did not say why. Needs phases() > 0.
   Trial conclude(os::Ending ending);
 
  private:
   bool apply(Record kind, std::string_view contents);
-  bool begin_turn(size_t driver);
+  bool begin_phase(size_t driver);
   bool apply_to_driver(Record kind, std::string_view contents, Outcome& outcome);
 
   Trial trial_;
@@ -71,8 +71,8 @@ class Transcript {
   bool done_ = false;
   bool garbled_ = false;
   bool frozen_ = false;
-  std::vector<size_t> turn_owners_;
-  Strings outputs_{1};  // before the first turn, then one for each
+  std::vector<size_t> phase_owners_;
+  Strings outputs_{1};  // before the first phase, then one for each
   std::string call_;
   std::optional<DevicePlace> device_;
   std::optional<os::Ending> own_ending_;

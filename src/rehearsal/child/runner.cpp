@@ -43,19 +43,19 @@ class Watch {
   int64_t resumptions_ = 0;
 };
 
-State listen(os::Child& child, Transcript& transcript) {
+State listen(os::Child& child, RecordReader& reader) {
   std::string records;
   std::string output;
   const State state = child.wait(tick_ms, records, output);
-  transcript.add_records(records);
-  transcript.add_output(output);
+  reader.add_records(records);
+  reader.add_output(output);
   return state;
 }
 
-void hear_last_records(os::Child& child, Transcript& transcript) {
+void hear_last_records(os::Child& child, RecordReader& reader) {
   if (!child.interrupt()) return;
   const int64_t deadline = os::monotonic_microseconds() + 100'000;
-  while (listen(child, transcript) != State::gone && os::monotonic_microseconds() < deadline) {
+  while (listen(child, reader) != State::gone && os::monotonic_microseconds() < deadline) {
   }
 }
 
@@ -67,19 +67,19 @@ Strings names_of(const std::vector<LoadRequest>& drivers) {
 
 }  // namespace
 
-std::unique_ptr<os::Child> Stage::start(const std::vector<LoadRequest>& drivers,
-                                        const TrialOptions& options) {
-  if (!options.exercise) {
+std::unique_ptr<os::Child> ChildRunner::start(const std::vector<LoadRequest>& drivers,
+                                              const TrialOptions& options) {
+  if (!options.with_kernel) {
     for (auto& [request, child] : started_ahead_) {
       if (child != nullptr && request == encode(drivers)) return std::move(child);
     }
   }
-  Environment environment = survey_.settings.environment;
+  Environment environment = inputs_.settings.environment;
   // A driver built for a sanitized application would refuse to load into the plain child.
-  if (survey_.host.dlopen_wrapped) {
+  if (inputs_.host.dlopen_wrapped) {
     environment.prepend("ASAN_OPTIONS", {"verify_asan_link_order=0"});
   }
-  Request request{drivers, survey_.load_options(), options.exercise, options.first_device};
+  Request request{drivers, inputs_.load_options(), options.with_kernel, options.first_device};
   Strings& folders = request.options.library_path;
   folders.insert(folders.begin(), options.folders_first.begin(), options.folders_first.end());
   // Windows has no other way to be told. The dynamic linker is told apart from the environment.
@@ -87,52 +87,53 @@ std::unique_ptr<os::Child> Stage::start(const std::vector<LoadRequest>& drivers,
     environment.prepend(os::conventions.library_path_variable, folders);
   }
   log(LogLevel::debug, {}, {Cause::child_started, {join(names_of(drivers), ", ")}});
-  return std::make_unique<os::Child>(survey_.host.own_file, encode(request), environment.entries(),
+  return std::make_unique<os::Child>(inputs_.host.own_file, encode(request), environment.entries(),
                                      folders);
 }
 
-void Stage::start_ahead(const LoadRequest& driver) {
+void ChildRunner::start_ahead(const LoadRequest& driver) {
   std::erase_if(started_ahead_, [](const auto& ahead) { return ahead.second == nullptr; });
   const std::vector<LoadRequest> alone = {driver};
   auto child = start(alone, {});
   started_ahead_.emplace_back(encode(alone), std::move(child));
 }
 
-Result<Trial> Stage::watch_to_end(os::Child& child, const std::vector<LoadRequest>& drivers) const {
+Result<Trial> ChildRunner::watch_to_end(os::Child& child,
+                                        const std::vector<LoadRequest>& drivers) const {
   if (!child.error().empty()) return Finding(Cause::no_child, {child.error()});
 
-  const int64_t timeout_ms = survey_.settings.timeout_ms;
-  Transcript transcript(drivers.size());
+  const int64_t timeout_ms = inputs_.settings.timeout_ms;
+  RecordReader reader(drivers.size());
   Watch watch;
-  size_t turns_timed = 0;
+  size_t phases_timed = 0;
   bool wait_announced = false;
   while (true) {
-    const State state = listen(child, transcript);
-    if (state == State::gone || transcript.over()) break;
+    const State state = listen(child, reader);
+    if (state == State::gone || reader.over()) break;
     watch.tick(child, state);
-    if (std::exchange(turns_timed, transcript.turns()) != transcript.turns()) {
+    if (std::exchange(phases_timed, reader.phases()) != reader.phases()) {
       watch.restart();
       wait_announced = false;
     }
-    if (turns_timed == 0) {
+    if (phases_timed == 0) {
       if (watch.running_ms() >= std::max(timeout_ms, least_start_up_ms)) break;
       continue;
     }
     if (on_wait_ && watch.running_ms() >= slow_ms && !std::exchange(wait_announced, true)) {
-      on_wait_(drivers[transcript.current_driver()].name);
+      on_wait_(drivers[reader.current_driver()].name);
     }
     if (watch.running_ms() >= timeout_ms) {
-      // Whatever else it does meanwhile, this is the turn that took too long.
-      transcript.freeze();
-      hear_last_records(child, transcript);
-      return transcript.conclude({os::Ending::Kind::timeout, timeout_ms});
+      // Whatever else it does meanwhile, this is the phase that took too long.
+      reader.freeze();
+      hear_last_records(child, reader);
+      return reader.conclude({os::Ending::Kind::timeout, timeout_ms});
     }
   }
-  if (transcript.turns() == 0) return Finding(Cause::no_child, {transcript.last_words()});
-  return transcript.conclude(child.ending());
+  if (reader.phases() == 0) return Finding(Cause::no_child, {reader.last_words()});
+  return reader.conclude(child.ending());
 }
 
-Trial Stage::run(const std::vector<LoadRequest>& drivers, const TrialOptions& options) {
+Trial ChildRunner::run(const std::vector<LoadRequest>& drivers, const TrialOptions& options) {
   // Something else may have killed a child, so nothing counts until it has happened twice.
   bool failed_to_start = false;
   std::vector<bool> died(drivers.size());
@@ -162,11 +163,12 @@ Score score_of(const Trial& trial, size_t driver) {
   if (outcome.failure && outcome.failure.cause != Cause::no_platform) return {Grade::failed};
   if (device_count(outcome.platforms) == 0) return {Grade::no_device};
   // Getting further is better; at the same call, an error beats dying and success beats both.
-  size_t exercise = 3 * outcome.calls_in_exercise + (died ? 0 : 1);
+  size_t kernel_progress = 3 * outcome.kernel_calls + (died ? 0 : 1);
   for (const auto& platform : outcome.platforms) {
-    for (const auto& device : platform.devices) exercise += device.checked && !device.fault ? 1 : 0;
+    for (const auto& device : platform.devices)
+      kernel_progress += device.checked && !device.fault ? 1 : 0;
   }
-  return {Grade::has_device, exercise};
+  return {Grade::has_device, kernel_progress};
 }
 
 }  // namespace cleat

@@ -13,14 +13,15 @@
 namespace cleat {
 
 struct TrialOptions {
-  bool exercise = false;
+  bool with_kernel = false;
   size_t first_device = 0;
   Strings folders_first{};  // go to the front of the child's library search path
 };
 
-class Stage {
+class ChildRunner {
  public:
-  Stage(const Survey& survey, OnWait on_wait) : survey_(survey), on_wait_(std::move(on_wait)) {}
+  ChildRunner(const Inputs& inputs, OnWait on_wait)
+      : inputs_(inputs), on_wait_(std::move(on_wait)) {}
 
   // A death in the result has happened twice, unless it is a hang.
   Trial run(const std::vector<LoadRequest>& drivers, const TrialOptions& options = {});
@@ -31,14 +32,14 @@ class Stage {
   // Why children cannot be started. From then on trials come back empty, and mean nothing.
   const Finding& unavailable() const { return unavailable_; }
   const LibrariesSeen& libraries_seen() const { return libraries_seen_; }
-  const Survey& survey() const { return survey_; }
+  const Inputs& inputs() const { return inputs_; }
 
  private:
   std::unique_ptr<os::Child> start(const std::vector<LoadRequest>& drivers,
                                    const TrialOptions& options);
   Result<Trial> watch_to_end(os::Child& child, const std::vector<LoadRequest>& drivers) const;
 
-  const Survey& survey_;
+  const Inputs& inputs_;
   OnWait on_wait_;
   Finding unavailable_;
   LibrariesSeen libraries_seen_;
@@ -53,7 +54,7 @@ struct Score {
   bool has_device() const { return grade == Grade::has_device; }
 
   Grade grade = Grade::dead;
-  size_t exercise = 0;
+  size_t kernel_progress = 0;
 };
 
 Score score_of(const Trial& trial, size_t driver);
