@@ -50,10 +50,9 @@ cl_int CL_API_CALL get_loader_report(cl_report_flags_cleat flags, cl_uint* devic
                                      size_t size, void* value, size_t* size_ret) {
   return at_c_boundary(flags, device_count, [&] {
     start_up((flags & CL_REPORT_NO_WARNINGS_CLEAT) == 0);
-    const Loading* loading = finished_start_up;
-    if (loading == nullptr) return CL_INVALID_OPERATION;
-    return answer_with(report_of_loading(*loading, Depth::full), flags, device_count, size, value,
-                       size_ret);
+    const StartUp* start = finished_start_up;
+    if (start == nullptr) return CL_INVALID_OPERATION;
+    return answer_with(report_of(*start, false), flags, device_count, size, value, size_ret);
   });
 }
 

@@ -53,8 +53,9 @@ Destination destination_of(const void* handle, size_t slot) {
 }
 
 cl_platform_id default_platform_id() {
-  const Loading* loading = start_up();
-  const Platform* platform = loading != nullptr ? loading->default_platform() : nullptr;
+  const StartUp* start = start_up();
+  const Platform* platform =
+      start != nullptr ? start->loaded.platforms.default_platform() : nullptr;
   return platform != nullptr ? platform->id : nullptr;
 }
 

@@ -11,8 +11,9 @@
 
 #include "api/api.h"
 #include "dispatch/handles.h"
+#include "dispatch/layer_chain.h"
+#include "dispatch/routes.h"
 #include "dispatch/table.h"
-#include "loading/layers.h"
 
 namespace cleat {
 

@@ -13,9 +13,9 @@ namespace {
 // The first platform that passes the test.
 template <class Test>
 const Platform* find_platform(Test test) {
-  const Loading* loading = start_up();
-  for (size_t index = 0; loading != nullptr; ++index) {
-    const Platform* platform = loading->platform_at(index);
+  const StartUp* start = start_up();
+  for (size_t index = 0; start != nullptr; ++index) {
+    const Platform* platform = start->loaded.platforms.at(index);
     if (platform == nullptr || test(*platform)) return platform;
   }
   return nullptr;

@@ -1,44 +1,24 @@
 #include "start_up.h"
 
-#include <new>
-
-#include "report/report.h"
+#include "messages/log.h"
 
 namespace cleat {
-
-constinit std::atomic<const Loading*> finished_start_up{nullptr};
-
 namespace {
 
-constinit std::atomic<Loading*> shared_loading{nullptr};  // never freed: calls go on during exit
-constinit ProcessLock rehearsal_lock;
-constinit std::atomic<bool> warnings_wanted{true};
-constinit thread_local bool is_starting_up = false;
-
-// Every racing thread surveys for itself, since that needs the dynamic linker's lock, and
-// nothing under the rehearsal lock may.
-Loading* plan_once() {
-  Inputs inputs = read_inputs();
-  if (inputs.settings.in_child) return nullptr;
-  os::pin_own_file();
-  const ProcessLock::Guard guard(rehearsal_lock);
-  if (shared_loading.load() == nullptr) {
-    Plan plan = plan_loading(inputs);
-    shared_loading = new Loading(std::move(inputs), std::move(plan));
-  }
-  return shared_loading;
+Report completed(Report report, const Inputs& inputs, bool brief) {
+  if (!brief || report.usable_devices() == 0)
+    add_forbidden_nodes(report, os::forbidden_device_nodes());
+  if (brief) return report;
+  add_twice_offered_devices(report);
+  add_unregistered(report, unregistered_drivers(inputs.settings, inputs.host, inputs.discovery));
+  return report;
 }
 
-void finish_start_up(const Loading& loading) {
-  log_start_up(loading, warnings_wanted);
-  finished_start_up = &loading;
-}
-
-void run_stages() {
-  Loading* loading = shared_loading;
-  if (loading != nullptr && loading->is_called_from_a_driver()) return;
-  if (loading == nullptr) loading = plan_once();
-  if (loading != nullptr) loading->run(finish_start_up);
+void log_start_up(const StartUp& start, bool with_warnings) {
+  if (with_warnings && is_logged(LogLevel::warn)) log_warnings(report_of(start, true));
+  if (!is_logged(LogLevel::info)) return;
+  const TextStyle style{.verbose = is_logged(LogLevel::debug)};
+  log_text(LogLevel::info, text_report(report_of(start, false), style));
 }
 
 }  // namespace
@@ -55,19 +35,27 @@ Inputs read_inputs() {
   return inputs;
 }
 
-const Loading* start_up(bool with_warnings) noexcept {
-  if (const Loading* finished = finished_start_up.load(std::memory_order_acquire)) return finished;
-  if (is_starting_up) return shared_loading;
-  const os::CallerShield shield;
-  is_starting_up = true;
-  if (!with_warnings) warnings_wanted = false;
-  try {
-    run_stages();
-  } catch (const std::exception&) {
-    // Out of memory. The caller gets what is known, and the next call tries again.
-  }
-  is_starting_up = false;
-  return shared_loading;
+void run_stages(const std::atomic<bool>& with_warnings) {
+  StartUp* start = plan_once(read_inputs, plan_loading);
+  if (start == nullptr) return;
+  auto& [inputs, plan, loaded, steps] = *start;
+  StepWalker walker(steps, std::max(inputs.settings.timeout_ms, default_timeout_ms));
+  load_drivers(walker, inputs, plan, loaded);
+  load_layers(walker, inputs, loaded);
+  walker.step([&] {
+    log_start_up(*start, with_warnings);
+    finished_start_up = start;
+  });
+}
+
+Report report_of(const StartUp& start, bool brief) {
+  const auto& [inputs, plan, loaded, steps] = start;
+  return completed(make_report(inputs, plan, outcomes_of(loaded, !brief), loaded.layers), inputs,
+                   brief);
+}
+
+Report report_of_check(const Inputs& inputs, const Plan& plan) {
+  return completed(make_check_report(inputs, plan), inputs, false);
 }
 
 }  // namespace cleat

@@ -56,13 +56,9 @@ void select_drivers(std::vector<Candidate>& drivers, const Strings& patterns, Fi
     driver.rank = rank.value_or(patterns.size());
     if (!rank) driver.refusal = {Cause::excluded, {}};
   }
-  std::vector<Candidate> sorted;
-  for (size_t rank = 0; rank <= patterns.size(); ++rank) {
-    for (const auto& driver : drivers) {
-      if (driver.rank == rank) sorted.push_back(driver);
-    }
-  }
-  drivers = std::move(sorted);
+  std::stable_sort(
+      drivers.begin(), drivers.end(),
+      [](const Candidate& one, const Candidate& other) { return one.rank < other.rank; });
 }
 
 bool are_namesakes(const Candidate& one, const Candidate& other) {

@@ -39,7 +39,4 @@ inline constexpr std::array<cl_int, handle_kinds> invalid_handle_error = {
     CL_INVALID_COMMAND_QUEUE, CL_INVALID_MEM_OBJECT, CL_INVALID_SAMPLER,
     CL_INVALID_PROGRAM,       CL_INVALID_KERNEL,     CL_INVALID_EVENT};
 
-template <class Type>
-concept Handle = (handle_kind<Type> != handle_kinds);
-
 }  // namespace cleat

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "dispatch/fallbacks.h"
+#include "dispatch/routes.h"
 #include "os/files.h"
 #include "os/path.h"
 

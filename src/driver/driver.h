@@ -17,9 +17,9 @@ inline void announce_nothing(const char* /*call*/) {}
 
 struct OpenedDriver {
   Finding failure;
-  Findings notes;
-  std::string library;
-  TableOwner owner;  // as far as it is known before the driver has run
+  Findings notes{};
+  std::string library{};
+  TableOwner owner{};  // as far as it is known before the driver has run
   void* get_platform_ids = nullptr;
   void* get_platform_info = nullptr;
   void* icd2_get_function = nullptr;

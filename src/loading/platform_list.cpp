@@ -10,8 +10,7 @@ namespace {
 
 struct Listed {
   const Platform* platform;
-  const Candidate* candidate;
-  Driver* driver;
+  LoadedDriver* loaded;
   std::pair<size_t, bool> group;  // what the user chose. Devices only order within a group.
   std::optional<DeviceCounts> counts;
 };
@@ -20,25 +19,20 @@ bool comes_before(const Listed& one, const Listed& other) {
   if (one.group != other.group) return one.group < other.group;
   if (one.counts != other.counts) return one.counts > other.counts;
   // Both point into arrays that are in discovery order.
-  return std::pair(one.candidate, one.platform) < std::pair(other.candidate, other.platform);
+  return std::pair(one.loaded->candidate, one.platform) <
+         std::pair(other.loaded->candidate, other.platform);
 }
 
 }  // namespace
 
-std::vector<const Platform*> order_platforms(const Inputs& inputs, const Plan& plan,
-                                             std::vector<LoadedDriver>& drivers) {
+void PlatformList::put_in_order() {
   std::vector<Listed> all;
-  for (size_t index = 0; index < drivers.size(); ++index) {
-    const Candidate& candidate = inputs.discovery.drivers[plan.drivers[index].candidate];
-    LoadedDriver& loaded = drivers[index];
-    const bool stays_first = candidate.listed_first && !inputs.settings.sort_listed_drivers;
+  for (auto& loaded : drivers_) {
+    const bool stays_first = loaded.candidate->listed_first && !settings_.sort_listed_drivers;
     for (size_t at = 0; at < loaded.driver.platforms.size(); ++at) {
-      Listed& listed = all.emplace_back(Listed{&loaded.driver.platforms[at],
-                                               &candidate,
-                                               &loaded.driver,
-                                               {candidate.rank, !stays_first},
-                                               {}});
-      if (!inputs.settings.sort_platforms || stays_first) {
+      Listed& listed = all.emplace_back(Listed{
+          &loaded.driver.platforms[at], &loaded, {loaded.candidate->rank, !stays_first}, {}});
+      if (!settings_.sort_platforms || stays_first) {
         listed.counts = DeviceCounts();
       } else if (!loaded.described.empty()) {
         listed.counts = loaded.described[at].counts;
@@ -52,15 +46,30 @@ std::vector<const Platform*> order_platforms(const Inputs& inputs, const Plan& p
     // Counting initialises devices, so it is done only where it decides something.
     if (listed.counts || std::none_of(all.begin(), all.end(), is_rival)) continue;
     if (!os::survives([&] { listed.counts = count_devices(*listed.platform); })) {
-      listed.driver->failure = {Cause::threw, {}};
+      listed.loaded->driver.failure = {Cause::threw, {}};
     }
   }
-  std::erase_if(all, [](const Listed& listed) { return bool{listed.driver->failure}; });
   std::sort(all.begin(), all.end(), comes_before);
-  std::vector<const Platform*> platforms;
-  platforms.reserve(all.size());
-  for (const auto& listed : all) platforms.push_back(listed.platform);
-  return platforms;
+  ordered_.clear();
+  for (const auto& listed : all) {
+    if (!listed.loaded->driver.failure) ordered_.push_back(listed.platform);
+  }
+  is_ordered_ = true;
+}
+
+const Platform* PlatformList::at(size_t index) const {
+  if (is_ordered_) return index < ordered_.size() ? ordered_[index] : nullptr;
+  for (const auto& loaded : drivers_) {
+    if (!loaded.finished) continue;
+    if (index < loaded.driver.platforms.size()) return &loaded.driver.platforms[index];
+    index -= loaded.driver.platforms.size();
+  }
+  return nullptr;
+}
+
+const Platform* PlatformList::default_platform() const {
+  return at(
+      static_cast<size_t>(std::min<uint64_t>(settings_.default_platform.value_or(0), SIZE_MAX)));
 }
 
 }  // namespace cleat

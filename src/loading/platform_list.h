@@ -1,14 +1,41 @@
-// The order in which clGetPlatformIDs lists the platforms.
+// The platforms on offer, in the order in which clGetPlatformIDs lists them.
 #pragma once
 
+#include <atomic>
 #include <vector>
 
-#include "loading/load.h"
+#include "discovery/candidate.h"
+#include "driver/driver.h"
+#include "settings/settings.h"
 
 namespace cleat {
 
-// A driver that throws while its devices are counted gets a failure, and is left out.
-std::vector<const Platform*> order_platforms(const Inputs& inputs, const Plan& plan,
-                                             std::vector<LoadedDriver>& drivers);
+struct LoadedDriver {
+  const Candidate* candidate = nullptr;
+  Driver driver;
+  int64_t microseconds = 0;
+  // Empty if neither the rehearsal nor a rule had the platforms described.
+  std::vector<PlatformInfo> described;
+  std::atomic<bool> finished = false;
+};
+
+class PlatformList {
+ public:
+  PlatformList(std::vector<LoadedDriver>& drivers, const Settings& settings)
+      : drivers_(drivers), settings_(settings) {}
+
+  // A driver that throws while its devices are counted gets a failure, and is left out.
+  void put_in_order();
+
+  // Safe at any time. Until they are in order, these give the platforms loaded so far.
+  const Platform* at(size_t index) const;
+  const Platform* default_platform() const;
+
+ private:
+  std::vector<LoadedDriver>& drivers_;
+  const Settings& settings_;
+  std::vector<const Platform*> ordered_;
+  std::atomic<bool> is_ordered_ = false;
+};
 
 }  // namespace cleat

@@ -15,8 +15,6 @@ inline constexpr std::string_view child_variable = "CLEAT_REHEARSAL_CHILD";
 
 struct Ending {
   enum class Kind : uint8_t { unknown, exit, crash, timeout };
-  void fields(auto& each) { each(kind, code); }
-
   Kind kind = Kind::unknown;
   int64_t code = 0;  // the exit status, the signal or exception, or the milliseconds allowed
 };

@@ -34,7 +34,7 @@ int64_t lifetime_seconds(const std::vector<DriverPlan>& driver_plans) {
   for (const auto& planned : driver_plans) {
     if (planned.withheld.cause == Cause::hung) return 300;
     const bool bad = planned.withheld ? planned.withheld.cause != Cause::denied
-                                      : device_count(planned.platforms) == 0;
+                                      : device_count(planned.result.platforms) == 0;
     if (bad) lifetime = 3600;
   }
   return lifetime;
@@ -139,14 +139,14 @@ void PlanCache::write(Plan& plan, const LibrariesSeen& libraries) {
 }
 
 void PlanCache::prune() const {
-  Strings by_age;
+  std::multimap<uint64_t, std::string, std::greater<>> newest_first;
   for (const auto& name : os::list_folder(folder_->path()).names) {
     if (!name.starts_with(plan_prefix) || name.starts_with(name_)) continue;
-    by_age.push_back(hexadecimal(os::stamp_of(path_in(folder_->path(), name)).modified, 16) + name);
+    newest_first.emplace(os::stamp_of(path_in(folder_->path(), name)).modified, name);
   }
-  sort_unique(by_age);
-  for (size_t index = 0; index + most_files < by_age.size(); ++index) {
-    folder_->remove(by_age[index].substr(16));
+  size_t count = 0;
+  for (const auto& file : newest_first) {
+    if (++count > most_files) folder_->remove(file.second);
   }
 }
 

@@ -19,23 +19,24 @@ void for_each_device(std::vector<PlatformInfo>& platforms, Visit visit) {
 void copy_results(const Trial& trial, size_t driver, DriverPlan& planned) {
   const Outcome& outcome = trial.outcomes[driver];
   const Death* death = trial.death && trial.death->driver == driver ? &*trial.death : nullptr;
-  if (!outcome.output.empty()) planned.output = outcome.output;
-  for_each_device(planned.platforms, [&](DeviceInfo& info, size_t platform, size_t device) {
+  if (!outcome.result.output.empty()) planned.result.output = outcome.result.output;
+  for_each_device(planned.result.platforms, [&](DeviceInfo& info, size_t platform, size_t device) {
     if (info.checked) return;
     if (death != nullptr && (!death->device || (death->device->platform == platform &&
                                                 death->device->device == device))) {
       info.checked = true;
       info.fault = death->finding;
-    } else if (platform < outcome.platforms.size() &&
-               device < outcome.platforms[platform].devices.size()) {
-      const DeviceInfo& result = outcome.platforms[platform].devices[device];
+    } else if (platform < outcome.result.platforms.size() &&
+               device < outcome.result.platforms[platform].devices.size()) {
+      const DeviceInfo& result = outcome.result.platforms[platform].devices[device];
       info.checked = result.checked;
       info.fault = result.fault;
     }
   });
   // Only this child has asked the driver for its KHR forms.
-  for (size_t at = 0; at < std::min(outcome.platforms.size(), planned.platforms.size()); ++at) {
-    planned.platforms[at].calls = outcome.platforms[at].calls;
+  for (size_t at = 0;
+       at < std::min(outcome.result.platforms.size(), planned.result.platforms.size()); ++at) {
+    planned.result.platforms[at].calls = outcome.result.platforms[at].calls;
   }
 }
 
@@ -68,16 +69,16 @@ Plan check_devices(const Inputs& inputs, const OnWait& on_wait) {
   for (auto& planned : plan.drivers) {
     if (!planned.withheld) offered.push_back(&planned);
   }
-  ChildRunner runner(inputs, on_wait);
-  run_kernels(runner, offered);
-  if (runner.unavailable()) plan.findings.push_back(runner.unavailable());
+  const auto runner = make_process_runner(inputs.settings, inputs.host, on_wait);
+  run_kernels(*runner, offered);
+  if (runner->unavailable) plan.findings.push_back(runner->unavailable);
 
   // A driver that works in a child may still be unable to load into this process.
   Linker process(inputs.host.library_folders, os::loaded_modules());
   for (DriverPlan* planned : offered) {
-    if (planned->failure) continue;
+    if (planned->result.failure) continue;
     auto obstacle = predict_load_failure(planned->request.library, process);
-    if (obstacle.cause == Cause::held_by_process) planned->failure = std::move(obstacle);
+    if (obstacle.cause == Cause::held_by_process) planned->result.failure = std::move(obstacle);
   }
   return plan;
 }

@@ -50,14 +50,14 @@ Plan make_plan(const Inputs& inputs, CacheUse use, const OnWait& on_wait) {
   }
   if (cache && use == CacheUse::share && cache->read_or_lock(plan)) return plan;
 
-  ChildRunner runner(inputs, on_wait);
-  rehearse(runner, plan.drivers);
-  if (runner.unavailable()) {
-    plan.findings.push_back(runner.unavailable());
+  const auto runner = make_process_runner(inputs.settings, inputs.host, on_wait);
+  rehearse(*runner, inputs, plan.drivers);
+  if (runner->unavailable) {
+    plan.findings.push_back(runner->unavailable);
     return plan;
   }
   plan.origin = Plan::Origin::rehearsed;
-  if (cache) cache->write(plan, runner.libraries_seen());
+  if (cache) cache->write(plan, runner->libraries_seen);
   return plan;
 }
 

@@ -1,35 +1,23 @@
 // The third stage: what to load, in which order, and what to keep out of the application.
 #pragma once
 
-#include <cstdint>
-#include <functional>
-#include <string>
-#include <vector>
-
-#include "base/finding.h"
-#include "base/platform_info.h"
-#include "driver/load_request.h"
+#include "discovery/inputs.h"
+#include "driver/result.h"
+#include "rehearsal/child/runner.h"
 
 namespace cleat {
 
-struct Inputs;
-
 struct DriverPlan {
-  void fields(auto& each) {
-    each(candidate, request, rehearsed, withheld, rival, failure, repairs, notes, output,
-         platforms);
-  }
+  void fields(auto& each) { each(candidate, request, rehearsed, withheld, rival, repairs, result); }
 
   size_t candidate = 0;  // its place in Discovery::drivers
   LoadRequest request;
   bool rehearsed = false;
   Finding withheld;
   size_t rival = 0;  // the candidate that was kept instead, after a clash
-  Finding failure;   // in the child. The application still tries the driver.
   Findings repairs;
-  Findings notes;
-  std::string output;  // the end of what the driver printed
-  std::vector<PlatformInfo> platforms;
+  DriverResult
+      result;  // in the child. After a mere failure the application still tries the driver.
 };
 
 struct Plan {
@@ -40,9 +28,6 @@ struct Plan {
   std::string cache_file;
   Findings findings;
 };
-
-// Told the name of a driver that is taking long.
-using OnWait = std::function<void(const std::string& driver)>;
 
 // Uses the cache as CLEAT_PROBE says. Calls nothing that needs the dynamic linker's lock.
 Plan plan_loading(const Inputs& inputs);

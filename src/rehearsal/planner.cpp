@@ -23,8 +23,8 @@ using LoadOrder = std::vector<DriverState*>;
 
 class Planner {
  public:
-  Planner(ChildRunner& runner, std::vector<DriverPlan>& driver_plans)
-      : runner_(runner), inputs_(runner.inputs()), driver_plans_(driver_plans) {
+  Planner(ChildRunner& runner, const Inputs& inputs, std::vector<DriverPlan>& driver_plans)
+      : runner_(runner), inputs_(inputs), driver_plans_(driver_plans) {
     for (auto& planned : driver_plans) {
       states_.push_back({&planned, read_binary(planned.request.library, Detail::linking)->soname});
     }
@@ -37,10 +37,10 @@ class Planner {
   void run() {
     while (!order_.empty()) {
       const Trial trial = run_trial(order_);
-      if (runner_.unavailable()) break;
+      if (runner_.unavailable) break;
       const bool changed =
           drop_hung(trial) || drop_denied(trial) || fix_one(trial) || drop_empty(trial);
-      if (runner_.unavailable()) break;
+      if (runner_.unavailable) break;
       if (!changed) {
         for (size_t at = 0; at < order_.size(); ++at) {
           record(*order_[at]->planned, trial.outcomes[at]);
@@ -57,7 +57,7 @@ class Planner {
   Trial run_trial(const LoadOrder& order) {
     std::vector<LoadRequest> requests;
     for (const DriverState* state : order) requests.push_back(state->planned->request);
-    return runner_.run(requests);
+    return runner_.run(requests, {});
   }
 
   LoadOrder first_of_order(size_t count) const {
@@ -91,9 +91,9 @@ class Planner {
 
   static void record(DriverPlan& planned, const Outcome& outcome) {
     planned.rehearsed = true;
-    planned.failure = outcome.failure;
-    planned.output = outcome.output;
-    planned.platforms = outcome.platforms;
+    Findings notes = std::move(planned.result.notes);
+    planned.result = outcome.result;
+    planned.result.notes = std::move(notes);
   }
 
   bool withhold(const Trial& trial, size_t at, const Finding& reason) {
@@ -112,7 +112,7 @@ class Planner {
     bool changed = false;
     for (size_t at = 0; at < order_.size(); ++at) {
       const auto& library = order_[at]->planned->request.library;
-      if (const auto denied = denial(inputs_.rules, library, trial.outcomes[at].platforms)) {
+      if (const auto denied = denial(inputs_.rules, library, trial.outcomes[at].result.platforms)) {
         changed = withhold(trial, at, denied);
       }
     }
@@ -124,9 +124,10 @@ class Planner {
     for (size_t at = 0; inputs_.settings.skip_empty && at < order_.size(); ++at) {
       const Outcome& outcome = trial.outcomes[at];
       // One that did not even open was never asked, and may open in the application.
-      const bool asked = !outcome.failure || outcome.failure.cause == Cause::no_platform ||
-                         outcome.failure.cause == Cause::driver_error;
-      if (asked && device_count(outcome.platforms) == 0) {
+      const bool asked = !outcome.result.failure ||
+                         outcome.result.failure.cause == Cause::no_platform ||
+                         outcome.result.failure.cause == Cause::driver_error;
+      if (asked && device_count(outcome.result.platforms) == 0) {
         changed = withhold(trial, at, {Cause::no_device_not_loaded, {}});
       }
     }
@@ -173,7 +174,7 @@ class Planner {
     DriverPlan& planned = *order_[at]->planned;
     Linker linker(inputs_.host.library_folders);
     if (auto cause = predict_load_failure(planned.request.library, linker)) {
-      planned.notes.push_back(std::move(cause));
+      planned.result.notes.push_back(std::move(cause));
     }
     return withhold(trial, at, trial.death->finding);
   }
@@ -188,7 +189,7 @@ class Planner {
       victim.repairs.push_back({Cause::loaded_first, {other.request.name}});
       return true;
     }
-    if (runner_.unavailable()) return false;
+    if (runner_.unavailable) return false;
     // A driver without a device never displaces one that has some.
     const bool victim_works = order_[at]->alone == Grade::has_device;
     const bool keep_victim = victim_works != score_of(trial, culprit).has_device()
@@ -241,15 +242,15 @@ class Planner {
   ChildRunner& runner_;
   const Inputs& inputs_;
   std::vector<DriverPlan>& driver_plans_;
-  LibraryRepair repair_{runner_};
+  LibraryRepair repair_{runner_, inputs_.host};
   std::vector<DriverState> states_;
   LoadOrder order_;  // the drivers still to be loaded, in order
 };
 
 }  // namespace
 
-void rehearse(ChildRunner& runner, std::vector<DriverPlan>& driver_plans) {
-  Planner(runner, driver_plans).run();
+void rehearse(ChildRunner& runner, const Inputs& inputs, std::vector<DriverPlan>& driver_plans) {
+  Planner(runner, inputs, driver_plans).run();
 }
 
 }  // namespace cleat

@@ -49,12 +49,12 @@ bool are_two_files(const std::string& one, const std::string& other) {
 
 class PreloadSearch {
  public:
-  PreloadSearch(ChildRunner& runner, Linker& linker, DriverPlan& planned, Strings folders,
-                std::vector<Dependency> closure)
+  PreloadSearch(ChildRunner& runner, Linker& linker, DriverPlan& planned, bool wrapped,
+                Strings folders, std::vector<Dependency> closure)
       : runner_(runner),
         linker_(linker),
         planned_(planned),
-        wrapped_(runner.inputs().host.dlopen_wrapped),
+        wrapped_(wrapped),
         folders_(std::move(folders)),
         closure_(std::move(closure)) {}
 
@@ -75,7 +75,7 @@ class PreloadSearch {
     essential_ = !baseline.has_device() && baseline.grade < goal_.grade;
     if (!choose_preloads()) {
       const auto list = join(folders_, {&os::conventions.list_separator, 1});
-      planned_.notes.push_back({Cause::needs_library_path, {list}});
+      planned_.result.notes.push_back({Cause::needs_library_path, {list}});
       return false;
     }
     planned_.request.preloads = preloads();
@@ -189,16 +189,11 @@ class PreloadSearch {
 
 }  // namespace
 
-LibraryRepair::LibraryRepair(ChildRunner& runner)
-    : runner_(runner),
-      library_path_(runner.inputs().host.library_folders),
-      linker_(library_path_) {}
-
 // The search path can also shadow a library that is first loaded in a build.
 bool LibraryRepair::is_shadowed(const std::string& folder) {
-  if (library_path_.empty() || contains(unshadowed_, folder)) return false;
+  if (host_.library_folders.empty() || contains(unshadowed_, folder)) return false;
   for (const auto& name : library_names_in(folder)) {
-    if (are_two_files(find_in(library_path_, name), path_in(folder, name))) return true;
+    if (are_two_files(find_in(host_.library_folders, name), path_in(folder, name))) return true;
   }
   unshadowed_.push_back(folder);
   return false;
@@ -214,12 +209,13 @@ bool LibraryRepair::attempt(Score::Grade alone, DriverPlan& planned) {
     return are_two_files(dependency.path, find_in(folders, dependency.name));
   };
   const bool suspect =
-      alone != Score::Grade::has_device || runner_.inputs().host.dlopen_wrapped
+      alone != Score::Grade::has_device || host_.dlopen_wrapped
           ? has_siblings(library, folders)
           : std::any_of(closure.begin() + 1, closure.end(), is_taken_from_elsewhere) ||
                 std::any_of(folders.begin(), folders.end(),
                             [&](const auto& folder) { return is_shadowed(folder); });
-  return suspect && PreloadSearch(runner_, linker_, planned, folders, closure).run(alone);
+  return suspect && PreloadSearch(runner_, linker_, planned, host_.dlopen_wrapped, folders, closure)
+                        .run(alone);
 }
 
 }  // namespace cleat

@@ -2,14 +2,15 @@
 #pragma once
 
 #include "linker/linker.h"
-#include "rehearsal/child/runner.h"
 #include "rehearsal/plan.h"
+#include "rehearsal/score.h"
 
 namespace cleat {
 
 class LibraryRepair {
  public:
-  explicit LibraryRepair(ChildRunner& runner);
+  LibraryRepair(ChildRunner& runner, const Host& host)
+      : runner_(runner), host_(host), linker_(host.library_folders) {}
 
   // `alone` is how the driver does by itself. Returns true if preloads were proven in a child and
   // added to the planned; a fault that preloading cannot cure leaves a note instead.
@@ -19,7 +20,7 @@ class LibraryRepair {
   bool is_shadowed(const std::string& folder);
 
   ChildRunner& runner_;
-  const Strings library_path_;
+  const Host& host_;
   Linker linker_;
   Strings unshadowed_;  // many drivers may share a folder
 };

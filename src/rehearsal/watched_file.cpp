@@ -7,18 +7,11 @@
 
 namespace cleat {
 
-Strings& list_named(std::vector<NamedList>& lists, const std::string& name) {
-  for (auto& list : lists) {
-    if (list.name == name) return list.items;
-  }
-  return lists.emplace_back(NamedList{name, {}}).items;
-}
-
 std::vector<WatchedFile> files_to_watch(const LibrariesSeen& libraries,
                                         const Strings& library_path) {
   Linker linker(library_path);
   Strings files;
-  std::vector<NamedList> sought_in;  // by folder
+  std::map<std::string, Strings> sought_in;  // by folder
   for (const auto& [driver, loaded] : libraries) {
     Strings names;
     append(files, loaded);
@@ -31,7 +24,7 @@ std::vector<WatchedFile> files_to_watch(const LibrariesSeen& libraries,
     sort_unique(names);
     Strings folders = own_folders(driver);
     append(folders, library_path);
-    for (const auto& folder : folders) append(list_named(sought_in, folder), names);
+    for (const auto& folder : folders) append(sought_in[folder], names);
   }
 
   std::vector<WatchedFile> watched;

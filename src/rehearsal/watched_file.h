@@ -1,6 +1,7 @@
 // The files that a plan rests on. If one changes, the plan is stale.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -8,17 +9,7 @@
 
 namespace cleat {
 
-struct NamedList {
-  std::string name;
-  Strings items;
-};
-
-// The list with this name, which is added if there is none.
-Strings& list_named(std::vector<NamedList>& lists, const std::string& name);
-
-// For each driver's library, the files that children loaded for it. What they had before any
-// driver is under the empty name.
-using LibrariesSeen = std::vector<NamedList>;
+using LibrariesSeen = std::map<std::string, Strings>;  // as in ChildRunner
 
 struct WatchedFile {
   void fields(auto& each) { each(path, stamp, absent); }

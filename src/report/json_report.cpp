@@ -44,52 +44,51 @@ void write_platform(Json& json, const PlatformInfo& platform) {
 
 void write_driver(Json& json, const DriverReport& driver) {
   write_candidate(json, driver.candidate, driver.status());
-  Message message = explanation_of(driver);
+  Message message = driver.explanation();
   Strings repairs;
   for (const auto& repair : driver.repairs) repairs.push_back(message_for(repair).reason);
-  if (!driver.reason) message.reason = join(repairs, "; ");
+  if (!driver.result.failure) message.reason = join(repairs, "; ");
   write_message(json, message);
   json.flag("offered", driver.offered);
   json.literal("load_ms",
                driver.load_microseconds ? milliseconds_text(*driver.load_microseconds) : "null");
   json.texts("repairs", repairs);
-  write_findings(json, "notes", driver.notes, driver.candidate.label);
-  json.text("output", driver.output);
-  json.objects("platforms", driver.platforms,
+  write_findings(json, "notes", driver.result.notes, driver.candidate.label);
+  json.text("output", driver.result.output);
+  json.objects("platforms", driver.result.platforms,
                [&](const PlatformInfo& platform) { write_platform(json, platform); });
 }
 
 }  // namespace
 
 std::string json_report(const Report& report) {
-  const Inputs& inputs = report.inputs;
   Json json;
   json.object({}, [&] {
     json.literal("schema", "1");
     json.object("loader", [&] {
       json.text("name", "Cleat");
       json.text("version", build::version);
-      json.text("path", inputs.host.own_file);
-      json.text("rehearsal", name_of_origin(report.plan.origin));
-      json.text("cache", report.plan.cache_file);
+      json.text("path", report.own_file);
+      json.text("rehearsal", report.rehearsal);
+      json.text("cache", report.cache_file);
     });
     json.flag("checked", report.is_check);
     json.literal("usable_devices", std::to_string(report.usable_devices()));
-    json.objects("searched", inputs.discovery.searched, [&](const Place& place) {
+    json.objects("searched", report.searched, [&](const Place& place) {
       json.text("path", place.path);
       json.flag("exists", place.exists);
     });
-    json.texts("rules", inputs.discovery.rule_files);
-    json.objects("variables", inputs.settings.variables, [&](const Variable& variable) {
+    json.texts("rules", report.rule_files);
+    json.objects("variables", report.variables, [&](const Variable& variable) {
       json.text("name", variable.name);
       json.text("value", variable.value);
       json.flag("ignored", variable.ignored);
     });
-    json.objects("layers", report.layers, [&](const LayerReport& layer) {
-      const Message message = message_for(layer.outcome.failure);
-      write_candidate(json, layer.candidate, message.status);
+    json.objects("layers", report.layers, [&](const auto& layer) {
+      const Message message = message_for(layer.second.failure);
+      write_candidate(json, layer.first, message.status);
       json.text("reason", message.reason);
-      json.text("description", layer.outcome.name);
+      json.text("description", layer.second.name);
     });
     json.objects("drivers", report.drivers,
                  [&](const DriverReport& driver) { write_driver(json, driver); });

@@ -1,11 +1,53 @@
-// The three ways of telling an report.
+// Everything the report says, as values that are not yet worded, and the three ways of telling it.
 #pragma once
 
-#include <string>
-
-#include "report/make_report.h"
+#include "discovery/inputs.h"
+#include "loading/layers.h"
+#include "messages/wording.h"
+#include "os/machine.h"
+#include "rehearsal/plan.h"
 
 namespace cleat {
+
+struct DriverReport {
+  Status status() const;
+  size_t usable_devices(bool checked) const;
+  // The failure, completed by the first note if that is what knows the cure.
+  Message explanation() const;
+
+  Candidate candidate;
+  DriverResult result{};  // its failure is why it is not offered, or has no usable device
+  Findings repairs{};
+  bool offered = false;
+  bool devices_known = true;
+  std::optional<int64_t> load_microseconds{};
+};
+
+struct Report {
+  size_t usable_devices() const;
+  // A check that could not start the children that it needed.
+  bool is_incomplete() const;
+
+  std::string own_file;
+  std::string_view rehearsal;
+  std::string cache_file;
+  std::vector<Place> searched;
+  Strings rule_files;
+  std::vector<Variable> variables;
+  Findings notes;
+  bool is_check = false;
+  std::vector<DriverReport> drivers{};  // in discovery order
+  std::vector<std::pair<Candidate, LayerOutcome>> layers{};
+};
+
+// `drivers` are in the plan's order.
+Report make_report(const Inputs& inputs, const Plan& plan,
+                   const std::vector<DriverOutcome>& drivers,
+                   const std::vector<LayerOutcome>& layers, bool is_check = false);
+Report make_check_report(const Inputs& inputs, const Plan& plan);
+void add_forbidden_nodes(Report& report, const std::vector<os::DeviceNode>& nodes);
+void add_twice_offered_devices(Report& report);
+void add_unregistered(Report& report, const std::vector<Candidate>& candidates);
 
 struct TextStyle {
   bool verbose = false;
@@ -14,13 +56,9 @@ struct TextStyle {
 
 std::string text_report(const Report& report, TextStyle style);
 std::string json_report(const Report& report);
-// What CLEAT_LOG asks for at start-up.
-void log_start_up(const Loading& loading, bool with_warnings);
+void log_warnings(const Report& report);
 
-// The driver's reason, completed by its first note if that is what knows the cure.
-Message explanation_of(const DriverReport& driver);
 std::string_view device_type_name(uint64_t type);
-std::string_view name_of_origin(Plan::Origin origin);
 std::string milliseconds_text(int64_t microseconds);
 
 }  // namespace cleat

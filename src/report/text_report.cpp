@@ -36,7 +36,7 @@ class TextReport {
     write_layers();
     write_notes();
     text_ += '\n';
-    line(0, concat({"Loader: Cleat ", build::version, ", ", report_.inputs.host.own_file}));
+    line(0, concat({"Loader: Cleat ", build::version, ", ", report_.own_file}));
     if (style_.verbose) write_details();
     return std::move(text_);
   }
@@ -111,16 +111,17 @@ class TextReport {
     text_ +=
         concat({"  ", name, std::string(name_width_ + 2 - std::min(name.size(), name_width_), ' '),
                 colored(label, color_of(status)), std::string(status_width - label.size(), ' ')});
-    const Message message = explanation_of(driver);
+    const Message message = driver.explanation();
     body(message.reason);
     body(message.remedy);
-    for (const auto& platform : driver.platforms) {
-      if (style_.verbose || !driver.reason) write_platform(driver, platform);
+    for (const auto& platform : driver.result.platforms) {
+      if (style_.verbose || !driver.result.failure) write_platform(driver, platform);
     }
     for (const auto& repair : driver.repairs) body(message_for(repair).reason);
-    for (const auto& note : driver.notes) {
+    for (const auto& note : driver.result.notes) {
       const Message extra = message_for(note, driver.candidate.label);
-      if (contains(message.reason, extra.reason) || (driver.reason && !style_.verbose)) continue;
+      if (contains(message.reason, extra.reason) || (driver.result.failure && !style_.verbose))
+        continue;
       body(extra.reason);
       body(extra.remedy);
     }
@@ -137,7 +138,7 @@ class TextReport {
       if (style_.verbose) {
         body(concat({"version: ", device.version, "; driver ", device.driver_version}));
       }
-      if (device.fault && !driver.reason) {
+      if (device.fault && !driver.result.failure) {
         body(concat({"does not work: ", message_for(device.fault).reason}));
       }
     }
@@ -152,7 +153,8 @@ class TextReport {
     if (driver.load_microseconds) {
       body(concat({"load time: ", milliseconds_text(*driver.load_microseconds), " ms"}));
     }
-    for (const auto& printed : split_list(driver.output, '\n')) body("it printed: " + printed);
+    for (const auto& printed : split_list(driver.result.output, '\n'))
+      body("it printed: " + printed);
   }
 
   void write_notes() {
@@ -166,17 +168,16 @@ class TextReport {
   }
 
   void write_details() {
-    const Plan& plan = report_.plan;
-    line(0, concat({"Rehearsal: ", name_of_origin(plan.origin), plan.cache_file.empty() ? "" : ", ",
-                    plan.cache_file}));
+    line(0, concat({"Rehearsal: ", report_.rehearsal, report_.cache_file.empty() ? "" : ", ",
+                    report_.cache_file}));
     line(0, "Searched:");
-    for (const auto& place : report_.inputs.discovery.searched) {
+    for (const auto& place : report_.searched) {
       line(2, concat({place.path, place.exists ? "" : " (does not exist)"}));
     }
-    if (!report_.inputs.discovery.rule_files.empty()) line(0, "Rules:");
-    for (const auto& file : report_.inputs.discovery.rule_files) line(2, file);
-    line(0, report_.inputs.settings.variables.empty() ? "Variables: none" : "Variables:");
-    for (const auto& variable : report_.inputs.settings.variables) {
+    if (!report_.rule_files.empty()) line(0, "Rules:");
+    for (const auto& file : report_.rule_files) line(2, file);
+    line(0, report_.variables.empty() ? "Variables: none" : "Variables:");
+    for (const auto& variable : report_.variables) {
       line(2, concat({variable.name, "=", variable.value, variable.ignored ? " (ignored)" : ""}));
     }
   }
@@ -199,6 +200,17 @@ class TextReport {
 };
 
 }  // namespace
+
+std::string_view device_type_name(uint64_t type) {
+  if ((type & CL_DEVICE_TYPE_GPU) != 0) return "GPU";
+  if ((type & CL_DEVICE_TYPE_CPU) != 0) return "CPU";
+  if ((type & CL_DEVICE_TYPE_CUSTOM) != 0) return "custom";
+  return (type & CL_DEVICE_TYPE_ACCELERATOR) != 0 ? "accelerator" : "other";
+}
+
+std::string milliseconds_text(int64_t microseconds) {
+  return concat({decimal(microseconds / 1000), ".", decimal(microseconds % 1000 / 100)});
+}
 
 std::string text_report(const Report& report, TextStyle style) {
   return TextReport(report, style).write();

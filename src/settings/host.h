@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/text.h"
+#include "driver/load_request.h"
 #include "settings/settings.h"
 
 namespace cleat {
@@ -20,5 +21,9 @@ struct Host {
 };
 
 Host inspect_host(const Settings& settings);
+
+inline LoadOptions load_options(const Settings& settings, const Host& host) {
+  return {settings.strict, settings.assume_icd, host.library_folders};
+}
 
 }  // namespace cleat

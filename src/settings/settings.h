@@ -13,6 +13,8 @@
 
 namespace cleat {
 
+inline constexpr int64_t default_timeout_ms = 30'000;
+
 enum class Probe : uint8_t { automatic, always, off };
 
 struct Variable {
@@ -38,7 +40,7 @@ struct Settings {
 
   // Rehearsal
   Probe probe = Probe::automatic;
-  int64_t timeout_ms = 30'000;
+  int64_t timeout_ms = default_timeout_ms;
   std::string cache_folder;
   bool skip_empty = false;
 

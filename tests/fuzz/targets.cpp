@@ -10,6 +10,7 @@
 #include "messages/escape.h"
 #include "messages/wording.h"
 #include "rehearsal/cache.h"
+#include "rehearsal/score.h"
 
 namespace cleat::fuzz {
 namespace {
@@ -81,7 +82,7 @@ Strings cache_seeds(const std::string& /*samples*/, const std::string& /*source*
   DriverPlan planned;
   planned.request = {"a.icd", "/lib/a.so", "a.so", {{"/lib/b.so", "b.so", "/c/b.so", true}}};
   planned.withheld = {Cause::crashed, {"clGetDeviceIDs", "words", "SIGSEGV"}};
-  planned.platforms = sample_platforms();
+  planned.result.platforms = sample_platforms();
   return {encode(StoredPlan{"key", "max", {{"/lib", {}, {"c.so"}}}, {planned, planned}})};
 }
 
@@ -94,9 +95,9 @@ void run_records(std::string_view bytes) {
   const Trial trial = reader.conclude({});
   require(trial.outcomes.size() == 2 && (!trial.death || trial.death->driver < 2));
   for (size_t driver = 0; driver < 2; ++driver) {
-    require_printable(trial.outcomes[driver].failure);
+    require_printable(trial.outcomes[driver].result.failure);
     require(!score_of(trial, driver).has_device() ||
-            device_count(trial.outcomes[driver].platforms) > 0);
+            device_count(trial.outcomes[driver].result.platforms) > 0);
   }
 }
 
@@ -104,8 +105,7 @@ Strings records_seeds(const std::string& /*samples*/, const std::string& /*sourc
   const auto record = [](Record kind, std::string_view contents) {
     return encode(static_cast<char>(kind) + std::string(contents));
   };
-  const std::string loaded =
-      record(Record::loaded, encode(Finding(), Findings(), sample_platforms()));
+  const std::string loaded = record(Record::loaded, encode(Finding(), sample_platforms()));
   const std::string start =
       record(Record::hello, build::version) + record(Record::driver, encode(0)) +
       record(Record::call, "clGetDeviceIDs") + record(Record::module, "/lib/a.so");

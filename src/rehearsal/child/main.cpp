@@ -87,7 +87,7 @@ std::vector<Driver> load_all(const Request& request) {
       platforms[index].calls = call_support(driver.platforms[index]);
     }
     send_new_modules();
-    send_values(Record::loaded, driver.failure, driver.notes, platforms);
+    send_values(Record::loaded, driver.failure, platforms);
   }
   return drivers;
 }

@@ -24,7 +24,7 @@ enum class Record : char {
   driver = 'b',   // encode(index): loading begins
   call = 'c',     // the name of the call about to be made
   module = 'm',   // the path of a library that has appeared
-  loaded = 'l',   // encode(failure, notes, platforms)
+  loaded = 'l',   // encode(failure, platforms)
   device = 'd',   // encode(driver, platform, device, number): a test kernel begins
   checked = 'k',  // encode(fault)
   exit = 'x',     // the status, in decimal

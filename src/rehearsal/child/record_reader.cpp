@@ -87,7 +87,7 @@ bool RecordReader::apply(Record kind, std::string_view contents) {
       if (!decode(contents, driver, place.platform, place.device, place.number)) return false;
       if (device_ && place.number <= device_->number) return false;
       if (driver >= trial_.outcomes.size()) return false;
-      const auto& platforms = trial_.outcomes[driver].platforms;
+      const auto& platforms = trial_.outcomes[driver].result.platforms;
       if (place.platform >= platforms.size() ||
           place.device >= platforms[place.platform].devices.size()) {
         return false;
@@ -117,10 +117,10 @@ bool RecordReader::apply_to_driver(Record kind, std::string_view contents, Outco
       return true;
     case Record::loaded:
       if (outcome.finished || device_) return false;
-      return outcome.finished = decode(contents, outcome.failure, outcome.notes, outcome.platforms);
+      return outcome.finished = decode(contents, outcome.result.failure, outcome.result.platforms);
     case Record::checked: {
       if (!device_) return false;
-      DeviceInfo& info = outcome.platforms[device_->platform].devices[device_->device];
+      DeviceInfo& info = outcome.result.platforms[device_->platform].devices[device_->device];
       return info.checked = decode(contents, info.fault);
     }
     case Record::done:
@@ -132,7 +132,7 @@ bool RecordReader::apply_to_driver(Record kind, std::string_view contents, Outco
 
 Trial RecordReader::conclude(os::Ending ending) {
   for (size_t phase = 0; phase < phases() && phase + 1 < outputs_.size(); ++phase) {
-    append_keeping_end(trial_.outcomes[phase_owners_[phase]].output, outputs_[phase + 1]);
+    append_keeping_end(trial_.outcomes[phase_owners_[phase]].result.output, outputs_[phase + 1]);
   }
   if (!done_) {
     const bool hang = ending.kind == os::Ending::Kind::timeout;

@@ -1,11 +1,12 @@
 // What one child did, pieced together from its records. A driver may have corrupted them.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "base/platform_info.h"
+#include "driver/result.h"
 #include "os/child.h"
 #include "rehearsal/child/protocol.h"
 
@@ -13,11 +14,8 @@ namespace cleat {
 
 struct Outcome {
   bool finished = false;  // the driver got through loading, with or without a failure
-  Finding failure;
-  Findings notes;
-  std::vector<PlatformInfo> platforms;
+  DriverResult result;
   Strings libraries;  // that first appeared during its phases
-  std::string output;
   size_t kernel_calls = 0;
 };
 

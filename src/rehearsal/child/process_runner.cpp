@@ -1,11 +1,11 @@
-#include "rehearsal/child/runner.h"
-
+// Runs each trial in a child process, and waits for it.
 #include <algorithm>
 
 #include "base/archive.h"
 #include "messages/log.h"
 #include "os/conventions.h"
 #include "os/process.h"
+#include "rehearsal/child/runner.h"
 
 namespace cleat {
 namespace {
@@ -65,21 +65,39 @@ Strings names_of(const std::vector<LoadRequest>& drivers) {
   return names;
 }
 
-}  // namespace
+class ProcessRunner final : public ChildRunner {
+ public:
+  ProcessRunner(const Settings& settings, const Host& host, OnWait on_wait)
+      : settings_(settings), host_(host), on_wait_(std::move(on_wait)) {}
 
-std::unique_ptr<os::Child> ChildRunner::start(const std::vector<LoadRequest>& drivers,
-                                              const TrialOptions& options) {
+  Trial run(const std::vector<LoadRequest>& drivers, const TrialOptions& options) override;
+  void start_ahead(const LoadRequest& driver) override;
+
+ private:
+  std::unique_ptr<os::Child> start(const std::vector<LoadRequest>& drivers,
+                                   const TrialOptions& options);
+  Result<Trial> watch_to_end(os::Child& child, const std::vector<LoadRequest>& drivers) const;
+
+  const Settings& settings_;
+  const Host& host_;
+  OnWait on_wait_;
+  std::vector<std::pair<std::string, std::unique_ptr<os::Child>>> started_ahead_;  // by request
+};
+
+std::unique_ptr<os::Child> ProcessRunner::start(const std::vector<LoadRequest>& drivers,
+                                                const TrialOptions& options) {
   if (!options.with_kernel) {
     for (auto& [request, child] : started_ahead_) {
       if (child != nullptr && request == encode(drivers)) return std::move(child);
     }
   }
-  Environment environment = inputs_.settings.environment;
+  Environment environment = settings_.environment;
   // A driver built for a sanitized application would refuse to load into the plain child.
-  if (inputs_.host.dlopen_wrapped) {
+  if (host_.dlopen_wrapped) {
     environment.prepend("ASAN_OPTIONS", {"verify_asan_link_order=0"});
   }
-  Request request{drivers, inputs_.load_options(), options.with_kernel, options.first_device};
+  Request request{drivers, load_options(settings_, host_), options.with_kernel,
+                  options.first_device};
   Strings& folders = request.options.library_path;
   folders.insert(folders.begin(), options.folders_first.begin(), options.folders_first.end());
   // Windows has no other way to be told. The dynamic linker is told apart from the environment.
@@ -87,22 +105,22 @@ std::unique_ptr<os::Child> ChildRunner::start(const std::vector<LoadRequest>& dr
     environment.prepend(os::conventions.library_path_variable, folders);
   }
   log(LogLevel::debug, {}, {Cause::child_started, {join(names_of(drivers), ", ")}});
-  return std::make_unique<os::Child>(inputs_.host.own_file, encode(request), environment.entries(),
+  return std::make_unique<os::Child>(host_.own_file, encode(request), environment.entries(),
                                      folders);
 }
 
-void ChildRunner::start_ahead(const LoadRequest& driver) {
+void ProcessRunner::start_ahead(const LoadRequest& driver) {
   std::erase_if(started_ahead_, [](const auto& ahead) { return ahead.second == nullptr; });
   const std::vector<LoadRequest> alone = {driver};
   auto child = start(alone, {});
   started_ahead_.emplace_back(encode(alone), std::move(child));
 }
 
-Result<Trial> ChildRunner::watch_to_end(os::Child& child,
-                                        const std::vector<LoadRequest>& drivers) const {
+Result<Trial> ProcessRunner::watch_to_end(os::Child& child,
+                                          const std::vector<LoadRequest>& drivers) const {
   if (!child.error().empty()) return Finding(Cause::no_child, {child.error()});
 
-  const int64_t timeout_ms = inputs_.settings.timeout_ms;
+  const int64_t timeout_ms = settings_.timeout_ms;
   RecordReader reader(drivers.size());
   Watch watch;
   size_t phases_timed = 0;
@@ -133,21 +151,21 @@ Result<Trial> ChildRunner::watch_to_end(os::Child& child,
   return reader.conclude(child.ending());
 }
 
-Trial ChildRunner::run(const std::vector<LoadRequest>& drivers, const TrialOptions& options) {
+Trial ProcessRunner::run(const std::vector<LoadRequest>& drivers, const TrialOptions& options) {
   // Something else may have killed a child, so nothing counts until it has happened twice.
   bool failed_to_start = false;
   std::vector<bool> died(drivers.size());
-  while (!unavailable_) {
+  while (!unavailable) {
     auto trial = watch_to_end(*start(drivers, options), drivers);
     if (!trial) {
       if (!std::exchange(failed_to_start, true)) continue;
       // The folders themselves may be what breaks the child, say with a C library of their own.
-      if (options.folders_first.empty()) unavailable_ = trial.failure();
+      if (options.folders_first.empty()) unavailable = trial.failure();
       break;
     }
-    append(list_named(libraries_seen_, {}), trial->base_libraries);
+    append(libraries_seen[{}], trial->base_libraries);
     for (size_t index = 0; index < drivers.size(); ++index) {
-      append(list_named(libraries_seen_, drivers[index].library), trial->outcomes[index].libraries);
+      append(libraries_seen[drivers[index].library], trial->outcomes[index].libraries);
     }
     if (!trial->death || trial->death->hang || died[trial->death->driver]) return std::move(*trial);
     died[trial->death->driver] = true;
@@ -155,20 +173,11 @@ Trial ChildRunner::run(const std::vector<LoadRequest>& drivers, const TrialOptio
   return {std::vector<Outcome>(drivers.size()), std::nullopt, {}};
 }
 
-Score score_of(const Trial& trial, size_t driver) {
-  using Grade = Score::Grade;
-  const Outcome& outcome = trial.outcomes[driver];
-  const bool died = trial.death && trial.death->driver == driver;
-  if (!outcome.finished || (died && !trial.death->device)) return {Grade::dead};
-  if (outcome.failure && outcome.failure.cause != Cause::no_platform) return {Grade::failed};
-  if (device_count(outcome.platforms) == 0) return {Grade::no_device};
-  // Getting further is better; at the same call, an error beats dying and success beats both.
-  size_t kernel_progress = 3 * outcome.kernel_calls + (died ? 0 : 1);
-  for (const auto& platform : outcome.platforms) {
-    for (const auto& device : platform.devices)
-      kernel_progress += device.checked && !device.fault ? 1 : 0;
-  }
-  return {Grade::has_device, kernel_progress};
+}  // namespace
+
+std::unique_ptr<ChildRunner> make_process_runner(const Settings& settings, const Host& host,
+                                                 OnWait on_wait) {
+  return std::make_unique<ProcessRunner>(settings, host, std::move(on_wait));
 }
 
 }  // namespace cleat

@@ -1,0 +1,19 @@
+// Whether to load a driver. Nothing here looks at the system.
+#pragma once
+
+#include "rehearsal/plan.h"
+
+namespace cleat {
+
+// What only this process can tell about a driver.
+struct Situation {
+  bool strict = false;
+  bool is_mapped = false;     // the program has loaded its library already
+  bool rival_opened = false;  // the driver that it lost a clash to
+  std::string namesake{};     // another installation of the same library, which is in use
+};
+
+// Nothing if the driver is to be loaded.
+Finding reason_to_withhold(const DriverPlan& planned, const Situation& situation);
+
+}  // namespace cleat
