@@ -4,8 +4,6 @@
 #include <algorithm>
 #include <array>
 
-#include "os/files.h"
-#include "os/path.h"
 #include "os/windows/win32.h"
 
 namespace cleat::os {
@@ -50,11 +48,11 @@ bool spawn(const std::string& library, const Strings& environment, std::array<HA
   if (InitializeProcThreadAttributeList(startup.lpAttributeList, 1, 0, &size) == 0) return false;
 
   const std::string program = path_from(GetSystemDirectoryW) + "\\rundll32.exe";
-  // rundll32 takes any comma for the end of the path. Such a child starts in the DLL's folder
-  // instead, and goes back to this process's by itself.
-  const bool from_folder = contains(library, ",");
-  const std::string path = from_folder ? path_in(".", file_name(library)) : library;
-  const std::wstring folder = widen(folder_of(library));
+  // rundll32 takes a comma for the end of the path, and a short name has none.
+  const std::string path =
+      !contains(library, ",") ? library : path_from([&](wchar_t* buffer, DWORD room) {
+        return GetShortPathNameW(widen(library).c_str(), buffer, room);
+      });
   std::wstring command = widen(concat({"\"", program, "\" \"", path, "\",#1"}));
   std::wstring variables = environment_block(environment);
   constexpr DWORD flags = CREATE_SUSPENDED | CREATE_NO_WINDOW | CREATE_NEW_PROCESS_GROUP |
@@ -63,8 +61,7 @@ bool spawn(const std::string& library, const Strings& environment, std::array<HA
       UpdateProcThreadAttribute(startup.lpAttributeList, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST,
                                 inherited.data(), sizeof inherited, nullptr, nullptr) != 0 &&
       CreateProcessW(widen(program).c_str(), command.data(), nullptr, nullptr, TRUE, flags,
-                     variables.data(), from_folder ? folder.c_str() : nullptr, &startup.StartupInfo,
-                     &process) != 0;
+                     variables.data(), nullptr, &startup.StartupInfo, &process) != 0;
   DeleteProcThreadAttributeList(startup.lpAttributeList);
   return started;
 }
@@ -106,8 +103,7 @@ Child::Child(const std::string& library, const std::string& request, const Strin
   Pipe output(size_t{64} << 10);
   Strings marked = environment;
   marked.push_back(
-      concat({child_variable, "=", decimal(reinterpret_cast<intptr_t>(records.writer.get())), " ",
-              absolute(".")}));
+      concat({child_variable, "=", decimal(reinterpret_cast<intptr_t>(records.writer.get()))}));
   PROCESS_INFORMATION process{};
   if (!write_all(input.writer.get(), request) ||
       !spawn(library, marked, {input.reader.get(), output.writer.get(), records.writer.get()},

@@ -29,11 +29,7 @@ LONG WINAPI on_exception(EXCEPTION_POINTERS* exception) {
 }  // namespace
 
 void initialise(const std::string& marker, void (*on_death)(Ending)) {
-  // The marker holds the channel, a space and the parent's current folder.
-  const size_t space = marker.find(' ');
-  const uint64_t handle = parse_number(marker.substr(0, space)).value_or(0);
-  channel = reinterpret_cast<HANDLE>(static_cast<uintptr_t>(handle));
-  SetCurrentDirectoryW(widen(marker.substr(space + 1)).c_str());
+  channel = reinterpret_cast<HANDLE>(static_cast<uintptr_t>(parse_number(marker).value_or(0)));
   SetHandleInformation(channel, HANDLE_FLAG_INHERIT, 0);
   death_handler = on_death;
   SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX);
