@@ -72,7 +72,7 @@ cl_int CL_API_CALL check_devices_in_children(cl_report_flags_cleat flags,
   return at_c_boundary(flags, device_count, [&] {
     const Check* check = check_once([&](const std::string& driver) {
       if (progress != nullptr) {
-        progress(printable(message_for({Cause::waiting, {driver}}).reason).c_str(), user_data);
+        progress(printable(message_for(cause::waiting{driver}).reason).c_str(), user_data);
       }
     });
     if (check == nullptr) return CL_INVALID_OPERATION;

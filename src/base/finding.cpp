@@ -2,8 +2,8 @@
 
 namespace cleat {
 
-Finding::Finding(Cause cause, std::initializer_list<std::string_view> facts) : cause(cause) {
-  for (const auto fact : facts) this->facts.emplace_back(fact);
+Finding make_finding(Cause cause, std::initializer_list<std::string_view> facts) {
+  return {cause, Strings(facts.begin(), facts.end())};
 }
 
 }  // namespace cleat

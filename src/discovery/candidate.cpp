@@ -19,21 +19,21 @@ Finding refusal_for(const std::string& library, os::FileKind kind) {
   const bool missing = kind == os::FileKind::missing;
   if (missing && (is_bare_name(library) || contains(library, "$"))) return {};
   if (auto finding = why_not_a_file(library, kind)) return finding;
-  return missing ? Finding(Cause::library_missing, {library}) : check_library_file(library);
+  return missing ? cause::library_missing{library} : check_library_file(library);
 }
 
 }  // namespace
 
 Result<std::string> library_named_in(std::string_view bytes) {
   const auto lines = meaningful_lines(bytes);
-  if (lines.empty()) return Finding(Cause::names_no_library, {});
+  if (lines.empty()) return cause::names_no_library{};
   const std::string_view line = lines.front().text;
   std::string_view rest = line;
   const auto quoted = take_quoted(rest);
   const auto name = quoted ? trim(*quoted) : without_comment(line);
-  if (name.empty()) return Finding(Cause::names_no_library, {});
+  if (name.empty()) return cause::names_no_library{};
   const auto is_control = [](char byte) { return static_cast<unsigned char>(byte) < ' '; };
-  if (std::any_of(name.begin(), name.end(), is_control)) return Finding(Cause::not_text, {});
+  if (std::any_of(name.begin(), name.end(), is_control)) return cause::not_text{};
   return std::string(name);
 }
 

@@ -33,7 +33,7 @@ class CandidateList {
 
   std::vector<Candidate> take() {
     if (left_out_ != 0) {
-      add({first_left_out_, {}, {Cause::too_many_entries, {decimal(left_out_)}}});
+      add({first_left_out_, {}, cause::too_many_entries{decimal(left_out_)}});
     }
     return std::move(candidates_);
   }
@@ -139,7 +139,7 @@ class Search {
   }
 
   void search_named_folder(const std::string& folder) {
-    if (!search_vendors_folder(folder)) findings_.push_back({Cause::no_folder, {folder}});
+    if (!search_vendors_folder(folder)) findings_.push_back(cause::no_folder{folder});
   }
 
   // The files of a folder that has not been listed before.
@@ -155,7 +155,8 @@ class Search {
   Strings files_in(const std::string& folder, const os::FileStamp& stamp) {
     if (stamp.kind == os::FileKind::missing) return {};
     os::Listing listing = os::list_folder(folder);
-    if (!listing.error.empty()) findings_.push_back({Cause::unreadable, {folder, listing.error}});
+    if (!listing.error.empty())
+      findings_.push_back(cause::unreadable{.file = folder, .error = listing.error});
     for (auto& name : listing.names) name = path_in(folder, name);
     return std::move(listing.names);
   }
@@ -196,13 +197,13 @@ class Search {
 
   void explain_empty_search() {
     for (const auto& folder : existing_folders_) {
-      findings_.push_back({Cause::empty_folder, {folder}});
+      findings_.push_back(cause::empty_folder{folder});
     }
     const bool replaced = !settings_.vendors.empty() || !settings_.vendors_folder.empty();
     if (replaced || !existing_folders_.empty()) return;
     const Strings system = os::system_vendor_folders();
-    findings_.push_back(system.empty() ? Finding(Cause::nothing_registered, {})
-                                       : Finding(Cause::no_folder, {system.front()}));
+    findings_.push_back(system.empty() ? Finding(cause::nothing_registered{})
+                                       : cause::no_folder{system.front()});
   }
 
   std::vector<Candidate> search_layers() {
@@ -210,7 +211,8 @@ class Search {
     if (settings_.layers_folder.empty()) {
       sources = os::system_layers();
     } else if (!os::stamp_of(settings_.layers_folder).exists()) {
-      findings_.push_back({Cause::matches_nothing, {"OPENCL_LAYER_PATH", settings_.layers_folder}});
+      findings_.push_back(cause::matches_nothing{.variable = "OPENCL_LAYER_PATH",
+                                                 .value = settings_.layers_folder});
     }
     CandidateList layers;
     for (const auto& folder : sources.folders) {

@@ -48,13 +48,13 @@ void select_drivers(std::vector<Candidate>& drivers, const Strings& patterns, Fi
   for (const auto& pattern : patterns) {
     const auto named = [&](const Candidate& driver) { return pattern_names(pattern, driver); };
     if (std::none_of(drivers.begin(), drivers.end(), named)) {
-      findings.push_back({Cause::matches_nothing, {"CLEAT_DRIVERS", pattern}});
+      findings.push_back(cause::matches_nothing{.variable = "CLEAT_DRIVERS", .value = pattern});
     }
   }
   for (auto& driver : drivers) {
     const auto rank = rank_of(driver, patterns);
     driver.rank = rank.value_or(patterns.size());
-    if (!rank) driver.refusal = {Cause::excluded, {}};
+    if (!rank) driver.refusal = cause::excluded{};
   }
   std::stable_sort(
       drivers.begin(), drivers.end(),
@@ -82,7 +82,7 @@ void refuse_duplicates(std::vector<Candidate>& candidates) {
     const auto earlier = std::find_if(candidates.begin(), later, [&](const Candidate& other) {
       return !other.refusal && other.stamp.is_same_file(later->stamp);
     });
-    if (earlier != later) later->refusal = {Cause::duplicate, {earlier->source}};
+    if (earlier != later) later->refusal = cause::duplicate{earlier->source};
   }
 }
 

@@ -30,13 +30,6 @@ std::string from_utf16(std::string_view bytes, bool big_endian) {
 std::string to_utf8(std::string_view bytes) {
   if (bytes.starts_with("\xFF\xFE")) return from_utf16(bytes, false);
   if (bytes.starts_with("\xFE\xFF")) return from_utf16(bytes, true);
-  // UTF-16 without its mark shows in the zero half of the first two characters.
-  if (bytes.size() >= 4) {
-    const auto zero_halves = [&](size_t half) {
-      return bytes[half] == 0 && bytes[half + 2] == 0 && bytes[1 - half] != 0;
-    };
-    if (zero_halves(0) || zero_halves(1)) return from_utf16(bytes, zero_halves(0));
-  }
   return std::string(bytes);
 }
 
@@ -88,11 +81,11 @@ std::optional<std::string_view> take_quoted(std::string_view& text) {
 Finding why_not_a_file(const std::string& path, os::FileKind kind) {
   switch (kind) {
     case os::FileKind::folder:
-      return {Cause::is_a_folder, {path}};
+      return cause::is_a_folder{path};
     case os::FileKind::special:
-      return {Cause::not_a_regular_file, {path}};
+      return cause::not_a_regular_file{path};
     case os::FileKind::missing:
-      return os::is_dangling_link(path) ? Finding(Cause::dangling_link, {path}) : Finding();
+      return os::is_dangling_link(path) ? cause::dangling_link{path} : Finding();
     default:
       return {};
   }
@@ -101,8 +94,8 @@ Finding why_not_a_file(const std::string& path, os::FileKind kind) {
 Result<std::string> read_small_file(const std::string& path) {
   if (auto finding = why_not_a_file(path, os::stamp_of(path).kind)) return finding;
   const os::File file(path);
-  if (!file) return Finding(Cause::unreadable, {path, file.error()});
-  if (file.size() > max_text_file_size) return Finding(Cause::file_too_large, {path});
+  if (!file) return cause::unreadable{.file = path, .error = file.error()};
+  if (file.size() > max_text_file_size) return cause::file_too_large{path};
   return file.read(0, static_cast<size_t>(file.size()));
 }
 

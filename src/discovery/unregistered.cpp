@@ -37,7 +37,8 @@ std::vector<Candidate> unregistered_drivers(const Settings& settings, const Host
     if (!is_library_name(candidate.library)) continue;
     finder.resolve(candidate);
     const std::string stem = candidate.name.substr(0, candidate.name.find('.', 1));
-    candidate.refusal = {Cause::wrong_suffix, {file, path_in(folder_of(file), stem + ".icd")}};
+    candidate.refusal =
+        cause::wrong_suffix{.file = file, .renamed = path_in(folder_of(file), stem + ".icd")};
     unregistered.push_back(std::move(candidate));
   }
 
@@ -59,7 +60,7 @@ std::vector<Candidate> unregistered_drivers(const Settings& settings, const Host
         continue;
       }
       const auto file = path_in(system_folders.front(), columns.front() + ".icd");
-      candidate.refusal = {Cause::not_registered, {candidate.library, file}};
+      candidate.refusal = cause::not_registered{.library = candidate.library, .icd_file = file};
       unregistered.push_back(std::move(candidate));
     }
   }

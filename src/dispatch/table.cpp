@@ -41,7 +41,7 @@ const Table* table_for(const void* handle) {
 cl_int report_missing(const Table& table, size_t slot) {
   try {
     if (!table.reported[slot].exchange(true)) {
-      log(LogLevel::warn, table.owner->name, {Cause::call_missing, {name_of[slot]}});
+      log(LogLevel::warn, table.owner->name, cause::call_missing{name_of[slot]});
     }
   } catch (const std::bad_alloc&) {
     // The caller still gets the error code.

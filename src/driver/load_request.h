@@ -8,6 +8,9 @@
 
 namespace cleat {
 
+// A call that has a name of its own in reports, since it can be left out.
+inline constexpr const char* extensions_question = "clGetPlatformInfo(CL_PLATFORM_EXTENSIONS)";
+
 struct Preload {
   void fields(auto& each) { each(path, soname, displaces, essential); }
 

@@ -16,7 +16,7 @@ Finding apply_preload(const Preload& preload) {
   if (present == nullptr) {
     os::open_library(preload.path);  // if it fails, so does the driver, with an explanation
   } else if (os::is_same_file(present->path, preload.displaces)) {
-    return {Cause::held_by_process, {present->path, preload.path}};
+    return cause::held_by_process{.taken = present->path, .own = preload.path, .lacking = ""};
   }
   return {};
 }
@@ -49,7 +49,7 @@ Result<os::Library> open_explained(const std::string& path, const std::string& b
   os::Library library;
   if (!os::survives([&] { library = os::open_library(bare_name.empty() ? path : bare_name); })) {
     os::recover_from_open_library();
-    return Finding(Cause::threw, {});
+    return cause::threw{};
   }
   if (library.handle == nullptr && !os::conventions.library_path_comes_first &&
       preload_from_library_path(path, library_path)) {
@@ -102,9 +102,10 @@ OpenedDriver open_driver(const LoadRequest& request, const LoadOptions& options)
   // A loader is not asked anything, since it would start every driver that it knows.
   if (opened.get_platform_ids == nullptr && exported("clGetPlatformIDs") != nullptr &&
       reads_registrations(opened.library)) {
-    opened.failure = {Cause::another_loader, {request.library}};
+    opened.failure = cause::another_loader{request.library};
   } else if (owner.get_function == nullptr) {
-    opened.failure = {Cause::not_an_icd, {request.library, "clGetExtensionFunctionAddress"}};
+    opened.failure =
+        cause::not_an_icd{.file = request.library, .function = "clGetExtensionFunctionAddress"};
   }
   return opened;
 }

@@ -61,23 +61,23 @@ class DriverStart {
   Result<std::vector<cl_platform_id>> platform_ids() const {
     constexpr const char* call = "clIcdGetPlatformIDsKHR";
     const auto get_ids = by_name<IcdGetPlatformIds>(call, opened_.get_platform_ids);
-    if (get_ids == nullptr) return Finding(Cause::not_an_icd, {opened_.library, call});
+    if (get_ids == nullptr) return cause::not_an_icd{.file = opened_.library, .function = call};
     announce_(call);
     cl_uint count = 0;
     cl_int code = get_ids(0, nullptr, &count);
     if (code == CL_SUCCESS && count > most_platforms) {
-      return Finding(Cause::too_many_platforms, {decimal(count)});
+      return cause::too_many_platforms{decimal(count)};
     }
     std::vector<cl_platform_id> listed(code == CL_SUCCESS ? count : 0);
     if (!listed.empty()) code = get_ids(count, listed.data(), nullptr);
     if (code != CL_SUCCESS && code != CL_PLATFORM_NOT_FOUND_KHR) {
-      return Finding(Cause::driver_error, {call, decimal(code)});
+      return cause::driver_error{.call = call, .code = decimal(code)};
     }
     std::vector<cl_platform_id> ids;
     for (auto* id : listed) {
       if (id != nullptr && std::find(ids.begin(), ids.end(), id) == ids.end()) ids.push_back(id);
     }
-    if (code != CL_SUCCESS || ids.empty()) return Finding(Cause::no_platform, {});
+    if (code != CL_SUCCESS || ids.empty()) return cause::no_platform{};
     return ids;
   }
 
@@ -98,21 +98,22 @@ class DriverStart {
     const void* table = nullptr;
     os::read_memory(id, &table, sizeof table);
     const RawTable raw(table);
-    if (raw.readable == 0) return {Cause::bad_platform, {}};
+    if (raw.readable == 0) return cause::bad_platform{};
     if (raw.icd2_tags() == 1 || (raw.icd2_tags() == 2 && !find_icd2_functions())) {
-      return {Cause::broken_icd2, {}};
+      return cause::broken_icd2{};
     }
     const auto get_info = find_platform_info(id, raw);
-    if (get_info == nullptr) return {Cause::not_an_icd, {opened_.library, "clGetPlatformInfo"}};
+    if (get_info == nullptr)
+      return cause::not_an_icd{.file = opened_.library, .function = "clGetPlatformInfo"};
     announce_("clGetPlatformInfo");
     const auto suffix = platform_text(get_info, id, CL_PLATFORM_ICD_SUFFIX_KHR);
     const Block declared = declared_version(platform_text(get_info, id, CL_PLATFORM_VERSION));
     // Asked last, so that a crash here shows that the other questions are safe.
     if (!options_.assume_icd) {
-      announce_("clGetPlatformInfo(CL_PLATFORM_EXTENSIONS)");
+      announce_(extensions_question);
       const auto extensions = platform_text(get_info, id, CL_PLATFORM_EXTENSIONS);
       const auto names = split(replace_all(extensions, "\n", " "), ' ');
-      if (!contains(names, "cl_khr_icd")) return {Cause::no_icd_extension, {}};
+      if (!contains(names, "cl_khr_icd")) return cause::no_icd_extension{};
     }
     accepted_.push_back({{id, nullptr, suffix}, raw, get_info, declared});
     return {};
@@ -166,7 +167,7 @@ class DriverStart {
     constexpr const char* call = "clIcdSetPlatformDispatchDataKHR";
     announce_(call);
     const cl_int code = icd2_set_data_(platform.id, const_cast<Slots*>(&platform.table->slots));
-    if (code != CL_SUCCESS) return {Cause::driver_error, {call, decimal(code)}};
+    if (code != CL_SUCCESS) return cause::driver_error{.call = call, .code = decimal(code)};
     register_icd2_objects(accepted.raw, platform.has_siblings ? nullptr : platform.table);
     return {};
   }

@@ -46,7 +46,8 @@ class Calls {
   }
 
   void end(size_t index, cl_int code) {
-    if (code != CL_SUCCESS) fault_ = {Cause::call_failed, {name_of[index], decimal(code)}};
+    if (code != CL_SUCCESS)
+      fault_ = cause::call_failed{.call = name_of[index], .code = decimal(code)};
   }
 
   Announce announce_;
@@ -85,7 +86,7 @@ Finding run_test_kernel(cl_platform_id platform, cl_device_id device, Announce a
   for (cl_uint index = 0; index < data.size(); ++index) {
     const cl_uint expected = input_at(index) * 3 + index;
     if (data[index] != expected) {
-      return {Cause::wrong_result, {decimal(data[index]), decimal(expected)}};
+      return cause::wrong_result{.found = decimal(data[index]), .wanted = decimal(expected)};
     }
   }
   return {};

@@ -12,10 +12,10 @@ Result<Binary> read_image(const Image::Source& source, uint64_t size, Detail det
                           std::string_view path) {
   Image image(source, size);
   const uint64_t magic = image.number(0, 4);
-  const bool elf = magic == 0x464C457F;  // "\177ELF"
-  if (!elf && (magic & 0xFFFF) != 0x5A4D) return Finding(Cause::not_a_library, {path});  // "MZ"
+  const bool elf = magic == 0x464C457F;                                       // "\177ELF"
+  if (!elf && (magic & 0xFFFF) != 0x5A4D) return cause::not_a_library{path};  // "MZ"
   Binary binary = elf ? read_elf(image, detail) : read_pe(image, detail);
-  if (!image.ok()) return Finding(image.fault(), {path});
+  if (!image.ok()) return make_finding(image.fault(), {path});
   return binary;
 }
 
@@ -23,7 +23,7 @@ Result<Binary> read_image(const Image::Source& source, uint64_t size, Detail det
 
 Result<Binary> read_binary(const std::string& path, Detail detail) {
   const os::File file(path);
-  if (!file) return Finding(Cause::unreadable, {path, file.error()});
+  if (!file) return cause::unreadable{.file = path, .error = file.error()};
   return read_image([&](uint64_t offset, size_t length) { return file.read(offset, length); },
                     file.size(), detail, path);
 }
@@ -48,9 +48,10 @@ Finding check_library_file(const std::string& path) {
   const auto binary = read_binary(path, Detail::header);
   if (!binary) return binary.failure();
   if (is_other_architecture(*binary, native_architecture())) {
-    return {Cause::other_architecture, {path, binary->architecture, native_architecture()}};
+    return cause::other_architecture{
+        .file = path, .found = binary->architecture, .wanted = native_architecture()};
   }
-  if (!binary->is_library) return {Cause::not_a_library, {path}};
+  if (!binary->is_library) return cause::not_a_library{path};
   return {};
 }
 

@@ -21,8 +21,13 @@ Strings exported_names(const std::string& library) {
 
 // `taken` stands in the way of the driver's `own_copy`, and lacks `what`.
 Finding displaced(const Dependency& taken, const std::string& own_copy, std::string_view what) {
-  return {taken.in_process ? Cause::held_by_process : Cause::shadowed,
-          {taken.path, own_copy, what, folder_of(own_copy), os::conventions.library_path_variable}};
+  if (taken.in_process)
+    return cause::held_by_process{.taken = taken.path, .own = own_copy, .lacking = what};
+  return cause::shadowed{.taken = taken.path,
+                         .own = own_copy,
+                         .lacking = what,
+                         .folder = folder_of(own_copy),
+                         .variable = os::conventions.library_path_variable};
 }
 
 std::string other_copy(const Dependency& taken, const Strings& own) {
@@ -38,10 +43,13 @@ Finding missing_dependency(const Closure& closure, const Strings& own) {
       continue;
     }
     const std::string beside = find_in(own, dependency.name);
-    if (auto damage = beside.empty() ? Finding() : check_library_file(beside)) return damage;
-    return {beside.empty() ? Cause::dependency_missing : Cause::dependency_beside,
-            {dependency.name, file_name(dependency.needed_by), folder_of(beside),
-             os::conventions.library_path_variable}};
+    const auto user = file_name(dependency.needed_by);
+    const auto variable = os::conventions.library_path_variable;
+    if (beside.empty())
+      return cause::dependency_missing{.name = dependency.name, .user = user, .variable = variable};
+    if (auto damage = check_library_file(beside)) return damage;
+    return cause::dependency_beside{
+        .name = dependency.name, .user = user, .folder = folder_of(beside), .variable = variable};
   }
   return {};
 }
@@ -60,7 +68,8 @@ Finding missing_version(const Closure& closure, const Strings& own) {
       if (contains(read_binary(copy, Detail::linking)->versions, need.version)) {
         return displaced(*provider, copy, need.version);
       }
-      return {Cause::version_missing, {provider->path, need.version, file_name(user.path)}};
+      return cause::version_missing{
+          .file = provider->path, .version = need.version, .user = file_name(user.path)};
     }
   }
   return {};
@@ -90,7 +99,7 @@ Finding missing_import(const Closure& closure) {
       if (!symbol.version.empty() || !is_same_library_name(symbol.library, provider.name)) continue;
       if (!offered) offered = exported_names(provider.path);
       if (std::binary_search(offered->begin(), offered->end(), symbol.name)) continue;
-      return {Cause::symbol_missing, {symbol.name, root.name}};
+      return cause::symbol_missing{.symbol = symbol.name, .user = root.name};
     }
   }
   return {};
@@ -126,7 +135,7 @@ Finding predict_load_failure(const std::string& library, Linker& linker) {
 
 Finding explain_load_failure(const std::string& library, const std::string& error, Linker& linker) {
   if (!os::is_absolute(library) || !os::stamp_of(library).exists()) {
-    return {Cause::library_missing, {library}};
+    return cause::library_missing{library};
   }
   const Closure closure = linker.closure(library);
   const Strings own = own_folders(library);
@@ -135,11 +144,10 @@ Finding explain_load_failure(const std::string& library, const std::string& erro
   if (auto finding = missing_import(closure)) return finding;
   constexpr std::string_view undefined = ": undefined symbol: ";
   if (const size_t at = error.find(undefined); at != std::string::npos) {
-    return {
-        Cause::symbol_missing,
-        {error.substr(at + undefined.size()), file_name(std::string_view(error).substr(0, at))}};
+    return cause::symbol_missing{.symbol = error.substr(at + undefined.size()),
+                                 .user = file_name(std::string_view(error).substr(0, at))};
   }
-  return {Cause::open_failed, {error}};
+  return cause::open_failed{error};
 }
 
 }  // namespace cleat

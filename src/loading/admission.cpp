@@ -8,7 +8,7 @@ Finding reason_to_withhold(const DriverPlan& planned, const Situation& situation
   // Two builds of one library rarely share a process. The other loaders search one folder, and
   // never try; with no rehearsal to show that it works, neither does Cleat.
   if (!planned.rehearsed && !situation.namesake.empty()) {
-    return {Cause::superseded, {situation.namesake}};
+    return cause::superseded{situation.namesake};
   }
   if (planned.withheld) {
     // Its code is in the process already, so there is nothing left to keep out.
@@ -18,7 +18,7 @@ Finding reason_to_withhold(const DriverPlan& planned, const Situation& situation
     return lost && !situation.rival_opened && !situation.strict ? Finding() : planned.withheld;
   }
   if (!situation.strict) return {};
-  return planned.rehearsed ? planned.result.failure : Finding(Cause::not_rehearsed, {});
+  return planned.rehearsed ? planned.result.failure : cause::not_rehearsed{};
 }
 
 }  // namespace cleat

@@ -43,7 +43,7 @@ Finding duplicate_of(const os::Library& library, const Candidate& candidate, Loa
   for (const auto& [handle, earlier] : loaded.libraries) {
     // After a fork in mid-step, a candidate meets its own entry.
     if (handle == library.handle && earlier != &candidate) {
-      return {Cause::duplicate, {earlier->source}};
+      return cause::duplicate{earlier->source};
     }
   }
   loaded.libraries.emplace_back(library.handle, &candidate);
@@ -63,7 +63,7 @@ void start(const OpenedDriver& opened, const DriverPlan& planned, const Rules& r
       driver.failure = denial(rules, planned.request.library, loaded.described);
     }
   });
-  if (!survived) driver = {{Cause::threw, {}}, {}, true, {}, opened.library};
+  if (!survived) driver = {cause::threw{}, {}, true, {}, opened.library};
   if (driver.failure) driver.platforms.clear();
 }
 
@@ -137,7 +137,7 @@ std::vector<DriverOutcome> outcomes_of(const Loaded& loaded, bool ask_drivers) {
         platforms[index].calls = call_support(driver.platforms[index]);
       }
     });
-    if (!survived) outcome.result.failure = {Cause::threw, {}};
+    if (!survived) outcome.result.failure = cause::threw{};
   }
   return outcomes;
 }

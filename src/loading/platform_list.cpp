@@ -46,7 +46,7 @@ void PlatformList::put_in_order() {
     // Counting initialises devices, so it is done only where it decides something.
     if (listed.counts || std::none_of(all.begin(), all.end(), is_rival)) continue;
     if (!os::survives([&] { listed.counts = count_devices(*listed.platform); })) {
-      listed.loaded->driver.failure = {Cause::threw, {}};
+      listed.loaded->driver.failure = cause::threw{};
     }
   }
   std::sort(all.begin(), all.end(), comes_before);

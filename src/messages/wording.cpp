@@ -1,14 +1,16 @@
 #include "messages/wording.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "messages/escape.h"
 
 namespace cleat {
 namespace {
 
-// In a template, {0} is a fact and {n} the driver's name; {0q} is quoted for a shell, {0x} is the
-// pattern that excludes that driver and {0e} is an OpenCL error code. [a|b] is a if none of the
-// facts in it is empty, and otherwise b.
+// In a template, {file} is a fact and {this} the driver's name. {file:q} is quoted for a shell,
+// {kept:x} is the pattern that excludes that driver and {code:e} is an OpenCL error code. [a|b] is
+// a if none of the facts in it is empty, and otherwise b.
 struct Template {
   Status status;
   Warn warn;
@@ -16,9 +18,9 @@ struct Template {
   const char* remedy = "";
 };
 
-#define CLEAT_WHERE "[in {0}|while loading (in the dynamic linker or a constructor)]"
-#define CLEAT_LAST_WORDS "[; its last words: {1}]"
-#define CLEAT_UPDATE "Update or reinstall the driver, or leave it out with CLEAT_DRIVERS={nx}."
+#define CLEAT_WHERE "[in {call}|while loading (in the dynamic linker or a constructor)]"
+#define CLEAT_LAST_WORDS "[; its last words: {words}]"
+#define CLEAT_UPDATE "Update or reinstall the driver, or leave it out with CLEAT_DRIVERS={this:x}."
 
 Template template_for(Cause cause) {
   using enum Cause;
@@ -31,113 +33,119 @@ Template template_for(Cause cause) {
   constexpr auto always = Warn::always;
   switch (cause) {
     case none:
+    case count:
       break;
     case bad_value:
-      return {ok, always, "{0}={1} makes no sense and is ignored", "Use one of: {2}"};
+      return {ok, always, "{variable}={value} makes no sense and is ignored",
+              "Use one of: {accepted}"};
     case ignored_when_privileged:
-      return {ok, never, "{0} is ignored because this process is privileged (set-uid or elevated)"};
+      return {ok, never,
+              "{variable} is ignored because this process is privileged (set-uid or elevated)"};
     case matches_nothing:
-      return {ok, if_no_device, "{1} in {0} matches nothing", "Correct or unset {0}."};
+      return {ok, if_no_device, "{value} in {variable} matches nothing",
+              "Correct or unset {variable}."};
     case default_platform_out_of_range:
-      return {
-          ok, always,
-          "OCL_ICD_DEFAULT_PLATFORM matches nothing: platforms count from 0, and the last is {0}",
-          "Correct or unset OCL_ICD_DEFAULT_PLATFORM."};
+      return {ok, always,
+              "OCL_ICD_DEFAULT_PLATFORM matches nothing: platforms count from 0, and the last is "
+              "{last}",
+              "Correct or unset OCL_ICD_DEFAULT_PLATFORM."};
 
     case no_folder:
-      return {ok, never, "the vendors folder {0} does not exist",
+      return {ok, never, "the vendors folder {folder} does not exist",
               "Install an OpenCL driver (your GPU maker's, or PoCL for the CPU), or set "
               "OCL_ICD_VENDORS to a folder of .icd files."};
     case empty_folder:
-      return {ok, never, "the vendors folder {0} has no .icd file",
+      return {ok, never, "the vendors folder {folder} has no .icd file",
               "Install an OpenCL driver (your GPU maker's, or PoCL for the CPU), or add an .icd "
               "file that names one."};
     case nothing_registered:
       return {ok, never, "no OpenCL driver is registered", "Install your GPU maker's driver."};
     case too_many_entries:
       return {skipped, if_no_device,
-              "only the first 1024 entries are read, which leaves out {0}, from this one on",
+              "only the first 1024 entries are read, which leaves out {count}, from this one on",
               "Remove the entries that are not needed."};
     case wrong_suffix:
       return {skipped, never,
               "it names a library, but is not read because its name does not end in .icd",
-              "To use it, rename it: mv {0q} {1q}"};
+              "To use it, rename it: mv {file:q} {renamed:q}"};
     case is_a_folder:
-      return {skipped, if_no_device, "{0} is a folder, not a file"};
+      return {skipped, if_no_device, "{file} is a folder, not a file"};
     case not_a_regular_file:
-      return {skipped, if_no_device, "{0} is not a regular file (it is a FIFO, socket or device)"};
+      return {skipped, if_no_device,
+              "{file} is not a regular file (it is a FIFO, socket or device)"};
     case dangling_link:
-      return {skipped, if_no_device, "{0} is a dangling link",
+      return {skipped, if_no_device, "{file} is a dangling link",
               "Reinstall the driver, or remove the link."};
     case unreadable:
-      return {skipped, if_no_device, "{0} cannot be read: {1}"};
+      return {skipped, if_no_device, "{file} cannot be read: {error}"};
     case file_too_large:
-      return {skipped, if_no_device, "{0} is too large: the limit is 64 KiB"};
+      return {skipped, if_no_device, "{file} is too large: the limit is 64 KiB"};
     case names_no_library:
       return {skipped, if_no_device, "the file is empty: it names no library",
               "Write the library's path into it, or remove it."};
     case not_text:
       return {skipped, if_no_device, "the file is not text",
-              "It should hold one line, the path of the library."};
+              "Save it as UTF-8. It should hold one line, the path of the library."};
     case disabled_in_registry:
       return {skipped, never, "it is switched off in the registry",
               "To use it, set its value to 0."};
     case bad_registry_value:
-      return {skipped, if_no_device, "its registry value has the wrong type: it must be {0}"};
+      return {skipped, if_no_device, "its registry value has the wrong type: it must be {type}"};
     case restart_pending:
       return {skipped, if_no_device, "its device is waiting for a restart", "Restart Windows."};
     case not_registered:
-      return {skipped, never, "{0} is installed but not registered",
-              "Write that path into {1}, or set OCL_ICD_FILENAMES={0q}"};
+      return {skipped, never, "{library} is installed but not registered",
+              "Write that path into {icd_file}, or set OCL_ICD_FILENAMES={library:q}"};
     case excluded:
       return {skipped, never, "it is excluded by CLEAT_DRIVERS"};
     case duplicate:
-      return {skipped, never, "it is a duplicate: {0} names the same library"};
+      return {skipped, never, "it is a duplicate: {source} names the same library"};
 
     case library_missing:
-      return {failed, if_no_device, "{0} was not found",
+      return {failed, if_no_device, "{file} was not found",
               "If the driver was uninstalled, remove this leftover entry; otherwise reinstall the "
               "driver."};
     case not_a_library:
-      return {skipped, if_no_device, "{0} is not a shared library"};
+      return {skipped, if_no_device, "{file} is not a shared library"};
     case truncated:
-      return {skipped, if_no_device, "{0} is truncated",
+      return {skipped, if_no_device, "{file} is truncated",
               "Reinstall it, and check that the disk is not full."};
     case malformed:
-      return {skipped, if_no_device, "{0} is damaged", "Reinstall it."};
+      return {skipped, if_no_device, "{file} is damaged", "Reinstall it."};
     case other_architecture:
       return {skipped, if_no_device,
-              "{0} is for another architecture: it is {1}, and this program is {2}",
-              "Install its {2} build."};
+              "{file} is for another architecture: it is {found}, and this program is {wanted}",
+              "Install its {wanted} build."};
     case open_failed:
-      return {failed, if_no_device, "it could not be loaded: {0}"};
+      return {failed, if_no_device, "it could not be loaded: {error}"};
     case dependency_missing:
-      return {failed, if_no_device, "{0}, needed by {1}, was not found",
-              "Install the package that provides it, or add its folder to {3}."};
+      return {failed, if_no_device, "{name}, needed by {user}, was not found",
+              "Install the package that provides it, or add its folder to {variable}."};
     case dependency_beside:
-      return {failed, if_no_device, "{0}, needed by {1}, was not found, although it lies in {2}",
-              "Set {3}={2q}"};
+      return {failed, if_no_device,
+              "{name}, needed by {user}, was not found, although it lies in {folder}",
+              "Set {variable}={folder:q}"};
     case symbol_missing:
       return {
-          failed, if_no_device, "the symbol {0}, needed by {1}, is undefined",
+          failed, if_no_device, "the symbol {symbol}, needed by {user}, is undefined",
           "One of the driver's libraries is too old or too new for it. Install matching versions."};
     case version_missing:
-      return {failed, if_no_device, "{0} lacks the version {1}, needed by {2}",
+      return {failed, if_no_device, "{file} lacks the version {version}, needed by {user}",
               "Update that library, or install a build of the driver for this system."};
     case shadowed:
-      return {failed, if_no_device, "{0} shadows the driver's own {1}, and lacks {2}",
-              "Put its folder first: {4}={3q}"};
+      return {failed, if_no_device, "{taken} shadows the driver's own {own}, and lacks {lacking}",
+              "Put its folder first: {variable}={folder:q}"};
     case held_by_process:
-      return {
-          failed, if_no_device,
-          "this process already has {0}, [which lacks {2}, |]where the driver needs its own {1}",
-          "Start the program with LD_PRELOAD={1q}"};
+      return {failed, if_no_device,
+              "this process already has {taken}, [which lacks {lacking}, |]where the driver needs "
+              "its own {own}",
+              "Start the program with LD_PRELOAD={own:q}"};
 
     case another_loader:
-      return {skipped, if_no_device, "{0} is an ICD loader, not a driver",
+      return {skipped, if_no_device, "{file} is an ICD loader, not a driver",
               "Name the driver's own library, or remove this entry."};
     case not_an_icd:
-      return {failed, if_no_device, "{0} is not an OpenCL ICD: it has no {1}",
+      return {failed, if_no_device, "{file} is not an OpenCL ICD: it has no {function}",
               "Name the driver's ICD library, or remove this entry."};
     case no_icd_extension:
       return {failed, if_no_device, "its platform does not list the cl_khr_icd extension",
@@ -150,10 +158,10 @@ Template template_for(Cause cause) {
     case bad_platform:
       return {failed, if_no_device, "its platform has no dispatch table", "Update the driver."};
     case too_many_platforms:
-      return {skipped, if_no_device, "it claims {0} platforms, and the limit is 256",
+      return {skipped, if_no_device, "it claims {count} platforms, and the limit is 256",
               "Update the driver."};
     case driver_error:
-      return {failed, if_no_device, "{0} returned {1e}",
+      return {failed, if_no_device, "{call} returned {code:e}",
               "Drivers often do this when their hardware or kernel module is absent."};
     case no_platform:
       return {no_devices, never, "it offers no platform on this machine"};
@@ -163,18 +171,19 @@ Template template_for(Cause cause) {
       return {no_devices, never,
               "it had no device in the rehearsal, so CLEAT_SKIP_EMPTY left it unloaded"};
     case device_node_denied:
-      return {no_devices, if_no_device, "this user has no permission to open {0}",
-              "[Join its group and log in again: sudo usermod -aG {1q} $USER|Ask the administrator "
+      return {no_devices, if_no_device, "this user has no permission to open {nodes}",
+              "[Join its group and log in again: sudo usermod -aG {group:q} $USER|Ask the "
+              "administrator "
               "for access; in a container, pass the device in.]"};
     case same_device_twice:
-      return {ok, never, "{0} is offered by both {1} and {2}",
-              "If that is one device, leave one driver out with CLEAT_DRIVERS={2x}"};
+      return {ok, never, "{device} is offered by both {first} and {second}",
+              "If that is one device, leave one driver out with CLEAT_DRIVERS={second:x}"};
 
     case crashed:
-      return {Status::crashed, always, "it crashed with {2} " CLEAT_WHERE CLEAT_LAST_WORDS,
+      return {Status::crashed, always, "it crashed with {signal} " CLEAT_WHERE CLEAT_LAST_WORDS,
               CLEAT_UPDATE};
     case exited:
-      return {Status::crashed, always, "it called exit({2}) " CLEAT_WHERE CLEAT_LAST_WORDS,
+      return {Status::crashed, always, "it called exit({status}) " CLEAT_WHERE CLEAT_LAST_WORDS,
               CLEAT_UPDATE};
     case vanished:
       return {Status::crashed, always, "it ended its process " CLEAT_WHERE CLEAT_LAST_WORDS,
@@ -183,17 +192,20 @@ Template template_for(Cause cause) {
       return {Status::crashed, always, "it threw a C++ exception while starting", CLEAT_UPDATE};
     case hung:
       return {Status::hung, always,
-              "it hung " CLEAT_WHERE " and timed out after {2} ms" CLEAT_LAST_WORDS,
+              "it hung " CLEAT_WHERE " and timed out after {milliseconds} ms" CLEAT_LAST_WORDS,
               "If it is only slow, raise CLEAT_PROBE_TIMEOUT_MS; otherwise leave it out with "
-              "CLEAT_DRIVERS={nx}."};
+              "CLEAT_DRIVERS={this:x}."};
+    case died_on_extensions:
+      return {ok, never, "it had answered the other questions",
+              "It may work without that question: set OCL_ICD_ASSUME_ICD_EXTENSION=1"};
     case clash:
       return {Status::clash, always,
-              "it clashes with {0}: each loads alone, but not both in one process",
-              "To use this one instead, set CLEAT_DRIVERS={0x}"};
+              "it clashes with {kept}: each loads alone, but not both in one process",
+              "To use this one instead, set CLEAT_DRIVERS={kept:x}"};
     case superseded:
       return {skipped, never,
-              "it is installed twice, the two cannot share a process, and {0} is the one in use",
-              "To use this one instead, set CLEAT_DRIVERS={0x}"};
+              "it is installed twice, the two cannot share a process, and {kept} is the one in use",
+              "To use this one instead, set CLEAT_DRIVERS={kept:x}"};
     case not_rehearsed:
       return {skipped, if_no_device, "it was not rehearsed, so CLEAT_STRICT refuses it",
               "Allow the rehearsal, or unset CLEAT_STRICT."};
@@ -201,7 +213,7 @@ Template template_for(Cause cause) {
       return {ok, never, "no rehearsal, as CLEAT_PROBE is off: drivers load in process, untested"};
     case no_child:
       return {ok, never,
-              "no child process could be started[ ({0})]: drivers load in process, untested"};
+              "no child process could be started[ ({error})]: drivers load in process, untested"};
     case no_child_when_privileged:
       return {ok, never,
               "a set-uid program starts no child and ignores the cache: drivers load in process, "
@@ -212,57 +224,61 @@ Template template_for(Cause cause) {
     case no_cache_when_privileged:
       return {ok, never, "the cache is ignored because this process is elevated"};
     case cache_unusable:
-      return {ok, never,
-              "the cache folder {0} is not used: it must belong to this user and be writable by "
-              "nobody else",
-              "Set CLEAT_CACHE_DIR to such a folder, or every start rehearses."};
+      return {
+          ok, never,
+          "the cache folder {folder} is not used: it must belong to this user and be writable by "
+          "nobody else",
+          "Set CLEAT_CACHE_DIR to such a folder, or every start rehearses."};
 
     case preloaded:
-      return {Status::repaired, never, "preloaded {0}[ in place of {1}]"};
+      return {Status::repaired, never, "preloaded {file}[ in place of {displaced}]"};
     case loaded_first:
-      return {Status::repaired, never, "loaded first, because it does not work after {0}"};
+      return {Status::repaired, never, "loaded first, because it does not work after {other}"};
     case needs_library_path:
       return {failed, if_no_device,
               "it needs libraries from its own folders, and preloading them does not serve",
-              "Start the program with LD_LIBRARY_PATH={0q}"};
+              "Start the program with LD_LIBRARY_PATH={folders:q}"};
 
     case denied:
-      return {Status::denied, if_no_device, "it is denied by {1}: {0}",
+      return {Status::denied, if_no_device, "it is denied by {place}: {reason}",
               "Use a driver that the rules allow, or change that rule."};
+    case rules_not_text:
+      return {ok, always, "{file}: rules ignored: the file is not text", "Save it as UTF-8."};
     case rule_action:
-      return {ok, always, "{0}: rule ignored: it starts with \"{1}\"",
+      return {ok, always, "{place}: rule ignored: it starts with \"{word}\"",
               "Start it with allow or deny."};
     case rule_field:
-      return {ok, always, "{0}: rule ignored: \"{1}\" is not understood",
+      return {ok, always, "{place}: rule ignored: \"{word}\" is not understood",
               "Use library=, platform=, vendor=, device=, version= or reason=, and quote values "
               "that have spaces."};
     case rule_version:
-      return {ok, always, "{0}: rule ignored: \"{1}\" is not a version",
+      return {ok, always, "{place}: rule ignored: \"{word}\" is not a version",
               "Write version=535.104, version=525..535 or version<535."};
     case rule_quote:
-      return {ok, always, "{0}: rule ignored: a quote is not closed"};
+      return {ok, always, "{place}: rule ignored: a quote is not closed"};
     case rule_without_reason:
-      return {ok, always, "{0}: rule ignored: it has no reason", "Add reason=\"...\"."};
+      return {ok, always, "{place}: rule ignored: it has no reason", "Add reason=\"...\"."};
 
     case not_a_layer:
-      return {failed, always, "{0} is not a layer: it has no {1}"};
+      return {failed, always, "{file} is not a layer: it has no {function}"};
     case layer_version:
-      return {failed, always, "the layer has API version {0}, not 100"};
+      return {failed, always, "the layer has API version {version}, not 100"};
     case layer_init_failed:
-      return {failed, always, "the layer's initialisation returned {0e}"};
+      return {failed, always, "the layer's initialisation returned {code:e}"};
 
     case call_missing:
-      return {ok, always, "the driver lacks {0}, so the call failed with CL_INVALID_OPERATION"};
+      return {ok, always, "the driver lacks {call}, so the call failed with CL_INVALID_OPERATION"};
     case call_failed:
-      return {failed, never, "{0} returned {1e}"};
+      return {failed, never, "{call} returned {code:e}"};
     case wrong_result:
-      return {failed, never, "a kernel computed a wrong result: {0} instead of {1}", CLEAT_UPDATE};
+      return {failed, never, "a kernel computed a wrong result: {found} instead of {wanted}",
+              CLEAT_UPDATE};
     case not_checked:
       return {skipped, never, "it was not checked, because that needs a child process"};
     case waiting:
-      return {ok, never, "waiting for {0}"};
+      return {ok, never, "waiting for {driver}"};
     case child_started:
-      return {ok, never, "starting a child for {0}"};
+      return {ok, never, "starting a child for {drivers}"};
   }
   return {ok, never, ""};
 }
@@ -279,6 +295,13 @@ std::string error_with_name(std::string_view code) {
   return concat({code, " (CL_", name.substr(0, name.find(' ')), ")"});
 }
 
+std::string_view fact_of(const Finding& finding, std::string_view name) {
+  const Strings names = fact_names(finding.cause);
+  const auto index =
+      static_cast<size_t>(std::find(names.begin(), names.end(), name) - names.begin());
+  return index < finding.facts.size() ? finding.facts[index] : std::string_view("?");
+}
+
 std::string styled(std::string_view fact, char style) {
   if (style == 'q') return shell_word(fact);
   if (style == 'x') return shell_word("!" + replace_all(fact, ",", "?"));  // a comma ends a pattern
@@ -290,13 +313,12 @@ bool fill_facts(std::string& text, std::string_view form, const Finding& finding
                 std::string_view subject) {
   bool complete = true;
   for (size_t open = form.find('{'); open != std::string_view::npos; open = form.find('{')) {
-    const auto index = static_cast<size_t>(form[open + 1] - '0');
-    std::string_view fact =
-        index < finding.facts.size() ? finding.facts[index] : std::string_view();
-    if (form[open + 1] == 'n') fact = subject;
+    const size_t end = form.find_first_of(":}", open);
+    const auto name = form.substr(open + 1, end - open - 1);
+    const std::string_view fact = name == "this" ? subject : fact_of(finding, name);
     complete = complete && !fact.empty();
     text += form.substr(0, open);
-    text += styled(fact, form[open + 2]);
+    text += styled(fact, form[end] == ':' ? form[end + 1] : ' ');
     form.remove_prefix(form.find('}') + 1);
   }
   text += form;
@@ -322,12 +344,17 @@ std::string fill(std::string_view form, const Finding& finding, std::string_view
 
 }  // namespace
 
+Strings fact_names(Cause cause) {
+  constexpr std::string_view all =
+#define CLEAT_CAUSE(name, ...) ";" #__VA_ARGS__
+#include "base/causes.def"
+#undef CLEAT_CAUSE
+      ;
+  return split_list(replace_all(split(all, ';')[static_cast<size_t>(cause)], ",", ""), ' ');
+}
+
 Message message_for(const Finding& finding, std::string_view subject) {
-  Template form = template_for(finding.cause);
-  const bool died = form.status == Status::crashed || form.status == Status::hung;
-  if (died && !finding.facts.empty() && contains(finding.facts[0], "CL_PLATFORM_EXTENSIONS")) {
-    form.remedy = "It may work without that question: set OCL_ICD_ASSUME_ICD_EXTENSION=1";
-  }
+  const Template form = template_for(finding.cause);
   return {form.status, form.warn, fill(form.reason, finding, subject),
           fill(form.remedy, finding, subject)};
 }

@@ -37,6 +37,7 @@ struct Message {
 // `subject` is the driver's name, if the finding is about one. The words are not escaped.
 Message message_for(const Finding& finding, std::string_view subject = {});
 
+Strings fact_names(Cause cause);
 std::string_view name_of_status(Status status);
 
 }  // namespace cleat

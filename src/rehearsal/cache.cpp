@@ -92,7 +92,7 @@ PlanCache::PlanCache(const Inputs& inputs, Findings& findings)
     }
   }
   if (*folder_) return;
-  findings.push_back({Cause::cache_unusable, {folder_->path()}});
+  findings.push_back(cause::cache_unusable{folder_->path()});
   folder_.reset();
 }
 
@@ -133,7 +133,7 @@ void PlanCache::write(Plan& plan, const LibrariesSeen& libraries) {
   if (bytes.size() <= largest_plan && folder_->replace(name_, bytes)) {
     plan.cache_file = path_in(folder_->path(), name_);
   } else {
-    plan.findings.push_back({Cause::cache_unusable, {folder_->path()}});
+    plan.findings.push_back(cause::cache_unusable{folder_->path()});
   }
   prune();
 }

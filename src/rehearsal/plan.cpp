@@ -24,11 +24,11 @@ Plan untested_plan(const Inputs& inputs) {
 }
 
 Finding reason_not_to_spawn(const Inputs& inputs) {
-  if (inputs.settings.probe == Probe::off) return {Cause::probe_off, {}};
+  if (inputs.settings.probe == Probe::off) return cause::probe_off{};
   if (inputs.settings.privileged && !os::conventions.privileged_may_spawn) {
-    return {Cause::no_child_when_privileged, {}};
+    return cause::no_child_when_privileged{};
   }
-  if (!built_as_shared_library) return {Cause::no_child_when_static, {}};
+  if (!built_as_shared_library) return cause::no_child_when_static{};
   return {};
 }
 
@@ -44,7 +44,7 @@ Plan make_plan(const Inputs& inputs, CacheUse use, const OnWait& on_wait) {
 
   std::optional<PlanCache> cache;
   if (inputs.settings.privileged) {
-    plan.findings.push_back({Cause::no_cache_when_privileged, {}});
+    plan.findings.push_back(cause::no_cache_when_privileged{});
   } else if (use != CacheUse::none) {
     cache.emplace(inputs, plan.findings);
   }

@@ -91,9 +91,8 @@ class Planner {
 
   static void record(DriverPlan& planned, const Outcome& outcome) {
     planned.rehearsed = true;
-    Findings notes = std::move(planned.result.notes);
-    planned.result = outcome.result;
-    planned.result.notes = std::move(notes);
+    const Findings earlier = std::exchange(planned.result, outcome.result).notes;
+    planned.result.notes.insert(planned.result.notes.begin(), earlier.begin(), earlier.end());
   }
 
   bool withhold(const Trial& trial, size_t at, const Finding& reason) {
@@ -128,7 +127,7 @@ class Planner {
                          outcome.result.failure.cause == Cause::no_platform ||
                          outcome.result.failure.cause == Cause::driver_error;
       if (asked && device_count(outcome.result.platforms) == 0) {
-        changed = withhold(trial, at, {Cause::no_device_not_loaded, {}});
+        changed = withhold(trial, at, cause::no_device_not_loaded{});
       }
     }
     return changed;
@@ -186,7 +185,7 @@ class Planner {
     const DriverPlan& other = *order_[culprit]->planned;
     if (!inputs_.settings.strict && !std::exchange(order_[at]->moved, true) &&
         try_first(trial, at)) {
-      victim.repairs.push_back({Cause::loaded_first, {other.request.name}});
+      victim.repairs.push_back(cause::loaded_first{other.request.name});
       return true;
     }
     if (runner_.unavailable) return false;
@@ -200,7 +199,8 @@ class Planner {
     order_[loser]->planned->rival = kept.candidate;
     const auto& candidates = inputs_.discovery.drivers;
     const bool same = are_namesakes(candidates[victim.candidate], candidates[other.candidate]);
-    return withhold(trial, loser, {same ? Cause::superseded : Cause::clash, {kept.request.name}});
+    if (same) return withhold(trial, loser, cause::superseded{kept.request.name});
+    return withhold(trial, loser, cause::clash{kept.request.name});
   }
 
   // The last driver of the shortest beginning of the order that spoils the one at `at`.

@@ -75,12 +75,13 @@ class PreloadSearch {
     essential_ = !baseline.has_device() && baseline.grade < goal_.grade;
     if (!choose_preloads()) {
       const auto list = join(folders_, {&os::conventions.list_separator, 1});
-      planned_.result.notes.push_back({Cause::needs_library_path, {list}});
+      planned_.result.notes.push_back(cause::needs_library_path{list});
       return false;
     }
     planned_.request.preloads = preloads();
     for (const auto& preload : planned_.request.preloads) {
-      planned_.repairs.push_back({Cause::preloaded, {preload.path, preload.displaces}});
+      planned_.repairs.push_back(
+          cause::preloaded{.file = preload.path, .displaced = preload.displaces});
     }
     return true;
   }

@@ -13,8 +13,8 @@ Finding why_nothing_is_usable(const DriverReport& driver, bool checked) {
       if (device.fault) return device.fault;
     }
   }
-  if (device_count(driver.result.platforms) == 0) return {Cause::no_device, {}};
-  return {Cause::not_checked, {}};
+  if (device_count(driver.result.platforms) == 0) return cause::no_device{};
+  return cause::not_checked{};
 }
 
 void fill_in(DriverReport& driver, const DriverPlan& planned, const DriverOutcome& outcome) {
@@ -95,7 +95,7 @@ Report make_report(const Inputs& inputs, const Plan& plan,
     platforms += drivers[index].offered_platforms;
   }
   if (!is_check && platforms > 0 && inputs.settings.default_platform >= platforms) {
-    report.notes.push_back({Cause::default_platform_out_of_range, {std::to_string(platforms - 1)}});
+    report.notes.push_back(cause::default_platform_out_of_range{std::to_string(platforms - 1)});
   }
   for (size_t index = 0; index < layers.size(); ++index) {
     report.layers.emplace_back(found.layers[index], layers[index]);
@@ -109,7 +109,7 @@ Report make_check_report(const Inputs& inputs, const Plan& plan) {
     DriverOutcome& outcome = drivers.emplace_back();
     Finding& failure = outcome.result.failure;
     failure = planned.withheld ? planned.withheld : planned.result.failure;
-    if (!failure && !planned.rehearsed) failure = {Cause::not_checked, {}};
+    if (!failure && !planned.rehearsed) failure = cause::not_checked{};
     outcome.offered_platforms = failure ? 0 : planned.result.platforms.size();
   }
   std::vector<LayerOutcome> layers;
@@ -125,7 +125,7 @@ void add_forbidden_nodes(Report& report, const std::vector<os::DeviceNode>& node
     if (driver.status() == Status::no_devices ||
         driver.result.failure.cause == Cause::driver_error) {
       driver.result.notes.push_back(
-          {Cause::device_node_denied, {join(paths, ", "), nodes.front().group}});
+          cause::device_node_denied{.nodes = join(paths, ", "), .group = nodes.front().group});
     }
   }
 }
@@ -142,9 +142,9 @@ void add_twice_offered_devices(Report& report) {
                  earlier.first->vendor == device.vendor;
         });
         if (twin != seen.end() && !std::exchange(noted, true)) {
-          report.notes.push_back(
-              {Cause::same_device_twice,
-               {device.name, twin->second->candidate.label, driver.candidate.label}});
+          report.notes.push_back(cause::same_device_twice{.device = device.name,
+                                                          .first = twin->second->candidate.label,
+                                                          .second = driver.candidate.label});
         }
         seen.emplace_back(&device, &driver);
       }

@@ -22,7 +22,8 @@ class VariableReader {
     if (value.empty()) return value;
     settings_.variables.push_back({std::string(name), value});
     if (trust == Trust::harmless || !settings_.privileged) return value;
-    ignore_latest(Cause::ignored_when_privileged, {});
+    settings_.variables.back().ignored = true;
+    findings_.push_back(cause::ignored_when_privileged{name});
     return {};
   }
 
@@ -38,7 +39,7 @@ class VariableReader {
     const Strings choices = split(words, ',');
     const auto found = std::find(choices.begin(), choices.end(), lower(trim(value)));
     if (found != choices.end()) return found - choices.begin();
-    ignore_latest(Cause::bad_value, join(choices, ", "));
+    refuse_latest(join(choices, ", "));
     return std::nullopt;
   }
 
@@ -56,15 +57,16 @@ class VariableReader {
       const int64_t number = negative ? -bounded : bounded;
       if (number >= least) return number;
     }
-    ignore_latest(Cause::bad_value, range);
+    refuse_latest(range);
     return std::nullopt;
   }
 
  private:
-  void ignore_latest(Cause cause, std::string_view accepted) {
+  void refuse_latest(std::string_view accepted) {
     Variable& variable = settings_.variables.back();
     variable.ignored = true;
-    findings_.push_back({cause, {variable.name, variable.value, accepted}});
+    findings_.push_back(
+        cause::bad_value{.variable = variable.name, .value = variable.value, .accepted = accepted});
   }
 
   Settings& settings_;

@@ -81,7 +81,8 @@ void run_cache(std::string_view bytes) {
 Strings cache_seeds(const std::string& /*samples*/, const std::string& /*source*/) {
   DriverPlan planned;
   planned.request = {"a.icd", "/lib/a.so", "a.so", {{"/lib/b.so", "b.so", "/c/b.so", true}}};
-  planned.withheld = {Cause::crashed, {"clGetDeviceIDs", "words", "SIGSEGV"}};
+  planned.withheld =
+      cause::crashed{.call = "clGetDeviceIDs", .words = "words", .signal = "SIGSEGV"};
   planned.result.platforms = sample_platforms();
   return {encode(StoredPlan{"key", "max", {{"/lib", {}, {"c.so"}}}, {planned, planned}})};
 }

@@ -21,7 +21,6 @@ TEST(Discovery, AnIcdFileIsReadAsPeopleSaveIt) {
       [](auto path) { return "\xEF\xBB\xBF" + path + "\n"; },
       [](auto path) { return "\xFF\xFE" + as_utf16(path + "\r\n", false); },
       [](auto path) { return "\xFE\xFF" + as_utf16(path + "\r\n", true); },
-      [](auto path) { return as_utf16(path, false); },
       [](auto path) { return "\n\n  # a comment\n \t" + path + "  \nanother line\n"; },
       [](auto path) { return "\"" + path + "\"\n"; },
       [](auto path) { return "'" + path + "' # quoted\n"; },
@@ -39,6 +38,16 @@ TEST(Discovery, AnIcdFileIsReadAsPeopleSaveIt) {
   const auto story = machine.run({"list"});
   EXPECT_THAT(story.platforms(), ElementsAreArray(names));
   EXPECT_EQ(story.log, "");
+}
+
+TEST(Discovery, Utf16WithoutItsMarkIsToldToBeSavedAsUtf8) {
+  for (const bool big_endian : {false, true}) {
+    Machine machine;
+    write_file(machine.vendors / "wide.icd", as_utf16(machine.place("wide").spelled(), big_endian));
+    write_file(machine.vendors / "wide.rules", as_utf16("deny reason=x\r\n", big_endian));
+    EXPECT_THAT(lines_of(machine.run({"list"}).log),
+                AllOf(SizeIs(2), Each(HasSubstr("Save it as UTF-8"))));
+  }
 }
 
 TEST(Discovery, PathsMayBeRelativeOrBare) {

@@ -77,13 +77,22 @@ TEST(Parsers, VersionStringsGiveTheNewestKnownVersionThatTheyReach) {
   for (const auto& [text, block] : cases) EXPECT_EQ(cleat::declared_version(text), block) << text;
 }
 
-TEST(Parsers, EveryCauseHasWordsWithAllItsFactsFilledIn) {
-  for (int cause = 1; cause <= static_cast<int>(cleat::Cause::child_started); ++cause) {
-    const auto message =
-        cleat::message_for({static_cast<cleat::Cause>(cause), {"a", "b", "c", "d", "e"}}, "name");
-    EXPECT_NE(message.reason, "") << cause;
-    EXPECT_EQ((message.reason + message.remedy).find_first_of("{}[]|"), std::string::npos)
-        << message.reason;
+// A caller that leaves a fact out, or swaps two, does not compile.
+template <class Facts>
+constexpr bool can_omit_error = requires {
+  Facts{.file = "a"};
+};
+static_assert(can_omit_error<cleat::cause::truncated> && !can_omit_error<cleat::cause::unreadable>);
+
+TEST(Parsers, EveryCausesWordsUseExactlyItsFacts) {
+  for (int number = 1; number < static_cast<int>(cleat::Cause::count); ++number) {
+    cleat::Finding finding{static_cast<cleat::Cause>(number)};
+    for (const auto& name : cleat::fact_names(finding.cause))
+      finding.facts.push_back("_" + name + "_");
+    const std::string words = cleat::message_for(finding, "name").in_one_line();
+    EXPECT_NE(words, "") << number;
+    EXPECT_EQ(words.find_first_of("{}[]|?"), std::string::npos) << words;
+    for (const auto& fact : finding.facts) EXPECT_THAT(words, HasSubstr(fact));
   }
 }
 

@@ -65,7 +65,7 @@ bool meets(const Condition& condition, const std::string& library, const Platfor
 }
 
 Finding outcome_of(const Rule& rule) {
-  return rule.allows ? Finding() : Finding(Cause::denied, {rule.reason, rule.place});
+  return rule.allows ? Finding() : cause::denied{.reason = rule.reason, .place = rule.place};
 }
 
 Finding first_match(const Rules& rules, const std::string& library, const PlatformInfo& platform,

@@ -57,17 +57,17 @@ bool add_version(Rule& rule, Comparison comparison, std::string_view value) {
 Finding take_term(std::string_view& text, Rule& rule) {
   const std::string key = lower(take_until(text, " \t=<>"));
   const auto comparison = take_comparison(text);
-  if (!comparison) return {Cause::rule_field, {rule.place, key}};
+  if (!comparison) return cause::rule_field{.place = rule.place, .word = key};
   const auto value = take_value(text);
-  if (!value) return {Cause::rule_quote, {rule.place}};
+  if (!value) return cause::rule_quote{rule.place};
   if (key == "version") {
     if (add_version(rule, *comparison, *value)) return {};
-    return {Cause::rule_version, {rule.place, *value}};
+    return cause::rule_version{.place = rule.place, .word = *value};
   }
   const Strings keys = split("library,platform,vendor,device,reason", ',');
   const auto known = std::find(keys.begin(), keys.end(), key);
   if (known == keys.end() || *comparison != Comparison::equal) {
-    return {Cause::rule_field, {rule.place, key}};
+    return cause::rule_field{.place = rule.place, .word = key};
   }
   if (key == "reason") {
     rule.reason = *value;
@@ -80,12 +80,13 @@ Finding take_term(std::string_view& text, Rule& rule) {
 
 Finding parse_rule(std::string_view text, Rule& rule) {
   const std::string action = lower(take_until(text, " \t"));
-  if (action != "allow" && action != "deny") return {Cause::rule_action, {rule.place, action}};
+  if (action != "allow" && action != "deny")
+    return cause::rule_action{.place = rule.place, .word = action};
   rule.allows = action == "allow";
   while (!text.empty() && !text.starts_with('#')) {
     if (auto mistake = take_term(text, rule)) return mistake;
   }
-  if (rule.reason.empty()) return {Cause::rule_without_reason, {rule.place}};
+  if (rule.reason.empty()) return cause::rule_without_reason{rule.place};
   return {};
 }
 
@@ -96,6 +97,10 @@ Rules parse_rules(std::string_view bytes, std::string_view file, Findings& findi
   size_t mistakes = 0;
   Rules rules;
   for (const auto& line : meaningful_lines(bytes)) {
+    if (line.text.find('\0') != std::string::npos) {
+      findings.push_back(cause::rules_not_text{file});
+      break;
+    }
     Rule rule;
     rule.place = concat({file, ":", std::to_string(line.number)});
     auto mistake = parse_rule(replace_all(line.text, "\xC2\xA0", " "), rule);

@@ -81,11 +81,11 @@ std::optional<Registration> registration_of(DEVINST device, const std::string& s
   RegCloseKey(key);
   if (code != ERROR_SUCCESS) return std::nullopt;
   if (type != REG_SZ && type != REG_MULTI_SZ) {
-    return Registration{source, {}, {Cause::bad_registry_value, {"REG_SZ or REG_MULTI_SZ"}}};
+    return Registration{source, {}, cause::bad_registry_value{"REG_SZ or REG_MULTI_SZ"}};
   }
   Registration registration{source, narrow(text.c_str()), {}};
   if (registration.library.empty()) return std::nullopt;
-  if (awaits_restart(device)) registration.refusal = {Cause::restart_pending, {}};
+  if (awaits_restart(device)) registration.refusal = cause::restart_pending{};
   return registration;
 }
 
@@ -98,7 +98,7 @@ void add_drivers_of(DEVINST adapter, const std::string& source, Registrations& d
   CONFIGRET code = CLEAT_MANAGER(CM_Get_Child, &child, adapter, 0UL);
   for (int count = 0; code == CR_SUCCESS && child != 0 && count < 1024; ++count) {
     if (auto found = is_software_component(child) ? registration_of(child, source) : std::nullopt) {
-      if (awaits_restart(adapter)) found->refusal = {Cause::restart_pending, {}};
+      if (awaits_restart(adapter)) found->refusal = cause::restart_pending{};
       drivers.push_back(*found);
       if (!found->refusal) return;
     }

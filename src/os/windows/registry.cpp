@@ -32,7 +32,7 @@ std::vector<NumberedValue> values_of(std::string_view key_name) {
     if (type != REG_DWORD ||
         RegQueryValueExW(key, name.c_str(), nullptr, nullptr,
                          reinterpret_cast<BYTE*>(&value.number), &size) != ERROR_SUCCESS) {
-      value.registration.refusal = {Cause::bad_registry_value, {"REG_DWORD"}};
+      value.registration.refusal = cause::bad_registry_value{"REG_DWORD"};
     }
     values.push_back(std::move(value));
   }
@@ -52,7 +52,7 @@ Registrations drivers_in_vendors_key() {
   Registrations drivers;
   for (auto& [registration, number] : values_of(vendors_key)) {
     if (number != 0 && !registration.refusal) {
-      registration.refusal = {Cause::disabled_in_registry, {}};
+      registration.refusal = cause::disabled_in_registry{};
     }
     drivers.push_back(std::move(registration));
   }

@@ -104,7 +104,7 @@ std::unique_ptr<os::Child> ProcessRunner::start(const std::vector<LoadRequest>& 
   if (!os::conventions.library_path_comes_first) {
     environment.prepend(os::conventions.library_path_variable, folders);
   }
-  log(LogLevel::debug, {}, {Cause::child_started, {join(names_of(drivers), ", ")}});
+  log(LogLevel::debug, {}, cause::child_started{join(names_of(drivers), ", ")});
   return std::make_unique<os::Child>(host_.own_file, encode(request), environment.entries(),
                                      folders);
 }
@@ -118,7 +118,7 @@ void ProcessRunner::start_ahead(const LoadRequest& driver) {
 
 Result<Trial> ProcessRunner::watch_to_end(os::Child& child,
                                           const std::vector<LoadRequest>& drivers) const {
-  if (!child.error().empty()) return Finding(Cause::no_child, {child.error()});
+  if (!child.error().empty()) return cause::no_child{child.error()};
 
   const int64_t timeout_ms = settings_.timeout_ms;
   RecordReader reader(drivers.size());
@@ -147,7 +147,7 @@ Result<Trial> ProcessRunner::watch_to_end(os::Child& child,
       return reader.conclude({os::Ending::Kind::timeout, timeout_ms});
     }
   }
-  if (reader.phases() == 0) return Finding(Cause::no_child, {reader.last_words()});
+  if (reader.phases() == 0) return cause::no_child{reader.last_words()};
   return reader.conclude(child.ending());
 }
 

@@ -19,13 +19,13 @@ Finding finding_for(os::Ending ending, std::string_view call, std::string_view w
   using Kind = os::Ending::Kind;
   switch (ending.kind) {
     case Kind::crash:
-      return {Cause::crashed, {call, words, os::crash_name(ending.code)}};
+      return cause::crashed{.call = call, .words = words, .signal = os::crash_name(ending.code)};
     case Kind::exit:
-      return {Cause::exited, {call, words, decimal(ending.code)}};
+      return cause::exited{.call = call, .words = words, .status = decimal(ending.code)};
     case Kind::timeout:
-      return {Cause::hung, {call, words, decimal(ending.code)}};
+      return cause::hung{.call = call, .words = words, .milliseconds = decimal(ending.code)};
     default:
-      return {Cause::vanished, {call, words}};
+      return cause::vanished{.call = call, .words = words};
   }
 }
 
@@ -137,6 +137,9 @@ Trial RecordReader::conclude(os::Ending ending) {
   if (!done_) {
     const bool hang = ending.kind == os::Ending::Kind::timeout;
     if (!hang) ending = own_ending_.value_or(ending);
+    if (call_ == extensions_question) {
+      trial_.outcomes[current_driver()].result.notes.push_back(cause::died_on_extensions{});
+    }
     trial_.death = {current_driver(), device_, hang, finding_for(ending, call_, last_words())};
   }
   return std::move(trial_);
