@@ -79,8 +79,10 @@ add_suite(linux_tests
   scenario/linux/system_test.cpp)
 
 add_suite(unit_tests
+  unit/admission_test.cpp
   unit/binary_test.cpp
   unit/parsers_test.cpp
+  unit/planner_test.cpp
   fuzz/targets.cpp)
 cleat_compile_as_core(unit_tests)
 target_compile_options(unit_tests PRIVATE -O0)

@@ -133,8 +133,9 @@ class ElfReader {
   void follow_chain(uint64_t at, uint64_t link, Visit visit) {
     while (at != 0 && image_.ok()) {
       visit(at);
-      const uint64_t step = word(at + link);
-      at = step == 0 ? 0 : at + step;
+      // A 32-bit linker would wrap, and go back. The budget ends a cycle.
+      const auto step = static_cast<int32_t>(word(at + link));
+      at = step == 0 ? 0 : at + static_cast<uint64_t>(int64_t{step});
     }
   }
 

@@ -1,6 +1,7 @@
 // The ways in which the fake driver misbehaves, and when.
 //
-//   fault=KIND, fault_in=STEP   segfault, abort, exit, throw, hang, kill, stop, flood, slow,
+//   fault=KIND, fault_in=STEP   segfault, abort, exit, throw, hang, kill, dump_core, stop, flood,
+//   slow,
 //                               throw_int, throw_bad_alloc, throw_foreign (as Microsoft's compiler
 //                               does), reenter, reenter_in_thread, or empty (no device from then
 //                               on)
@@ -9,6 +10,9 @@
 #pragma once
 
 #include <pthread.h>
+#ifndef _WIN32
+#include <sys/resource.h>
+#endif
 
 #include <csignal>
 #include <stdexcept>
@@ -72,6 +76,12 @@ inline void reach(const std::string& step) {
 #ifndef _WIN32
   if (kind == "kill") std::raise(SIGKILL);
   if (kind == "stop") std::raise(SIGSTOP);
+  if (kind == "dump_core") {
+    rlimit limit{};
+    getrlimit(RLIMIT_CORE, &limit);
+    config().journal("core limit " + std::to_string(limit.rlim_cur));
+    std::raise(SIGXCPU);  // which Cleat does not catch
+  }
 #endif
 }
 

@@ -119,8 +119,17 @@ TEST_F(DamagedElf, AHugeHashTableIsRefused) {
 }
 
 TEST_F(DamagedElf, AVersionChainThatLeadsBackIsRefused) {
-  at<Elf64_Verneed>(dynamic_value(DT_VERNEED)).vn_next = static_cast<Elf64_Word>(-16);
-  EXPECT_NE(verdict(), Cause::none);
+  // The second record is a sound copy of the first, so that only the cycle is wrong.
+  const size_t first = dynamic_value(DT_VERNEED);
+  const size_t second = bytes.size() / 16 * 16 + 16;
+  bytes.resize(second + 64);
+  Elf64_Verneed& copy = at<Elf64_Verneed>(second) = at<Elf64_Verneed>(first);
+  at<Elf64_Vernaux>(second + copy.vn_aux) = at<Elf64_Vernaux>(first + copy.vn_aux);
+  at<Elf64_Vernaux>(second + copy.vn_aux).vna_next = copy.vn_next = 0;
+  at<Elf64_Verneed>(first).vn_next = static_cast<Elf64_Word>(second - first);
+  ASSERT_EQ(verdict(), Cause::none);
+  copy.vn_next = static_cast<Elf64_Word>(first - second);
+  EXPECT_EQ(verdict(), Cause::malformed);
 }
 
 TEST_F(DamagedElf, AStringTableOutsideTheFileIsRefused) {

@@ -15,6 +15,7 @@ void expect_undisturbed(const Story& story) {
 struct Habit {
   const char* name;
   const char* says = "compared";
+  size_t warnings = 1;
 };
 
 class AwkwardHost : public TestWithParam<Habit> {};
@@ -32,17 +33,19 @@ TEST_P(AwkwardHost, IsLeftAsItWasColdAndWarm) {
     EXPECT_THAT(story.platforms(), ElementsAre("a-good", "c-good"));
     EXPECT_THAT(story.lines(), Contains(GetParam().says).Times(1));
     EXPECT_THAT(lines_of(story.log),
-                Each(HasSubstr("bad.icd is withheld: it crashed with SIGSEGV")));
+                AllOf(SizeIs(GetParam().warnings),
+                      Each(HasSubstr("bad.icd is withheld: it crashed with SIGSEGV"))));
   }
 }
 
 INSTANTIATE_TEST_SUITE_P(Hosts, AwkwardHost,
                          Values(Habit{"plain"}, Habit{"threads", "different answers: 1"},
                                 Habit{"inside_dlopen", "constructor saw 2"},
-                                Habit{"fork", "the fork saw 2"}, Habit{"cancel"},
+                                Habit{"fork", "the fork saw 2", 2}, Habit{"cancel"},
                                 Habit{"small_stack"}, Habit{"own_children", "own child gave 42"},
-                                Habit{"closed_descriptors", "still closed"}, Habit{"broken_pipe"},
-                                Habit{"no_file_size"}, Habit{"errno", "errors kept"},
+                                Habit{"closed_descriptors", "still closed", 0},
+                                Habit{"broken_pipe", "compared", 0},
+                                Habit{"no_file_size", "compared", 0}, Habit{"errno", "errors kept"},
                                 Habit{"ignores_sigchld"}, Habit{"reaps"}, Habit{"timer"},
                                 Habit{"unflushed", "unflushed words"}),
                          [](const auto& test) { return test.param.name; });
@@ -256,10 +259,14 @@ TEST(Hosts, SixtyFourRanksRehearseOnce) {
 TEST(Hosts, ACrashLeavesNoCoreFile) {
   Machine machine;
   machine.install("bad", fault("segfault", "platform_ids"));
+  const auto dumper = machine.install("dumper", fault("dump_core", "platform_ids"));
   machine.install("killed", fault("kill", "platform_ids"));
   const auto story = expect_cleat_answered(machine.execute(
       {"sh", "-c", "ulimit -c $(ulimit -Hc); exec $0 list", target().program("client")}));
-  EXPECT_THAT(lines_of(story.log), ElementsAre(HasSubstr("SIGSEGV"), HasSubstr("SIGKILL")));
+  EXPECT_THAT(lines_of(story.log),
+              ElementsAre(HasSubstr("SIGSEGV"), HasSubstr("signal"), HasSubstr("SIGKILL")));
+  // A system may send its core files elsewhere.
+  EXPECT_THAT(dumper.journal("child core limit "), AllOf(Not(IsEmpty()), Each("0")));
   for (const auto& entry : fs::directory_iterator(machine.root)) {
     EXPECT_THAT(entry.path().filename(), Not(StartsWith("core")));
   }

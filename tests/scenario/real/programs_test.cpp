@@ -1,4 +1,6 @@
 // Other people's programs, unmodified, on PoCL.
+#include <regex>
+
 #include "harness/real_drivers.h"
 
 namespace harness {
@@ -139,7 +141,8 @@ TEST_F(Programs, TheManualNamesEveryVariableThatIsRead) {
          at = source.find(prefix, at + 1), ++names) {
       const std::string name = source.substr(at + 1, source.find('"', at + 1) - at - 1);
       for (const char* page : {"docs/configuration.md", "docs/libOpenCL.7"}) {
-        EXPECT_NE(read_file(target().source / page).find(name), std::string::npos)
+        EXPECT_TRUE(
+            std::regex_search(read_file(target().source / page), std::regex("\\b" + name + "\\b")))
             << name << " in " << page;
       }
     }
