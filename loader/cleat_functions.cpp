@@ -1,11 +1,9 @@
 // The two functions of include/cleat/cleat.h.
 #include <memory>
-#include <string_view>
 
-#include "loader/loader_info.h"
 #include "loader/routing.h"
 #include "messages/escape.h"
-#include "rehearsal/check.h"
+#include "rehearsal/plan.h"
 #include "report/report.h"
 #include "start_up.h"
 

@@ -1,4 +1,4 @@
-#include "loader/loader_info.h"
+#include "loader/routing.h"
 
 #include "build_config.h"
 
@@ -14,18 +14,10 @@ cl_int answer_with_text(std::string_view text, size_t size, void* value, size_t*
 }
 
 cl_int CL_API_CALL get_loader_info(cl_uint name, size_t size, void* value, size_t* size_ret) {
-  switch (name) {
-    case 1:
-      return answer_with_text("OpenCL 3.1", size, value, size_ret);
-    case 2:
-      return answer_with_text(build::version, size, value, size_ret);
-    case 3:
-      return answer_with_text("Cleat", size, value, size_ret);
-    case 4:
-      return answer_with_text("The Cleat project", size, value, size_ret);
-    default:
-      return CL_INVALID_VALUE;
-  }
+  constexpr std::array<std::string_view, 4> answers = {"OpenCL 3.1", build::version, "Cleat",
+                                                       "The Cleat project"};
+  if (name == 0 || name > answers.size()) return CL_INVALID_VALUE;
+  return answer_with_text(answers[name - 1], size, value, size_ret);
 }
 
 }  // namespace cleat

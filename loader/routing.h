@@ -7,7 +7,6 @@
 
 #include <array>
 #include <atomic>
-#include <string_view>
 
 #include "api/api.h"
 #include "dispatch/handles.h"
@@ -51,6 +50,10 @@ cl_int CL_API_CALL unload_compiler();
 cl_int CL_API_CALL wait_for_events(cl_uint count, const cl_event* events);
 void* CL_API_CALL get_function(const char* name);
 void* CL_API_CALL get_function_for_platform(cl_platform_id platform, const char* name);
+
+// cl_loader_info, and the clGet*Info convention that Cleat's own queries share with it.
+cl_int CL_API_CALL get_loader_info(cl_uint name, size_t size, void* value, size_t* size_ret);
+cl_int answer_with_text(std::string_view text, size_t size, void* value, size_t* size_ret);
 
 // The functions of cleat.h, or null.
 void* cleat_function(std::string_view name);

@@ -1,8 +1,6 @@
 // The calls for which the loader must choose the driver by rules of its own.
 #include <array>
-#include <string_view>
 
-#include "loader/loader_info.h"
 #include "loader/routing.h"
 #include "os/conventions.h"
 #include "start_up.h"

@@ -2,9 +2,6 @@
 #pragma once
 
 #include <concepts>
-#include <cstdint>
-#include <initializer_list>
-#include <optional>
 #include <utility>
 
 #include "base/text.h"
@@ -34,7 +31,9 @@ struct Fact : std::string_view {
   Fact(const std::convertible_to<std::string_view> auto& text) : std::string_view(text) {}
 };
 
-Finding make_finding(Cause cause, std::initializer_list<std::string_view> facts);
+inline Finding make_finding(Cause cause, std::initializer_list<std::string_view> facts) {
+  return {cause, Strings(facts.begin(), facts.end())};
+}
 
 // A finding is made as cause::unreadable{.file = path, .error = text}.
 namespace cause {

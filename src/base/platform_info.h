@@ -1,10 +1,6 @@
 // What a driver says about its platforms and devices, as plain values.
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <vector>
-
 #include "base/finding.h"
 #include "base/text.h"
 

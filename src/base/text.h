@@ -1,4 +1,4 @@
-// Small string helpers.
+// Small string helpers, and the standard types that go with them everywhere.
 #pragma once
 
 #include <cstdint>

@@ -1,9 +1,6 @@
 // A driver or layer that something registered, and how its registration becomes a file.
 #pragma once
 
-#include <string>
-#include <string_view>
-
 #include "base/finding.h"
 #include "linker/linker.h"
 #include "os/files.h"

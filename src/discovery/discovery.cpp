@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "discovery/selection.h"
 #include "os/conventions.h"
 #include "os/machine.h"
 #include "os/path.h"

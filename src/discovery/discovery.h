@@ -1,9 +1,6 @@
 // The second stage: which drivers, layers and rules are registered. No library is opened.
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "discovery/candidate.h"
 #include "settings/host.h"
 #include "settings/settings.h"
@@ -28,5 +25,14 @@ Discovery discover(const Settings& settings, const Host& host, Findings& finding
 // Drivers that the user may have meant to register. Only the report pays for this search.
 std::vector<Candidate> unregistered_drivers(const Settings& settings, const Host& host,
                                             const Discovery& discovery);
+
+// Applies CLEAT_DRIVERS: refuses what it excludes and sorts the rest by its patterns.
+void select_drivers(std::vector<Candidate>& drivers, const Strings& patterns, Findings& findings);
+// Refuses each candidate whose library an earlier one names too.
+void refuse_duplicates(std::vector<Candidate>& candidates);
+// Gives candidates that share a name their paths as labels.
+void label_candidates(std::vector<Candidate>& candidates);
+// Whether the two are one driver by name, installed in two places.
+bool are_namesakes(const Candidate& one, const Candidate& other);
 
 }  // namespace cleat

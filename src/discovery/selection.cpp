@@ -1,4 +1,4 @@
-#include "discovery/selection.h"
+#include "discovery/discovery.h"
 
 #include <algorithm>
 

@@ -1,11 +1,6 @@
 // Text files as people save them: any line ending, UTF-8 or UTF-16, comments and stray spaces.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "base/finding.h"
 #include "os/files.h"
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <initializer_list>
 
 #include "dispatch/handles.h"
 #include "dispatch/vetting.h"

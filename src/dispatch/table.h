@@ -3,9 +3,6 @@
 
 #include <array>
 #include <atomic>
-#include <cstdint>
-#include <string>
-#include <vector>
 
 #include "api/api.h"
 #include "os/compiler.h"

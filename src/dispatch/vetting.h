@@ -1,8 +1,6 @@
 // Deciding which slots of a driver's table are safe to call. See docs/compatibility.md.
 #pragma once
 
-#include <string_view>
-
 #include "dispatch/table.h"
 
 namespace cleat {

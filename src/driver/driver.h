@@ -1,10 +1,6 @@
 // Loading one driver. The child and the application both do it with these two functions.
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <vector>
-
 #include "base/finding.h"
 #include "dispatch/table.h"
 #include "driver/load_request.h"
@@ -45,6 +41,9 @@ struct Driver {
 OpenedDriver open_driver(const LoadRequest& request, const LoadOptions& options);
 // Asks the driver for its platforms and vets them. To be done once.
 Driver start_driver(const OpenedDriver& opened, const LoadOptions& options, Announce announce);
+
+// For children only. Nothing if the device computed the right result. Frees no object.
+Finding run_test_kernel(cl_platform_id platform, cl_device_id device, Announce announce);
 
 // Opens a library, by its bare name if it has one, or explains why it cannot be opened.
 Result<os::Library> open_explained(const std::string& path, const std::string& bare_name,

@@ -1,9 +1,6 @@
 // How to load a driver: the part of the plan that the child and the application share.
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "base/text.h"
 
 namespace cleat {

@@ -1,4 +1,4 @@
-#include "driver/test_kernel.h"
+#include "driver/driver.h"
 
 #include <array>
 

@@ -1,10 +1,6 @@
 // What Cleat needs to know about a library or program without loading it.
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <vector>
-
 #include "base/finding.h"
 #include "base/text.h"
 
@@ -45,5 +41,8 @@ bool is_other_architecture(const Binary& binary, const std::string& wanted);
 
 // Why this process could not load the file at `path`, judging by its header.
 Finding check_library_file(const std::string& path);
+
+// The files that glibc's ld.so.cache lists under `name`, for every architecture, best first.
+Strings look_up_in_linker_cache(std::string_view cache, std::string_view name);
 
 }  // namespace cleat

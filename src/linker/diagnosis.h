@@ -1,8 +1,6 @@
 // Why a library does not load, worked out from its files.
 #pragma once
 
-#include <string>
-
 #include "base/finding.h"
 #include "linker/linker.h"
 

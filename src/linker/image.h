@@ -1,10 +1,7 @@
 // Bounds-checked access to an untrusted binary, shared by the ELF and PE readers.
 #pragma once
 
-#include <cstdint>
 #include <functional>
-#include <string>
-#include <vector>
 
 #include "linker/binary.h"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "linker/linker_cache.h"
+#include "linker/binary.h"
 #include "os/conventions.h"
 #include "os/files.h"
 #include "os/path.h"

@@ -1,10 +1,6 @@
 // A model of the dynamic linker: which files a library would be given, without loading any.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "base/text.h"
 #include "linker/binary.h"
 #include "os/modules.h"

@@ -1,4 +1,4 @@
-#include "linker/linker_cache.h"
+#include "linker/binary.h"
 
 #include <cstring>
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "discovery/selection.h"
+#include "discovery/discovery.h"
 #include "driver/query.h"
 #include "loading/admission.h"
 #include "os/exceptions.h"

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <atomic>
-#include <vector>
 
 #include "discovery/candidate.h"
 #include "driver/driver.h"

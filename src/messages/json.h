@@ -1,8 +1,6 @@
 // A writer of indented JSON. Inside an array, the key is empty.
 #pragma once
 
-#include <string>
-#include <string_view>
 #include <utility>
 
 #include "base/text.h"

@@ -1,9 +1,6 @@
 // Lines on stderr, each starting with "cleat:".
 #pragma once
 
-#include <cstdint>
-#include <string_view>
-
 #include "base/finding.h"
 
 namespace cleat {

@@ -1,6 +1,7 @@
 #include "messages/wording.h"
 
 #include <algorithm>
+#include <array>
 
 #include "base/text.h"
 #include "messages/escape.h"
@@ -360,27 +361,9 @@ Message message_for(const Finding& finding, std::string_view subject) {
 }
 
 std::string_view name_of_status(Status status) {
-  switch (status) {
-    case Status::ok:
-      return "ok";
-    case Status::repaired:
-      return "repaired";
-    case Status::no_devices:
-      return "no-devices";
-    case Status::failed:
-      return "failed";
-    case Status::crashed:
-      return "crashed";
-    case Status::hung:
-      return "hung";
-    case Status::clash:
-      return "clash";
-    case Status::denied:
-      return "denied";
-    case Status::skipped:
-      break;
-  }
-  return "skipped";
+  constexpr std::array names = {"ok",   "repaired", "no-devices", "failed", "crashed",
+                                "hung", "clash",    "denied",     "skipped"};
+  return names[static_cast<size_t>(status)];
 }
 
 }  // namespace cleat

@@ -1,10 +1,6 @@
 // Every sentence that Cleat says about a finding.
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <string_view>
-
 #include "base/finding.h"
 
 namespace cleat {

@@ -1,10 +1,7 @@
 // The helper process, which is this same library run as a program.
 #pragma once
 
-#include <cstdint>
 #include <memory>
-#include <string>
-#include <string_view>
 
 #include "base/text.h"
 

@@ -1,8 +1,6 @@
 // What only the `cleat` command needs from the system.
 #pragma once
 
-#include <string_view>
-
 #include "base/text.h"
 
 namespace cleat::os {

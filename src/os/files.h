@@ -1,9 +1,6 @@
 // Reading files and folders. Paths are UTF-8 on Windows and plain bytes elsewhere.
 #pragma once
 
-#include <cstdint>
-#include <string>
-
 #include "base/text.h"
 
 namespace cleat::os {

@@ -1,9 +1,6 @@
 // What the operating system says about drivers and devices.
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "base/finding.h"
 #include "base/text.h"
 

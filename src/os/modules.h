@@ -1,11 +1,6 @@
 // The libraries and the memory of this process.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "base/text.h"
 
 namespace cleat::os {

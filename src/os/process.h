@@ -3,8 +3,6 @@
 
 #include <array>
 #include <atomic>
-#include <cstdint>
-#include <string_view>
 
 #include "base/text.h"
 

@@ -1,10 +1,6 @@
 // The plan, kept on this machine for every program of the user.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "os/private_folder.h"
 #include "rehearsal/child/runner.h"
 #include "rehearsal/plan.h"

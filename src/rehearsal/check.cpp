@@ -1,4 +1,4 @@
-#include "rehearsal/check.h"
+#include "rehearsal/plan.h"
 
 #include "linker/diagnosis.h"
 #include "rehearsal/child/runner.h"

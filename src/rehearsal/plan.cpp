@@ -3,7 +3,6 @@
 #include "discovery/inputs.h"
 #include "os/conventions.h"
 #include "rehearsal/cache.h"
-#include "rehearsal/planner.h"
 
 namespace cleat {
 namespace {

@@ -34,4 +34,12 @@ Plan plan_loading(const Inputs& inputs);
 // Rehearses whatever the cache holds, and renews it.
 Plan plan_afresh(const Inputs& inputs, const OnWait& on_wait);
 
+// A fresh plan, then a kernel on every device, all in children. Each device in the result is marked
+// as checked, with its fault if it has one. No device is if no child could be started.
+Plan check_devices(const Inputs& inputs, const OnWait& on_wait);
+
+// Fills in and reorders the drivers. If the runner turns out to be unavailable, what was
+// established before that stands and the other drivers stay unrehearsed.
+void rehearse(ChildRunner& runner, const Inputs& inputs, std::vector<DriverPlan>& drivers);
+
 }  // namespace cleat

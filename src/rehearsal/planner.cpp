@@ -1,8 +1,8 @@
-#include "rehearsal/planner.h"
+#include "rehearsal/plan.h"
 
 #include <algorithm>
 
-#include "discovery/selection.h"
+#include "discovery/discovery.h"
 #include "linker/diagnosis.h"
 #include "rehearsal/repair.h"
 

@@ -1,8 +1,6 @@
 // A copy of an environment. Changing it never changes the process's.
 #pragma once
 
-#include <string>
-#include <string_view>
 #include <utility>
 
 #include "base/text.h"

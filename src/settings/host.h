@@ -1,8 +1,6 @@
 // What only the dynamic linker can tell about this process. Gathered before any lock is taken.
 #pragma once
 
-#include <string>
-
 #include "base/text.h"
 #include "driver/load_request.h"
 #include "settings/settings.h"

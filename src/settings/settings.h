@@ -1,11 +1,6 @@
 // The first stage: the environment, read once.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "base/finding.h"
 #include "base/text.h"
 #include "messages/log.h"

@@ -6,7 +6,6 @@
 #include "build_config.h"
 #include "discovery/candidate.h"
 #include "linker/binary.h"
-#include "linker/linker_cache.h"
 #include "messages/escape.h"
 #include "messages/wording.h"
 #include "rehearsal/cache.h"

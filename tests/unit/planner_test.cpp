@@ -1,5 +1,5 @@
 // The planner, on scripted drivers.
-#include "rehearsal/planner.h"
+#include "rehearsal/plan.h"
 
 #include "messages/wording.h"
 #include "unit/scripted_runner.h"

@@ -1,10 +1,6 @@
 // Rules files: which drivers an application or an administrator allows. See docs/configuration.md.
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <vector>
-
 #include "base/finding.h"
 #include "base/platform_info.h"
 #include "base/text.h"

@@ -8,7 +8,6 @@
 #include <sys/wait.h>
 
 #include <csignal>
-#include <vector>
 
 #include "os/linux/child_protocol.h"
 #include "os/linux/descriptor.h"
@@ -153,28 +152,19 @@ bool Child::interrupt() {
 }
 
 std::string crash_name(int64_t code) {
-  switch (code) {
-    case SIGSEGV:
-      return "SIGSEGV";
-    case SIGABRT:
-      return "SIGABRT";
-    case SIGBUS:
-      return "SIGBUS";
-    case SIGILL:
-      return "SIGILL";
-    case SIGFPE:
-      return "SIGFPE";
-    case SIGTRAP:
-      return "SIGTRAP";
-    case SIGSYS:
-      return "SIGSYS";
-    case SIGKILL:
-      return "SIGKILL";
-    case SIGTERM:
-      return "SIGTERM";
-    default:
-      return concat({"signal ", decimal(code)});
+  using Name = std::pair<int, const char*>;
+  for (const auto& [number, name] : {Name(SIGSEGV, "SIGSEGV"),
+                                     {SIGABRT, "SIGABRT"},
+                                     {SIGBUS, "SIGBUS"},
+                                     {SIGILL, "SIGILL"},
+                                     {SIGFPE, "SIGFPE"},
+                                     {SIGTRAP, "SIGTRAP"},
+                                     {SIGSYS, "SIGSYS"},
+                                     {SIGKILL, "SIGKILL"},
+                                     {SIGTERM, "SIGTERM"}}) {
+    if (number == code) return name;
   }
+  return concat({"signal ", decimal(code)});
 }
 
 }  // namespace cleat::os

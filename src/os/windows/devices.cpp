@@ -6,7 +6,6 @@
 
 #include <array>
 #include <cstring>
-#include <optional>
 
 namespace cleat::os {
 namespace {

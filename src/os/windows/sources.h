@@ -1,9 +1,6 @@
 // The places in which Windows names OpenCL drivers.
 #pragma once
 
-#include <cstdint>
-#include <vector>
-
 #include "os/machine.h"
 #include "os/windows/win32.h"
 

@@ -4,8 +4,8 @@
 
 #include "base/archive.h"
 #include "build_config.h"
+#include "driver/driver.h"
 #include "driver/query.h"
-#include "driver/test_kernel.h"
 #include "messages/log.h"
 #include "os/child.h"
 #include "os/exceptions.h"
@@ -16,23 +16,7 @@
 namespace cleat {
 namespace {
 
-// Modules are visited in the order they were loaded, so most match at the first try.
-class SentModules {
- public:
-  bool has(std::string_view path) {
-    if (next_ >= paths_.size() || paths_[next_] != path) {
-      next_ = static_cast<size_t>(std::find(paths_.begin(), paths_.end(), path) - paths_.begin());
-    }
-    return next_++ < paths_.size();
-  }
-  void add(std::string_view path) { paths_.emplace_back(path); }
-
- private:
-  Strings paths_;
-  size_t next_ = 0;
-};
-
-constinit SentModules* modules_sent = nullptr;
+constinit Strings* modules_sent = nullptr;
 
 // Allocates nothing, since it also runs after a crash. One write keeps the record whole.
 void send_short(Record kind, std::string_view contents) {
@@ -53,8 +37,8 @@ void send_values(Record kind, const Values&... values) {
 
 void send_new_modules() {
   os::in_child::for_each_module([](std::string_view path) {
-    if (modules_sent->has(path)) return;
-    modules_sent->add(path);
+    if (contains(*modules_sent, path)) return;
+    modules_sent->emplace_back(path);
     send_short(Record::module, path);
   });
 }
@@ -65,7 +49,7 @@ void send_last_records(os::Ending ending) {
   std::to_chars(digits.data(), &digits.back(), static_cast<uint32_t>(ending.code));
   send_short(ending.kind == os::Ending::Kind::exit ? Record::exit : Record::crash, digits.data());
   os::in_child::for_each_module([](std::string_view path) {
-    if (!modules_sent->has(path)) send_short(Record::module, path);
+    if (!contains(*modules_sent, path)) send_short(Record::module, path);
   });
 }
 
@@ -117,7 +101,7 @@ void run_all_kernels(const std::vector<Driver>& drivers, size_t first_device) {
 void run_if_child(int count, char** arguments) {
   const std::string marker = Environment::of_this_process().get(os::child_variable);
   if (marker.empty()) return;
-  modules_sent = new SentModules;
+  modules_sent = new Strings;
   os::in_child::initialise(marker, send_last_records);
   os::let_exceptions_end_the_process();
   set_log_level(LogLevel::off);

@@ -1,10 +1,6 @@
 // What the application asks of a child, and the records with which the child answers.
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <vector>
-
 #include "driver/load_request.h"
 
 namespace cleat {
