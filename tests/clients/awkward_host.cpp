@@ -182,7 +182,9 @@ void cancel_during_start_up() {
 void start_on_the_smallest_stack() {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
+#ifndef __SANITIZE_ADDRESS__  // whose own frames would not fit
   pthread_attr_setstacksize(&attributes, static_cast<size_t>(PTHREAD_STACK_MIN));
+#endif
   const auto start = [](void*) -> void* {
     cl_uint count = 0;
     clGetPlatformIDs(0, nullptr, &count);
