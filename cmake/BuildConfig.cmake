@@ -26,6 +26,7 @@ function(cleat_read_data_file variable file)
 endfunction()
 
 cleat_read_data_file(cleat_steering_variables "${PROJECT_SOURCE_DIR}/vendors/variables.txt")
+cleat_read_data_file(cleat_steering_files "${PROJECT_SOURCE_DIR}/vendors/files.txt")
 cleat_read_data_file(cleat_known_drivers "${PROJECT_SOURCE_DIR}/vendors/known-drivers.txt")
 file(RELATIVE_PATH cleat_library_from_command
   "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")

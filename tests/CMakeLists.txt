@@ -68,12 +68,15 @@ add_suite(portable_tests
   scenario/discovery_test.cpp
   scenario/fallbacks_test.cpp
   scenario/layers_test.cpp
+  scenario/old_news_test.cpp
   scenario/rehearsal_test.cpp
   scenario/report_test.cpp
   scenario/tables_test.cpp)
 
 add_suite(linux_tests
+  scenario/linux/child_test.cpp
   scenario/linux/command_test.cpp
+  scenario/linux/copy_test.cpp
   scenario/linux/hosts_test.cpp
   scenario/linux/repair_test.cpp
   scenario/linux/system_test.cpp)
@@ -83,6 +86,7 @@ add_suite(unit_tests
   unit/binary_test.cpp
   unit/parsers_test.cpp
   unit/planner_test.cpp
+  unit/proof_test.cpp
   fuzz/targets.cpp)
 cleat_compile_as_core(unit_tests)
 target_compile_options(unit_tests PRIVATE -O0)
@@ -93,6 +97,7 @@ if(CLEAT_SANITIZE)
 endif()
 
 add_suite(real_tests
+  scenario/real/differential_test.cpp
   scenario/real/drivers_test.cpp
   scenario/real/library_test.cpp
   scenario/real/programs_test.cpp)

@@ -4,6 +4,7 @@
 #include "base/finding.h"
 #include "dispatch/table.h"
 #include "driver/load_request.h"
+#include "linker/linker.h"
 
 namespace cleat {
 
@@ -44,6 +45,9 @@ Driver start_driver(const OpenedDriver& opened, const LoadOptions& options, Anno
 
 // For children only. Nothing if the device computed the right result. Frees no object.
 Finding run_test_kernel(cl_platform_id platform, cl_device_id device, Announce announce);
+
+// A finding if the process already holds the copy that the repair was to replace.
+Finding obstacle_to(const Preload& preload, const Linker& process);
 
 // Opens a library, by its bare name if it has one, or explains why it cannot be opened.
 Result<os::Library> open_explained(const std::string& path, const std::string& bare_name,

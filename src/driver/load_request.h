@@ -9,12 +9,11 @@ namespace cleat {
 inline constexpr const char* extensions_question = "clGetPlatformInfo(CL_PLATFORM_EXTENSIONS)";
 
 struct Preload {
-  void fields(auto& each) { each(path, soname, displaces, essential); }
+  void fields(auto& each) { each(path, soname, displaces); }
 
   std::string path;
   std::string soname;
-  std::string displaces;   // the unsuitable copy that the dynamic linker would take, if any
-  bool essential = false;  // with that copy, the driver does not get as far as listing devices
+  std::string displaces;  // the unsuitable copy that the dynamic linker would take, if any
 };
 
 struct LoadRequest {

@@ -9,16 +9,11 @@
 namespace cleat {
 namespace {
 
-// Returns a finding if the process already holds the copy that the repair was to replace.
+// A library that fails to open is left for the driver's own failure to explain.
 Finding apply_preload(const Preload& preload) {
   const Linker process({}, os::loaded_modules());
-  const os::Module* present = process.loaded_as(preload.soname);
-  if (present == nullptr) {
-    os::open_library(preload.path);  // if it fails, so does the driver, with an explanation
-  } else if (os::is_same_file(present->path, preload.displaces)) {
-    return cause::held_by_process{.taken = present->path, .own = preload.path, .lacking = ""};
-  }
-  return {};
+  if (process.loaded_as(preload.soname) == nullptr) os::open_library(preload.path);
+  return obstacle_to(preload, process);
 }
 
 // Windows cannot search the program's folder after the system's, nor PATH without the current
@@ -44,6 +39,12 @@ bool preload_from_library_path(const std::string& path, const Strings& library_p
 
 }  // namespace
 
+Finding obstacle_to(const Preload& preload, const Linker& process) {
+  const os::Module* present = process.loaded_as(preload.soname);
+  if (present == nullptr || !os::is_same_file(present->path, preload.displaces)) return {};
+  return cause::held_by_process{.taken = present->path, .own = preload.path, .lacking = ""};
+}
+
 Result<os::Library> open_explained(const std::string& path, const std::string& bare_name,
                                    const Strings& library_path) {
   os::Library library;
@@ -64,13 +65,7 @@ OpenedDriver open_driver(const LoadRequest& request, const LoadOptions& options)
   OpenedDriver opened;
   opened.library = request.library;
   for (const auto& preload : request.preloads) {
-    auto obstacle = apply_preload(preload);
-    if (!obstacle) continue;
-    if (preload.essential) {
-      opened.failure = std::move(obstacle);
-      return opened;
-    }
-    opened.notes.push_back(std::move(obstacle));
+    if (auto obstacle = apply_preload(preload)) opened.notes.push_back(std::move(obstacle));
   }
   const auto library = open_explained(request.library, request.bare_name, options.library_path);
   if (!library) {

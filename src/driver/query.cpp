@@ -6,7 +6,7 @@
 namespace cleat {
 namespace {
 
-constexpr cl_uint most_devices = 256;
+constexpr cl_uint most_devices = 4096;  // of one driver
 
 std::string shortened(std::string_view text) { return std::string(trim(text.substr(0, 256))); }
 
@@ -80,6 +80,16 @@ CallSupport call_support(const Platform& platform) {
     (served ? fallbacks : missing).emplace_back(name_of[index]);
   }
   return {join(missing, " "), join(fallbacks, " ")};
+}
+
+void refuse_if_too_many_devices(Driver& driver) {
+  int64_t total = 0;
+  for (const auto& platform : driver.platforms) {
+    total += count_of_type(platform, CL_DEVICE_TYPE_ALL);
+  }
+  if (total <= most_devices) return;
+  driver.failure = cause::too_many_devices{decimal(total)};
+  driver.platforms.clear();
 }
 
 DeviceCounts count_devices(const Platform& platform) {

@@ -31,6 +31,7 @@ inline std::string platform_text(Function<slot::clGetPlatformInfo> get_info,
 CallSupport call_support(const Platform& platform);
 
 // These initialise the platform's devices.
+void refuse_if_too_many_devices(Driver& driver);
 DeviceCounts count_devices(const Platform& platform);
 std::vector<cl_device_id> devices_of(const Platform& platform);
 std::vector<PlatformInfo> describe(const std::vector<Platform>& platforms, Announce announce);

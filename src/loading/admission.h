@@ -8,7 +8,7 @@ namespace cleat {
 // What only this process can tell about a driver.
 struct Situation {
   bool strict = false;
-  bool is_mapped = false;     // the program has loaded its library already
+  bool skip_empty = false;
   bool rival_opened = false;  // the driver that it lost a clash to
   std::string namesake{};     // another installation of the same library, which is in use
 };

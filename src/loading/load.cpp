@@ -10,22 +10,14 @@
 namespace cleat {
 namespace {
 
-bool is_mapped(const Candidate& candidate) {
-  const auto modules = os::loaded_modules();
-  return std::any_of(modules.begin(), modules.end(), [&](const os::Module& module) {
-    return os::stamp_of(module.path).is_same_file(candidate.stamp);
-  });
-}
-
 bool have_one_soname(const Candidate& one, const Candidate& other) {
   const std::string soname = read_binary(one.library, Detail::linking)->soname;
   return !soname.empty() && soname == read_binary(other.library, Detail::linking)->soname;
 }
 
-Situation situation_of(size_t index, const Plan& plan, const Loaded& loaded, bool strict) {
+Situation situation_of(size_t index, const Plan& plan, const Loaded& loaded, Situation situation) {
   const DriverPlan& planned = plan.drivers[index];
   const Candidate& candidate = *loaded.drivers[index].candidate;
-  Situation situation{strict, planned.withheld && is_mapped(candidate)};
   for (size_t at = 0; at < index && (planned.withheld || !planned.rehearsed); ++at) {
     const LoadedDriver& earlier = loaded.drivers[at];
     if (plan.drivers[at].candidate == planned.rival) situation.rival_opened = earlier.driver.opened;
@@ -55,16 +47,45 @@ void start(const OpenedDriver& opened, const DriverPlan& planned, const Rules& r
   Driver& driver = loaded.driver;
   const bool survived = os::survives([&] {
     driver = start_driver(opened, options, announce_nothing);
+    if (planned.result.failure.cause == Cause::too_many_devices) refuse_if_too_many_devices(driver);
     if (driver.platforms.empty()) return;
-    if (!planned.withheld && planned.result.platforms.size() == driver.platforms.size()) {
-      loaded.described = planned.result.platforms;
-    } else if (!rules.empty()) {
+    if (rules_ask_drivers(rules)) {
       loaded.described = describe(driver.platforms, announce_nothing);
       driver.failure = denial(rules, planned.request.library, loaded.described);
+    } else if (!planned.withheld && planned.result.platforms.size() == driver.platforms.size()) {
+      loaded.described = planned.result.platforms;
     }
   });
   if (!survived) driver = {cause::threw{}, {}, true, {}, opened.library};
   if (driver.failure) driver.platforms.clear();
+}
+
+bool has_device_now(const LoadedDriver& loaded) {
+  bool found = false;
+  for (const auto& platform : loaded.driver.platforms) {
+    if (!found) os::survives([&] { found = count_devices(platform) != DeviceCounts(); });
+  }
+  return found;
+}
+
+void load_driver(StepWalker& walker, const Inputs& inputs, const Plan& plan, size_t index,
+                 bool skip_empty, Loaded& loaded) {
+  const LoadOptions options = load_options(inputs.settings, inputs.host);
+  const DriverPlan& planned = plan.drivers[index];
+  LoadedDriver& entry = loaded.drivers[index];
+  const int64_t began = os::monotonic_microseconds();
+  walker.step(
+      [&] {
+        const Finding reason = reason_to_withhold(
+            planned, situation_of(index, plan, loaded, {options.strict, skip_empty}));
+        return reason ? OpenedDriver{reason} : open_driver(planned.request, options);
+      },
+      [&](const OpenedDriver& opened) {
+        entry.driver.failure = duplicate_of(opened.owner.library, *entry.candidate, loaded);
+        if (!entry.driver.failure) start(opened, planned, inputs.rules, options, entry);
+        entry.microseconds = os::monotonic_microseconds() - began;
+        entry.finished = !entry.driver.platforms.empty();
+      });
 }
 
 }  // namespace
@@ -79,24 +100,23 @@ Loaded::Loaded(const Inputs& inputs, const Plan& plan)
 }
 
 void load_drivers(StepWalker& walker, const Inputs& inputs, const Plan& plan, Loaded& loaded) {
-  const LoadOptions options = load_options(inputs.settings, inputs.host);
   if (inputs.settings.quiet) walker.step([&] { loaded.silence.emplace(); });
+  std::vector<size_t> skipped;
   for (size_t index = 0; index < plan.drivers.size(); ++index) {
-    const DriverPlan& planned = plan.drivers[index];
-    LoadedDriver& entry = loaded.drivers[index];
-    const int64_t began = os::monotonic_microseconds();
-    walker.step(
-        [&] {
-          const Finding reason =
-              reason_to_withhold(planned, situation_of(index, plan, loaded, options.strict));
-          return reason ? OpenedDriver{reason} : open_driver(planned.request, options);
-        },
-        [&](const OpenedDriver& opened) {
-          entry.driver.failure = duplicate_of(opened.owner.library, *entry.candidate, loaded);
-          if (!entry.driver.failure) start(opened, planned, inputs.rules, options, entry);
-          entry.microseconds = os::monotonic_microseconds() - began;
-          entry.finished = true;
-        });
+    const Situation situation{.skip_empty = inputs.settings.skip_empty};
+    if (reason_to_withhold(plan.drivers[index], situation).cause == Cause::no_device_not_loaded) {
+      skipped.push_back(index);
+    }
+    load_driver(walker, inputs, plan, index, situation.skip_empty, loaded);
+  }
+  if (!skipped.empty()) {
+    // The plan may be out of date, and skipping them would then leave nothing.
+    walker.step([&] {
+      loaded.has_device = std::any_of(loaded.drivers.begin(), loaded.drivers.end(), has_device_now);
+    });
+    if (walker.gave_up()) return;
+    if (loaded.has_device) skipped.clear();
+    for (const size_t index : skipped) load_driver(walker, inputs, plan, index, false, loaded);
   }
   walker.step([&] {
     loaded.platforms.put_in_order();
@@ -132,7 +152,7 @@ std::vector<DriverOutcome> outcomes_of(const Loaded& loaded, bool ask_drivers) {
     if (!ask_drivers || outcome.offered_platforms == 0) continue;
     auto& platforms = outcome.result.platforms;
     const bool survived = os::survives([&] {
-      if (platforms.empty()) platforms = describe(driver.platforms, announce_nothing);
+      if (device_count(platforms) == 0) platforms = describe(driver.platforms, announce_nothing);
       for (size_t index = 0; index < platforms.size(); ++index) {
         platforms[index].calls = call_support(driver.platforms[index]);
       }

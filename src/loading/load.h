@@ -16,6 +16,7 @@ struct Loaded {
   std::vector<LoadedDriver> drivers;  // as in the plan
   std::vector<LayerOutcome> layers;   // one for each candidate
   PlatformList platforms;
+  bool has_device = false;  // asked only if some driver was skipped as empty
   std::optional<os::Silence> silence;
   std::vector<std::pair<void*, const Candidate*>> libraries;
 };

@@ -34,7 +34,8 @@ void PlatformList::put_in_order() {
           &loaded.driver.platforms[at], &loaded, {loaded.candidate->rank, !stays_first}, {}});
       if (!settings_.sort_platforms || stays_first) {
         listed.counts = DeviceCounts();
-      } else if (!loaded.described.empty()) {
+      } else if (!loaded.described.empty() && loaded.described[at].counts != DeviceCounts()) {
+        // Only good news is taken from the plan: the device may merely have been busy.
         listed.counts = loaded.described[at].counts;
       }
     }
@@ -48,6 +49,12 @@ void PlatformList::put_in_order() {
     if (!os::survives([&] { listed.counts = count_devices(*listed.platform); })) {
       listed.loaded->driver.failure = cause::threw{};
     }
+  }
+  for (const auto& listed : all) {
+    const auto at = static_cast<size_t>(listed.platform - listed.loaded->driver.platforms.data());
+    auto& described = listed.loaded->described;
+    const bool has_device = listed.counts.value_or(DeviceCounts()) != DeviceCounts();
+    if (has_device && !described.empty() && described[at].devices.empty()) described.clear();
   }
   std::sort(all.begin(), all.end(), comes_before);
   ordered_.clear();

@@ -15,7 +15,7 @@ struct LoadedDriver {
   int64_t microseconds = 0;
   // Empty if neither the rehearsal nor a rule had the platforms described.
   std::vector<PlatformInfo> described;
-  std::atomic<bool> finished = false;
+  std::atomic<bool> finished = false;  // and has platforms
 };
 
 class PlatformList {

@@ -38,6 +38,8 @@ class StepWalker {
     step([] { return 0; }, [&](int /*nothing*/) { action(); });
   }
 
+  bool gave_up() const { return gave_up_; }
+
  private:
   Steps& steps_;
   const int64_t patience_ms_;

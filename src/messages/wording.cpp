@@ -62,7 +62,7 @@ Template template_for(Cause cause) {
     case nothing_registered:
       return {ok, never, "no OpenCL driver is registered", "Install your GPU maker's driver."};
     case too_many_entries:
-      return {skipped, if_no_device,
+      return {skipped, always,
               "only the first 1024 entries are read, which leaves out {count}, from this one on",
               "Remove the entries that are not needed."};
     case wrong_suffix:
@@ -161,6 +161,9 @@ Template template_for(Cause cause) {
     case too_many_platforms:
       return {skipped, if_no_device, "it claims {count} platforms, and the limit is 256",
               "Update the driver."};
+    case too_many_devices:
+      return {skipped, always, "it claims {count} devices, and the limit is 4096 for each driver",
+              "Update the driver, or have it offer fewer."};
     case driver_error:
       return {failed, if_no_device, "{call} returned {code:e}",
               "Drivers often do this when their hardware or kernel module is absent."};
@@ -222,6 +225,9 @@ Template template_for(Cause cause) {
     case no_child_when_static:
       return {ok, never,
               "the static library can start no child: drivers load in process, untested"};
+    case no_child_below_child:
+      return {ok, never,
+              "a driver started this program in a rehearsal: drivers load in process, untested"};
     case no_cache_when_privileged:
       return {ok, never, "the cache is ignored because this process is elevated"};
     case cache_unusable:
@@ -278,6 +284,8 @@ Template template_for(Cause cause) {
       return {skipped, never, "it was not checked, because that needs a child process"};
     case waiting:
       return {ok, never, "waiting for {driver}"};
+    case copy_started:
+      return {ok, never, "starting a copy of this process for {drivers}"};
     case child_started:
       return {ok, never, "starting a child for {drivers}"};
   }

@@ -1,17 +1,22 @@
-// The helper process, which is this same library run as a program.
+// The processes in which drivers are tried: a child, which is this same library run as a program,
+// and a copy of the application.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "base/text.h"
 
 namespace cleat::os {
 
-// Set in the child's environment alone. Its value belongs to this layer.
+// Set in the child's environment, and so in that of whatever a driver starts there. Its value
+// belongs to this layer.
 inline constexpr std::string_view child_variable = "CLEAT_REHEARSAL_CHILD";
 
 struct Ending {
-  enum class Kind : uint8_t { unknown, exit, crash, timeout };
+  // `cut_off` is Cleat's own trouble: the child had no way left to report.
+  enum class Kind : uint8_t { unknown, exit, crash, timeout, cut_off };
+
   Kind kind = Kind::unknown;
   int64_t code = 0;  // the exit status, the signal or exception, or the milliseconds allowed
 };
@@ -24,7 +29,9 @@ class Child {
  public:
   Child(const std::string& library, const std::string& request, const Strings& environment,
         const Strings& library_folders);
-  ~Child();  // stops it
+  // A copy of this process, which runs `work` and ends. Nothing of the application's runs in it.
+  explicit Child(const std::function<void()>& work);
+  ~Child();  // stops it, and leaves alone what it has started
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
 
@@ -35,7 +42,8 @@ class Child {
   // Waits up to `milliseconds` for news and appends it. After `gone` there is nothing left to read.
   State wait(int milliseconds, std::string& records, std::string& output);
   void resume();
-  // Asks a hung child to write its last records. False if the system has no way to.
+  // Asks a hung child to write its last records, and ends what it has started. False if the system
+  // has no way to ask.
   bool interrupt();
   // What the system said about its end, which the application may have collected instead.
   Ending ending() const { return ending_; }
@@ -47,18 +55,25 @@ class Child {
   Ending ending_;
 };
 
-// The child's side.
+// The side of the child or copy.
 namespace in_child {
 
-// Detaches from what the parent left open, dies with the parent and leaves no core file.
+// Whether this process was started to be a child, given that it has the variable.
+bool is_helper_program();
+// In a child, detaches from what the parent left open, and dies with the parent.
+void initialise(const std::string& marker);
+bool is_initialised();
 // `on_death` runs if a driver crashes or exits, possibly in a signal handler.
-void initialise(const std::string& marker, void (*on_death)(Ending));
+void watch_for_death(void (*on_death)(Ending));
+// The libraries loaded so far get to tidy up even if the next one dies.
+void begin_driver();
 // Given what main() received, where there is one.
 std::string read_request(int count, char** arguments);
-// These three allocate nothing.
+// These two allocate nothing.
 void send(std::string_view bytes);
 void for_each_module(void (*visit)(std::string_view path));
-[[noreturn]] void leave();
+// Ends as a program would, so that drivers remove what they made.
+[[noreturn]] void finish();
 
 }  // namespace in_child
 

@@ -25,6 +25,8 @@ struct FileStamp {
 };
 
 FileStamp stamp_of(const std::string& path);
+// The time now, as a stamp would have it.
+uint64_t file_clock();
 
 // Of a path that stamp_of() finds missing.
 bool is_dangling_link(const std::string& path);

@@ -31,9 +31,9 @@ struct DeviceNode {
 // The compute device nodes that exist but that this process may not open.
 std::vector<DeviceNode> forbidden_device_nodes();
 
-// Everything outside files and variables that can change what a driver does in this process.
+// The boot, and the devices that this process can reach.
 std::string machine_state();
-// The limit past which the system kills this process and its children, as text. Slower to find.
-std::string job_memory_limit();
+// The limits and sandboxes that this process is under, as far as they can be seen. Slower to find.
+std::string process_limits();
 
 }  // namespace cleat::os

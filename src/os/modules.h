@@ -37,7 +37,8 @@ void* find_global_symbol(const char* name);
 bool dlopen_is_wrapped();
 // The absolute path of the file that holds Cleat's code.
 std::string own_file();
-// Keeps that file loaded after the application has closed it.
+std::string program_file();
+// Keeps Cleat's file loaded after the application has closed it.
 void pin_own_file();
 // Where this process looks for a bare library name, apart from the system's folders and PATH.
 Strings process_library_folders();

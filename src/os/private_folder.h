@@ -23,17 +23,21 @@ class PrivateFolder {
     int64_t age_seconds = 0;
   };
   // Nothing unless it is a regular file of at most `limit` bytes that only this user can write.
+  // Reading does not change its age, but shows in last_use().
   std::optional<Entry> read(const std::string& name, size_t limit) const;
   // Readers see the old file or the new one, never a part.
   bool replace(const std::string& name, const std::string& bytes) const;
   void remove(const std::string& name) const;
   // False only while another process holds the lock: where locks do not work, nobody waits.
   bool try_lock(const std::string& name);
+  void unlock();  // and removes the lock's file
+  uint64_t last_use(const std::string& name) const;
 
  private:
   std::string path_;
   intptr_t handle_ = -1;
   intptr_t lock_ = -1;
+  std::string locked_name_;
 };
 
 // The place for this user's short-lived files, given the value of TMPDIR (which may be empty).

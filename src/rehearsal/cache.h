@@ -1,42 +1,35 @@
-// The plan, kept on this machine for every program of the user.
+// The folder that a user's programs share. Every release prunes the files of every other.
 #pragma once
 
+#include <memory>
+
 #include "os/private_folder.h"
-#include "rehearsal/child/runner.h"
-#include "rehearsal/plan.h"
-#include "rehearsal/watched_file.h"
+#include "settings/settings.h"
 
 namespace cleat {
 
-struct StoredPlan {
-  void fields(auto& each) { each(key, memory_limit, watched, drivers); }
-
-  std::string key;
-  std::string memory_limit;
-  std::vector<WatchedFile> watched;
-  std::vector<DriverPlan> drivers;
-};
-
-std::string write_stored_plan(const StoredPlan& stored);
-std::optional<StoredPlan> parse_stored_plan(std::string_view bytes);
-
-class PlanCache {
+class Cache {
  public:
-  PlanCache(const Inputs& inputs, Findings& findings);
+  // Null, with a finding, if no folder can be trusted.
+  static std::unique_ptr<Cache> open(const Settings& settings, Findings& findings);
+  Cache(const std::string& path, bool shared_parent) : folder(path, shared_parent) {}
 
-  // True if `plan` was replaced from the cache, perhaps after waiting for another process.
-  // Otherwise this process is the one to rehearse, until the cache object ends.
-  bool read_or_lock(Plan& plan);
-  void write(Plan& plan, const LibrariesSeen& libraries);
+  static std::string name_for(std::string_view key, std::string_view suffix = {});
+  // Nothing if the file is missing or damaged.
+  std::optional<os::PrivateFolder::Entry> read(const std::string& name) const;
+  bool write(const std::string& name, const std::string& bytes) const;
 
- private:
-  bool read(Plan& plan) const;
-  void prune() const;
-
-  const Inputs& inputs_;
-  std::string key_;
-  std::string name_;
-  std::optional<os::PrivateFolder> folder_;
+  os::PrivateFolder folder;
 };
+
+// How long news is believed.
+inline constexpr int64_t hang_lifetime_seconds = 300;
+inline constexpr int64_t bad_lifetime_seconds = 3600;
+inline constexpr int64_t longest_lifetime_seconds = 86'400;
+
+// A file from the future says that the clock has been set back.
+inline bool is_within(int64_t lifetime_seconds, const os::PrivateFolder::Entry& entry) {
+  return std::abs(entry.age_seconds) < lifetime_seconds;
+}
 
 }  // namespace cleat

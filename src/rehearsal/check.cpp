@@ -24,7 +24,7 @@ void copy_results(const Trial& trial, size_t driver, DriverPlan& planned) {
     if (info.checked) return;
     if (death != nullptr && (!death->device || (death->device->platform == platform &&
                                                 death->device->device == device))) {
-      info.checked = true;
+      info.checked = bool{death->finding};
       info.fault = death->finding;
     } else if (platform < outcome.result.platforms.size() &&
                device < outcome.result.platforms[platform].devices.size()) {
@@ -40,8 +40,8 @@ void copy_results(const Trial& trial, size_t driver, DriverPlan& planned) {
   }
 }
 
-void run_kernels(ChildRunner& runner, std::vector<DriverPlan*> driver_plans) {
-  TrialOptions options{.with_kernel = true};
+void run_kernels(ChildRunner& runner, std::vector<DriverPlan*> driver_plans, bool in_copy) {
+  TrialOptions options{.with_kernel = true, .in_copy = in_copy};
   while (!driver_plans.empty()) {
     std::vector<LoadRequest> requests;
     requests.reserve(driver_plans.size());
@@ -66,11 +66,14 @@ Plan check_devices(const Inputs& inputs, const OnWait& on_wait) {
   Plan plan = plan_afresh(inputs, on_wait);
   if (plan.origin == Plan::Origin::unrehearsed) return plan;
   std::vector<DriverPlan*> offered;
+  std::vector<DriverPlan*> cleared;  // these work in this program, and not in a child
   for (auto& planned : plan.drivers) {
-    if (!planned.withheld) offered.push_back(&planned);
+    if (!planned.withheld)
+      (planned.ground == Ground::settled ? offered : cleared).push_back(&planned);
   }
   const auto runner = make_process_runner(inputs.settings, inputs.host, on_wait);
-  run_kernels(*runner, offered);
+  run_kernels(*runner, offered, false);
+  run_kernels(*runner, cleared, true);
   if (runner->unavailable) plan.findings.push_back(runner->unavailable);
 
   // A driver that works in a child may still be unable to load into this process.

@@ -2,7 +2,8 @@
 
 #include "discovery/inputs.h"
 #include "os/conventions.h"
-#include "rehearsal/cache.h"
+#include "rehearsal/plan_store.h"
+#include "rehearsal/proof.h"
 
 namespace cleat {
 namespace {
@@ -28,10 +29,28 @@ Finding reason_not_to_spawn(const Inputs& inputs) {
     return cause::no_child_when_privileged{};
   }
   if (!built_as_shared_library) return cause::no_child_when_static{};
+  // Its rehearsal might start the same driver again, or wait for the one that is waiting for it.
+  if (inputs.settings.below_child) return cause::no_child_below_child{};
   return {};
 }
 
 enum class CacheUse : uint8_t { none, renew, share };
+
+void read_or_rehearse(Plan& plan, const Inputs& inputs, ChildRunner& runner, Cache* cache,
+                      CacheUse use) {
+  std::optional<PlanStore> store;
+  if (cache != nullptr) store.emplace(*cache, inputs);
+  if (store && store->find(plan, use == CacheUse::share)) return;
+  const FileWatch watch(plan.drivers, inputs.host);
+  plan.made_at = os::file_clock();
+  rehearse(runner, inputs, plan.drivers);
+  if (runner.unavailable) {
+    plan.findings.push_back(runner.unavailable);
+    return;
+  }
+  plan.origin = Plan::Origin::rehearsed;
+  if (store) store->write(plan, watch.with(runner.libraries_seen));
+}
 
 Plan make_plan(const Inputs& inputs, CacheUse use, const OnWait& on_wait) {
   Plan plan = untested_plan(inputs);
@@ -41,22 +60,16 @@ Plan make_plan(const Inputs& inputs, CacheUse use, const OnWait& on_wait) {
   }
   if (plan.drivers.empty()) return plan;
 
-  std::optional<PlanCache> cache;
+  std::unique_ptr<Cache> cache;
   if (inputs.settings.privileged) {
     plan.findings.push_back(cause::no_cache_when_privileged{});
   } else if (use != CacheUse::none) {
-    cache.emplace(inputs, plan.findings);
+    cache = Cache::open(inputs.settings, plan.findings);
   }
-  if (cache && use == CacheUse::share && cache->read_or_lock(plan)) return plan;
-
   const auto runner = make_process_runner(inputs.settings, inputs.host, on_wait);
-  rehearse(*runner, inputs, plan.drivers);
-  if (runner->unavailable) {
-    plan.findings.push_back(runner->unavailable);
-    return plan;
-  }
-  plan.origin = Plan::Origin::rehearsed;
-  if (cache) cache->write(plan, runner->libraries_seen);
+  read_or_rehearse(plan, inputs, *runner, cache.get(), use);
+  prove(plan, suspicions_of(plan, os::loaded_modules()), *runner,
+        {use == CacheUse::share ? cache.get() : nullptr, inputs.settings.environment});
   return plan;
 }
 

@@ -7,14 +7,28 @@
 
 namespace cleat {
 
+// Why a driver is to be withheld, which says how a copy can put that to the test.
+enum class Ground : uint8_t {
+  settled,      // by a rule, or by a copy
+  shared_name,  // its plug-ins would run on its rival's code, which no trial is sure to show
+  died_alone,
+  died_after_others,
+};
+
 struct DriverPlan {
-  void fields(auto& each) { each(candidate, request, rehearsed, withheld, rival, repairs, result); }
+  void fields(auto& each) {
+    each(candidate, request, rehearsed, withheld, ground, died_in, rival, milliseconds, repairs,
+         result);
+  }
 
   size_t candidate = 0;  // its place in Discovery::drivers
   LoadRequest request;
   bool rehearsed = false;
-  Finding withheld;
-  size_t rival = 0;  // the candidate that was kept instead, after a clash
+  Finding withheld;  // after a death, only a suspicion until prove() has upheld it
+  Ground ground = Ground::settled;
+  std::string died_in;  // the call
+  size_t rival = 0;     // the candidate that was kept instead, after a clash
+  int64_t milliseconds = 0;
   Findings repairs;
   DriverResult
       result;  // in the child. After a mere failure the application still tries the driver.
@@ -26,12 +40,14 @@ struct Plan {
   std::vector<DriverPlan> drivers;  // in load order
   Origin origin = Origin::unrehearsed;
   std::string cache_file;
+  uint64_t made_at = 0;  // tells one rehearsal from another
   Findings findings;
 };
 
-// Uses the cache as CLEAT_PROBE says. Calls nothing that needs the dynamic linker's lock.
+// Uses the cache as CLEAT_PROBE says, and proves what it suspects. Calls nothing that needs the
+// dynamic linker's lock.
 Plan plan_loading(const Inputs& inputs);
-// Rehearses whatever the cache holds, and renews it.
+// The same, but rehearses whatever the cache holds, and renews it.
 Plan plan_afresh(const Inputs& inputs, const OnWait& on_wait);
 
 // A fresh plan, then a kernel on every device, all in children. Each device in the result is marked

@@ -1,8 +1,8 @@
-#include "rehearsal/plan.h"
-
+// Rehearses until one child has loaded every driver that is not under suspicion, in the final
+// order.
 #include <algorithm>
 
-#include "discovery/discovery.h"
+#include "base/archive.h"
 #include "linker/diagnosis.h"
 #include "rehearsal/repair.h"
 
@@ -15,7 +15,10 @@ struct DriverState {
   DriverPlan* planned;
   std::string soname;
   std::optional<Grade> alone{};
+  Strings libraries{};  // that it has been seen to load
+  bool is_out = false;  // of the rehearsal: withheld, or lost track of
   bool examined = false;
+  bool retried = false;
   bool moved = false;
 };
 
@@ -23,32 +26,32 @@ using LoadOrder = std::vector<DriverState*>;
 
 class Planner {
  public:
-  Planner(ChildRunner& runner, const Inputs& inputs, std::vector<DriverPlan>& driver_plans)
-      : runner_(runner), inputs_(inputs), driver_plans_(driver_plans) {
-    for (auto& planned : driver_plans) {
+  Planner(ChildRunner& runner, const Inputs& inputs, std::vector<DriverPlan>& drivers)
+      : runner_(runner), inputs_(inputs), drivers_(drivers) {
+    for (auto& planned : drivers) {
       states_.push_back({&planned, read_binary(planned.request.library, Detail::linking)->soname});
     }
     for (auto& state : states_) {
-      if (!state.planned->withheld) order_.push_back(&state);
+      state.is_out = bool{state.planned->withheld};
+      if (!state.is_out) order_.push_back(&state);
     }
   }
 
-  // Every change withholds a driver or uses up one of its remedies, so this ends.
+  // Every change takes a driver out or uses up one of its remedies, so this ends.
   void run() {
     while (!order_.empty()) {
       const Trial trial = run_trial(order_);
       if (runner_.unavailable) break;
       const bool changed =
-          drop_hung(trial) || drop_denied(trial) || fix_one(trial) || drop_empty(trial);
+          take_out_if_stuck(trial, order_) || take_out_denied(trial) || fix_one(trial);
       if (runner_.unavailable) break;
       if (!changed) {
-        for (size_t at = 0; at < order_.size(); ++at) {
+        for (size_t at = 0; at < order_.size(); ++at)
           record(*order_[at]->planned, trial.outcomes[at]);
-        }
         break;
       }
-      std::erase_if(order_,
-                    [](const DriverState* state) { return bool{state->planned->withheld}; });
+      if (trial.death && order_[trial.death->driver]->is_out) screen(trial.death->driver + 1);
+      std::erase_if(order_, [](const DriverState* state) { return state->is_out; });
     }
     put_in_load_order();
   }
@@ -57,77 +60,87 @@ class Planner {
   Trial run_trial(const LoadOrder& order) {
     std::vector<LoadRequest> requests;
     for (const DriverState* state : order) requests.push_back(state->planned->request);
-    return runner_.run(requests, {});
+    // The trial that shows a remedy to work is often the final one too.
+    if (std::exchange(latest_requests_, encode(requests)) == encode(requests) && !latest_.death)
+      return latest_;
+    const Trial& trial = latest_ = runner_.run(requests, {});
+    for (size_t at = 0; at < order.size(); ++at) {
+      for (const auto& library : trial.outcomes[at].libraries)
+        add_once(order[at]->libraries, library);
+    }
+    return trial;
   }
 
-  LoadOrder first_of_order(size_t count) const {
-    return {order_.begin(), order_.begin() + static_cast<std::ptrdiff_t>(count)};
+  LoadOrder part_of_order(size_t begin, size_t end) const {
+    return {order_.begin() + static_cast<std::ptrdiff_t>(begin),
+            order_.begin() + static_cast<std::ptrdiff_t>(end)};
+  }
+
+  // After one death, finds the others without loading the healthy drivers again for each.
+  void screen(size_t from) {
+    while (from < order_.size() && !runner_.unavailable) {
+      const LoadOrder rest = part_of_order(from, order_.size());
+      const Trial trial = run_trial(rest);
+      if (!trial.death) return;
+      if (!take_out_if_stuck(trial, rest))
+        examine_alone(*rest[trial.death->driver], Grade::dead, false);
+      from += trial.death->driver + 1;
+    }
   }
 
   // A driver's plug-ins name it by its soname. If an earlier driver has the same one, they run
   // on that driver's code, which corrupts memory without always crashing.
-  static bool is_entangled(const LoadOrder& order, size_t at, const Outcome& outcome) {
+  static bool is_entangled(const LoadOrder& order, size_t at) {
     const DriverState& state = *order[at];
-    const auto is_namesake = [&](const DriverState* other) {
+    const auto has_its_name = [&](const DriverState* other) {
       return other->soname == state.soname;
     };
     const auto needs_it = [&](const std::string& library) {
-      return library != state.planned->request.library &&
+      return !os::is_same_file(library, state.planned->request.library) &&
              contains(read_binary(library, Detail::linking)->needed, state.soname);
     };
     return std::any_of(order.begin(), order.begin() + static_cast<std::ptrdiff_t>(at),
-                       is_namesake) &&
-           std::any_of(outcome.libraries.begin(), outcome.libraries.end(), needs_it);
+                       has_its_name) &&
+           std::any_of(state.libraries.begin(), state.libraries.end(), needs_it);
   }
 
   static Grade grade_in(const Trial& trial, const LoadOrder& order, size_t at) {
-    return is_entangled(order, at, trial.outcomes[at]) ? Grade::dead : score_of(trial, at).grade;
-  }
-
-  Grade grade_after(LoadOrder order, DriverState* state) {
-    order.push_back(state);
-    return grade_in(run_trial(order), order, order.size() - 1);
+    return is_entangled(order, at) ? Grade::dead : score_of(trial, at).grade;
   }
 
   static void record(DriverPlan& planned, const Outcome& outcome) {
     planned.rehearsed = true;
+    planned.milliseconds = outcome.milliseconds;
     const Findings earlier = std::exchange(planned.result, outcome.result).notes;
     planned.result.notes.insert(planned.result.notes.begin(), earlier.begin(), earlier.end());
   }
 
-  bool withhold(const Trial& trial, size_t at, const Finding& reason) {
-    record(*order_[at]->planned, trial.outcomes[at]);
-    order_[at]->planned->withheld = reason;
-    return true;
+  static void take_out(DriverState& state, const Trial& trial, size_t at, const Finding& reason,
+                       Ground ground) {
+    state.is_out = true;
+    if (!reason) return;  // it stays unrehearsed
+    record(*state.planned, trial.outcomes[at]);
+    state.planned->withheld = reason;
+    state.planned->ground = ground;
+    if (trial.death && trial.death->driver == at) state.planned->died_in = trial.death->call;
   }
 
   // First of all, so that no later child waits for the same driver.
-  bool drop_hung(const Trial& trial) {
-    return trial.death && trial.death->hang &&
-           withhold(trial, trial.death->driver, trial.death->finding);
+  static bool take_out_if_stuck(const Trial& trial, const LoadOrder& order) {
+    if (!trial.death || (trial.death->finding && !trial.death->is_hang())) return false;
+    const size_t at = trial.death->driver;
+    take_out(*order[at], trial, at, trial.death->finding,
+             at == 0 ? Ground::died_alone : Ground::died_after_others);
+    return true;
   }
 
-  bool drop_denied(const Trial& trial) {
+  bool take_out_denied(const Trial& trial) {
     bool changed = false;
     for (size_t at = 0; at < order_.size(); ++at) {
       const auto& library = order_[at]->planned->request.library;
       if (const auto denied = denial(inputs_.rules, library, trial.outcomes[at].result.platforms)) {
-        changed = withhold(trial, at, denied);
-      }
-    }
-    return changed;
-  }
-
-  bool drop_empty(const Trial& trial) {
-    bool changed = false;
-    for (size_t at = 0; inputs_.settings.skip_empty && at < order_.size(); ++at) {
-      const Outcome& outcome = trial.outcomes[at];
-      // One that did not even open was never asked, and may open in the application.
-      const bool asked = !outcome.result.failure ||
-                         outcome.result.failure.cause == Cause::no_platform ||
-                         outcome.result.failure.cause == Cause::driver_error;
-      if (asked && device_count(outcome.result.platforms) == 0) {
-        changed = withhold(trial, at, cause::no_device_not_loaded{});
+        take_out(*order_[at], trial, at, denied, Ground::settled);
+        changed = true;
       }
     }
     return changed;
@@ -141,66 +154,71 @@ class Planner {
     return false;
   }
 
-  bool needs_trial_alone(const Trial& trial, size_t at) const {
-    return at > 0 && !order_[at]->alone && grade_in(trial, order_, at) != Grade::has_device;
-  }
-
-  // Machines commonly have several drivers without a device, and each takes a child to confirm.
-  void start_next_trial_alone(const Trial& trial, size_t at) {
-    while (++at < order_.size() && trial.outcomes[at].finished) {
-      if (needs_trial_alone(trial, at)) return runner_.start_ahead(order_[at]->planned->request);
-    }
-  }
-
-  bool fix(const Trial& trial, size_t at) {
-    DriverState& state = *order_[at];
-    const Grade together = grade_in(trial, order_, at);
-    if (needs_trial_alone(trial, at)) {
-      start_next_trial_alone(trial, at);
-      state.alone = grade_after({}, &state);
-    }
-    if (!state.alone) state.alone = together;
+  // Finds how the driver does by itself. True if that has repaired it, or taken it out.
+  bool examine_alone(DriverState& state, Grade seen, bool was_first) {
+    if (state.alone) return false;
+    std::optional<Trial> trial;
+    // A death is always looked at twice: something else may have killed the child.
+    if (seen == Grade::dead || (seen != Grade::has_device && !was_first))
+      trial = run_trial({&state});
+    state.alone = trial ? score_of(*trial, 0).grade : seen;
+    if (trial && take_out_if_stuck(*trial, {&state})) return true;
     if (!inputs_.settings.strict && !std::exchange(state.examined, true) &&
         repair_.attempt(*state.alone, *state.planned)) {
       state.alone.reset();
       return true;
     }
-    if (at > 0 && *state.alone > together) return settle_clash(trial, at);
-    return trial.death && trial.death->driver == at && withhold_dead(trial, at);
+    if (!trial || !trial->death) return false;
+    Linker linker(inputs_.host.library_folders);
+    if (auto cause = predict_load_failure(state.planned->request.library, linker)) {
+      state.planned->result.notes.push_back(std::move(cause));
+    }
+    take_out(state, *trial, 0, trial->death->finding, Ground::died_alone);
+    return true;
   }
 
-  bool withhold_dead(const Trial& trial, size_t at) {
-    DriverPlan& planned = *order_[at]->planned;
-    Linker linker(inputs_.host.library_folders);
-    if (auto cause = predict_load_failure(planned.request.library, linker)) {
-      planned.result.notes.push_back(std::move(cause));
-    }
-    return withhold(trial, at, trial.death->finding);
+  bool fix(const Trial& trial, size_t at) {
+    DriverState& state = *order_[at];
+    if (examine_alone(state, score_of(trial, at).grade, at == 0)) return true;
+    const Grade together = grade_in(trial, order_, at);
+    const bool died = trial.death && trial.death->driver == at;
+    if (died && !std::exchange(state.retried, true)) return true;
+    if (at > 0 && *state.alone > together) return settle_clash(trial, at);
+    if (died) take_out(state, trial, at, trial.death->finding, Ground::died_alone);
+    return died;
   }
 
   // The driver at `at` does better alone than after the others.
   bool settle_clash(const Trial& trial, size_t at) {
+    DriverState& victim = *order_[at];
+    const bool dead = grade_in(trial, order_, at) == Grade::dead;
+    const bool may_move = !inputs_.settings.strict && !std::exchange(victim.moved, true);
+    if (!may_move && !dead) return false;
     const size_t culprit = find_culprit(at);
-    DriverPlan& victim = *order_[at]->planned;
-    const DriverPlan& other = *order_[culprit]->planned;
-    if (!inputs_.settings.strict && !std::exchange(order_[at]->moved, true) &&
-        try_first(trial, at)) {
-      victim.repairs.push_back(cause::loaded_first{other.request.name});
+    DriverState& other = *order_[culprit];
+    if (may_move && try_first(trial, at)) {
+      victim.planned->repairs.push_back(cause::loaded_first{other.planned->request.name});
       return true;
     }
-    if (runner_.unavailable) return false;
+    // An error or an empty list is no clash: the device may merely have been busy.
+    if (runner_.unavailable || !dead) return false;
+
     // A driver without a device never displaces one that has some.
-    const bool victim_works = order_[at]->alone == Grade::has_device;
+    const bool victim_works = victim.alone == Grade::has_device;
     const bool keep_victim = victim_works != score_of(trial, culprit).has_device()
                                  ? victim_works
-                                 : victim.candidate < other.candidate;
-    const DriverPlan& kept = keep_victim ? victim : other;
-    const size_t loser = keep_victim ? culprit : at;
-    order_[loser]->planned->rival = kept.candidate;
+                                 : victim.planned->candidate < other.planned->candidate;
+    const DriverPlan& kept = *(keep_victim ? victim : other).planned;
+    DriverState& loser = keep_victim ? other : victim;
     const auto& candidates = inputs_.discovery.drivers;
-    const bool same = are_namesakes(candidates[victim.candidate], candidates[other.candidate]);
-    if (same) return withhold(trial, loser, cause::superseded{kept.request.name});
-    return withhold(trial, loser, cause::clash{kept.request.name});
+    const bool twice =
+        are_namesakes(candidates[kept.candidate], candidates[loser.planned->candidate]);
+    loser.planned->rival = kept.candidate;
+    take_out(
+        loser, trial, keep_victim ? culprit : at,
+        twice ? Finding(cause::superseded{kept.request.name}) : cause::clash{kept.request.name},
+        is_entangled({&other, &victim}, 1) ? Ground::shared_name : Ground::died_after_others);
+    return true;
   }
 
   // The last driver of the shortest beginning of the order that spoils the one at `at`.
@@ -209,14 +227,15 @@ class Planner {
     size_t harmful = at;
     while (harmful - harmless > 1) {
       const size_t middle = (harmless + harmful) / 2;
-      const bool spoiled = grade_after(first_of_order(middle), order_[at]) < order_[at]->alone;
-      (spoiled ? harmful : harmless) = middle;
+      LoadOrder order = part_of_order(0, middle);
+      order.push_back(order_[at]);
+      (grade_in(run_trial(order), order, middle) < order_[at]->alone ? harmful : harmless) = middle;
     }
     return harmful - 1;
   }
 
   bool try_first(const Trial& before, size_t at) {
-    LoadOrder reordered = first_of_order(at + 1);
+    LoadOrder reordered = part_of_order(0, at + 1);
     std::rotate(reordered.begin(), reordered.end() - 1, reordered.end());
     const Trial after = run_trial(reordered);
     if (after.death || grade_in(after, reordered, 0) < order_[at]->alone) return false;
@@ -227,30 +246,32 @@ class Planner {
     return true;
   }
 
-  // The withheld come last: one may yet be loaded, if its rival cannot be.
+  // Those that were taken out come last: any of them may yet be loaded.
   void put_in_load_order() {
     std::vector<DriverPlan> ordered;
     for (const DriverState* state : order_) {
-      if (!state->planned->withheld) ordered.push_back(*state->planned);
+      if (!state->is_out) ordered.push_back(*state->planned);
     }
-    for (const auto& planned : driver_plans_) {
-      if (planned.withheld) ordered.push_back(planned);
+    for (const auto& state : states_) {
+      if (state.is_out) ordered.push_back(*state.planned);
     }
-    driver_plans_ = std::move(ordered);
+    drivers_ = std::move(ordered);
   }
 
   ChildRunner& runner_;
   const Inputs& inputs_;
-  std::vector<DriverPlan>& driver_plans_;
+  std::vector<DriverPlan>& drivers_;
   LibraryRepair repair_{runner_, inputs_.host};
   std::vector<DriverState> states_;
-  LoadOrder order_;  // the drivers still to be loaded, in order
+  std::string latest_requests_;
+  Trial latest_;
+  LoadOrder order_;  // the drivers still to be loaded
 };
 
 }  // namespace
 
-void rehearse(ChildRunner& runner, const Inputs& inputs, std::vector<DriverPlan>& driver_plans) {
-  Planner(runner, inputs, driver_plans).run();
+void rehearse(ChildRunner& runner, const Inputs& inputs, std::vector<DriverPlan>& drivers) {
+  std::make_unique<Planner>(runner, inputs, drivers)->run();
 }
 
 }  // namespace cleat

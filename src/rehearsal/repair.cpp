@@ -62,7 +62,8 @@ class PreloadSearch {
     const Trial ideal =
         runner_.run({planned_.request}, {.with_kernel = true, .folders_first = folders_});
     goal_ = score_of(ideal, 0);
-    if (goal_.grade < Score::Grade::no_device || (ideal.death && ideal.death->hang)) return false;
+    if (goal_.grade < Score::Grade::no_device || (ideal.death && ideal.death->is_hang()))
+      return false;
     classify(ideal.outcomes[0].libraries);
     if (!any_with(Need::certain) && !any_with(Need::doubtful)) return false;
 
@@ -72,7 +73,6 @@ class PreloadSearch {
     const Score baseline = alone == Score::Grade::has_device ? score_with({}) : Score{alone};
     if (goal_ < baseline || (goal_ == baseline && !latent)) return false;
 
-    essential_ = !baseline.has_device() && baseline.grade < goal_.grade;
     if (!choose_preloads()) {
       const auto list = join(folders_, {&os::conventions.list_separator, 1});
       planned_.result.notes.push_back(cause::needs_library_path{list});
@@ -173,7 +173,7 @@ class PreloadSearch {
         add_with_dependencies(other, visited, list);
       }
     }
-    list.push_back({library.path, library.binary.soname, library.rival, essential_});
+    list.push_back({library.path, library.binary.soname, library.rival});
   }
 
   ChildRunner& runner_;
@@ -185,7 +185,6 @@ class PreloadSearch {
   std::vector<OwnLibrary> own_;
   Score goal_;
   bool lacks_symbol_ = false;
-  bool essential_ = false;
 };
 
 }  // namespace

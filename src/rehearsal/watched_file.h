@@ -1,13 +1,9 @@
 // The files that a plan rests on. If one changes, the plan is stale.
 #pragma once
 
-#include <map>
-
-#include "os/files.h"
+#include "rehearsal/plan.h"
 
 namespace cleat {
-
-using LibrariesSeen = std::map<std::string, Strings>;  // as in ChildRunner
 
 struct WatchedFile {
   void fields(auto& each) { each(path, stamp, absent); }
@@ -16,11 +12,32 @@ struct WatchedFile {
   os::FileStamp stamp;
   // For a folder: the libraries that it lacks and that would be taken from it. Other files may
   // come and go there.
-  Strings absent;
+  Strings absent{};
 };
 
-std::vector<WatchedFile> files_to_watch(const LibrariesSeen& libraries,
-                                        const Strings& library_path);
-bool is_unchanged(const WatchedFile& watched_file);
+struct PlanFiles {
+  void fields(auto& each) { each(watched, sought, on_path); }
+
+  std::vector<WatchedFile> watched;
+  Strings sought;   // the names of the drivers' libraries
+  Strings on_path;  // what the program's search path has of them
+};
+
+class FileWatch {
+ public:
+  // Before the rehearsal, so that a change during it makes the plan stale.
+  FileWatch(const std::vector<DriverPlan>& drivers, const Host& host);
+  // After it, with what only the children could tell.
+  PlanFiles with(const LibrariesSeen& seen) const;
+
+ private:
+  const Host& host_;
+  const uint64_t began_ = os::file_clock();
+  std::map<std::string, os::FileStamp> stamps_;
+  std::map<std::string, Strings> names_;  // by driver
+};
+
+Strings files_on_path(const Strings& names, const Strings& folders);
+bool is_unchanged(const WatchedFile& file);
 
 }  // namespace cleat

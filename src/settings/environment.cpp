@@ -1,5 +1,7 @@
 #include "settings/environment.h"
 
+#include <algorithm>
+
 #include "build_config.h"
 #include "os/conventions.h"
 #include "os/files.h"
@@ -54,9 +56,13 @@ Strings Environment::library_path() const {
 
 Strings Environment::steering_entries() const {
   const Strings prefixes = split(build::steering_variables, '\n');
+  // Intel's GPU driver then reads hundreds of keys with no prefix, such as FilterDeviceId.
+  const bool any_key = !get("NEOReadDebugKeys").empty();
   Strings steering;
   for (const auto& entry : entries_) {
-    if (entry.find('=') + 1 == entry.size()) continue;  // empty means unset
+    if (any_key && entry.find_first_of("abcdefghijklmnopqrstuvwxyz") < entry.find('=')) {
+      steering.push_back(entry);
+    }
     for (const std::string_view prefix : prefixes) {
       const bool exception = prefix.front() == '!';
       if (!starts_with_name(entry, prefix.substr(exception ? 1 : 0))) continue;
@@ -66,6 +72,31 @@ Strings Environment::steering_entries() const {
   }
   sort_unique(steering);
   return steering;
+}
+
+Strings Environment::steering_files() const {
+  Strings files = split(build::steering_files, '\n');
+  for (auto& file : files) {
+    if (!file.starts_with('$')) continue;
+    const size_t end = std::min(file.find('/'), file.size());
+    const std::string folder = get(file.substr(1, end - 1));
+    file = folder.empty() ? "" : folder + file.substr(end);
+  }
+  std::erase(files, "");
+  return files;
+}
+
+Strings Environment::lasting_entries() const {
+  const Strings passing =
+      split("_ SHLVL OLDPWD *RANK* SLURM_PROCID SLURM_LOCALID SLURM_TASK_PID PMI_FD PMI_ID", ' ');
+  Strings lasting = entries_;
+  std::erase_if(lasting, [&](const std::string& entry) {
+    return std::any_of(passing.begin(), passing.end(), [&](const std::string& pattern) {
+      return glob_matches(pattern, entry.substr(0, entry.find('=')));
+    });
+  });
+  sort_unique(lasting);
+  return lasting;
 }
 
 }  // namespace cleat

@@ -22,6 +22,10 @@ class Environment {
   Strings library_path() const;
   // The sorted entries that can change what a rehearsal finds (vendors/variables.txt).
   Strings steering_entries() const;
+  // The files that can do the same (vendors/files.txt).
+  Strings steering_files() const;
+  // All the entries, sorted, but for a job's ranks and a shell's bookkeeping.
+  Strings lasting_entries() const;
 
  private:
   Strings entries_;

@@ -4,6 +4,7 @@
 
 #include "os/child.h"
 #include "os/conventions.h"
+#include "settings/host.h"
 
 namespace cleat {
 namespace {
@@ -88,7 +89,10 @@ Settings read_settings(Environment environment, bool privileged, Findings& findi
   Settings settings;
   settings.environment = std::move(environment);
   settings.privileged = privileged;
-  settings.in_child = !settings.environment.get(os::child_variable).empty();
+  settings.below_child = !settings.environment.get(os::child_variable).empty();
+  settings.in_child =
+      os::in_child::is_initialised() ||
+      (settings.below_child && built_as_shared_library && os::in_child::is_helper_program());
   VariableReader read(settings, findings);
   settings.log_level = read_log_level(read);
 

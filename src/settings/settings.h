@@ -22,7 +22,8 @@ struct Settings {
   Environment environment;
   std::vector<Variable> variables;  // those of the loader that are set
   bool privileged = false;
-  bool in_child = false;
+  bool in_child = false;     // or in a copy
+  bool below_child = false;  // a driver started this process from a child
   LogLevel log_level = LogLevel::warn;
 
   // Discovery

@@ -208,6 +208,46 @@ void count_wakings_of_a_waiter() {
   say("woken " + std::to_string(after.ru_nvcsw - before.ru_nvcsw));
 }
 
+// Each of these would leave a line in the file `traces` if it ran, or was written, in a copy.
+void leave_traces() {
+  static const auto trace = [](const char* what) {
+    const int file = open("traces", O_WRONLY | O_CREAT | O_APPEND, 0600);
+    dprintf(file, "%s\n", what);
+    close(file);
+  };
+  static thread_local const struct Tracer {
+    ~Tracer() { trace("thread's destructor"); }
+  } tracer;
+  std::atexit([] { trace("exit handler"); });
+  for (const int number : {SIGSEGV, SIGABRT})
+    on_signal(number, [](int) { trace("signal handler"); });
+  std::fputs("buffer\n", std::fopen("traces", "a"));
+  std::fputs("unflushed words\n", stdout);
+  std::thread([] {}).join();
+}
+
+// A copy may then inherit the dynamic linker in mid-change.
+void start_while_threads_load_libraries() {
+  std::atomic<bool> done = false;
+  const auto churn = [&] {
+    while (!done) dlclose(test_system::open_library(std::getenv("FAKE_LIBRARY")));
+  };
+  std::array threads = {std::thread(churn), std::thread(churn)};
+  platforms();
+  done = true;
+  for (auto& thread : threads) thread.join();
+}
+
+// The leader dies in mid-rehearsal, and its fork lives on.
+void fork_and_die() {
+  std::thread(platforms).detach();
+  sleep_ms(150);
+  if (fork() == 0) {
+    while (access("app", F_OK) == 0) sleep_ms(20);
+  }
+  _exit(0);
+}
+
 void forbid_writing_files() {
   rlimit limit{};
   getrlimit(RLIMIT_FSIZE, &limit);
@@ -248,6 +288,12 @@ Habit habit_named(const std::string& name) {
       {"handles_sigint", {[] { on_signal(SIGINT, [](int) {}); }, {}}},
       {"timer", {start_timer, {}}},
       {"unflushed", {[] { std::fputs("unflushed words\n", stdout); }, {}}},
+      {"traces", {leave_traces, {}}},
+      {"busy_linker", {[] { std::thread([] {}).join(); }, start_while_threads_load_libraries}},
+      {"fork_and_die", {{}, fork_and_die}},
+      {"late_path", {[] { setenv("LD_LIBRARY_PATH", "late", 1); }, {}}},
+      {"no_waitid", {[] { forbid_system_calls({SYS_waitid}); }, {}}},
+      {"no_wait4", {[] { forbid_system_calls({SYS_wait4}); }, {}}},
       {"no_exec",
        {[] {
           forbid_system_calls({SYS_execve, SYS_execveat});

@@ -38,6 +38,22 @@ inline void list_platforms() {
   for (auto* platform : platforms()) say("platform " + name_of(platform));
 }
 
+inline std::string name_of(cl_device_id device) {
+  std::array<char, 512> name{};
+  clGetDeviceInfo(device, CL_DEVICE_NAME, name.size(), name.data(), nullptr);
+  return name.data();
+}
+
+inline void list_devices() {
+  for (auto* platform : platforms()) {
+    cl_uint count = 0;
+    clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count);
+    std::vector<cl_device_id> devices(count);
+    if (count != 0) clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, devices.data(), nullptr);
+    for (auto* device : devices) say("device " + name_of(device));
+  }
+}
+
 // One object of each kind. They are null from the first that could not be made.
 struct Objects {
   explicit Objects(cl_platform_id chosen) : platform(chosen) {

@@ -1,6 +1,7 @@
 // An OpenCL program that does what its arguments say, one command each:
 //
 //   list, kernels         print the platforms; run a kernel on each that has a device
+//   devices               print the devices of every platform
 //   report, check         print the JSON of the two functions of cleat.h
 //   use N                 make one object of each kind on platform N
 //   borrow LOADER         the same on the first platform of another loader
@@ -8,7 +9,7 @@
 //   everything            call every function that reaches drivers, with numbered arguments
 //   name_from FUNCTION    look up one of the fakes' functions, without and with the platform
 //   at_exit COMMAND...    from an atexit handler that was registered before start-up
-//   open PATH             load a library; open_in_thread does so from another thread
+//   open PATH             load a library; open_in_thread from another thread; share for all to use
 //   contexts N KEPT       make N contexts of two types in turn, of which the first KEPT stay
 //   spare_entries         count the entries that clGetPlatformIDs leaves NULL in an array of 4
 //
@@ -102,6 +103,9 @@ class Client {
     if (verb == "open") {
       return say(test_system::open_library(rest) != nullptr ? "opened" : "not opened");
     }
+    if (verb == "devices") return list_devices();
+    if (verb == "share")
+      return say(test_system::open_library_for_all(rest) != nullptr ? "opened" : "not opened");
     if (verb == "open_in_thread") return open_in_thread(rest);
     if (verb == "contexts") return make_contexts(std::stoi(words[1]), std::stoi(words[2]));
     if (verb == "spare_entries") return count_spare_entries();

@@ -14,7 +14,7 @@ const struct Lifetime {
     client::prove_cleat();
     client::say("constructor saw " + std::to_string(client::platforms().size()));
   }
-  ~Lifetime() { client::say("destructor saw " + client::name_of(nullptr)); }
+  ~Lifetime() { client::say("destructor saw " + client::name_of(cl_platform_id{})); }
 } lifetime;
 
 }  // namespace

@@ -1,6 +1,7 @@
 // The little that fakes and clients need from the operating system.
 #pragma once
 
+#include <array>
 #include <cstdio>
 #include <cstdlib>
 #include <string>
@@ -11,6 +12,7 @@
 #else
 #include <dlfcn.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 #include <unwind.h>
 #define TEST_EXPORT extern "C" __attribute__((visibility("default")))
@@ -49,6 +51,8 @@ inline void* find_symbol(void* library, const char* name) {
 inline void* loader_library() { return GetModuleHandleW(L"OpenCL.dll"); }
 inline void sleep_ms(int milliseconds) { Sleep(static_cast<DWORD>(milliseconds)); }
 inline void set_variable(const std::string& name) { _putenv((name + "=1").c_str()); }
+inline std::string process_name() { return {}; }
+inline void* open_library_for_all(const std::string& path) { return open_library(path); }
 inline void throw_foreign_exception() {
   RaiseException(0xE06D7363, EXCEPTION_NONCONTINUABLE, 0, nullptr);
 }
@@ -77,6 +81,14 @@ inline void* find_symbol(void* library, const char* name) { return dlsym(library
 inline void* loader_library() { return RTLD_DEFAULT; }
 inline void sleep_ms(int milliseconds) { usleep(static_cast<useconds_t>(milliseconds) * 1000); }
 inline void set_variable(const std::string& name) { setenv(name.c_str(), "1", 1); }
+inline std::string process_name() {
+  std::array<char, 17> name{};
+  prctl(PR_GET_NAME, name.data());
+  return name.data();
+}
+inline void* open_library_for_all(const std::string& path) {
+  return dlopen(path.c_str(), RTLD_LAZY | RTLD_GLOBAL);
+}
 inline void throw_foreign_exception() {
   static _Unwind_Exception exception{};
   _Unwind_RaiseException(&exception);
@@ -92,6 +104,12 @@ inline char* memory_before_a_gap() {
 }
 
 #endif
+
+// AddressSanitizer cannot see a fake's own C++ runtime unwind the stack, and must be told.
+inline void prepare_to_throw() {
+  if (void* tell = find_symbol(loader_library(), "__asan_handle_no_return"))
+    reinterpret_cast<void (*)()>(tell)();
+}
 
 template <class Pointer>
 Pointer loader_function(const char* name) {

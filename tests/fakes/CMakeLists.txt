@@ -43,6 +43,8 @@ if(CLEAT_ONLY_TEST_CLIENTS)
 endif()
 
 add_helper(helper_useless HELPER_VALUE=0)
+add_helper(helper_with_executable_stack HELPER_VALUE=1)
+target_link_options(helper_with_executable_stack PRIVATE LINKER:-z,execstack)
 add_helper(helper_crashing HELPER_VALUE=-1)
 add_helper(helper_without_data HELPER_VALUE=2 HELPER_LACKS_DATA)
 add_helper(helper_without_in_build HELPER_VALUE=2 HELPER_LACKS_IN_BUILD)

@@ -47,12 +47,15 @@ class Config {
   void journal(const std::string& event) const {
     if (has("no_journal")) return;
     if (FILE* file = test_system::open_file(path_ + "-log", "ab")) {
-      std::fprintf(file, "%s %s\n", in_child() ? "child" : "app", event.c_str());
+      std::fprintf(file, "%s %s\n", process(), event.c_str());
       std::fclose(file);
     }
   }
 
-  static bool in_child() { return std::getenv("CLEAT_REHEARSAL_CHILD") != nullptr; }
+  static const char* process() {
+    if (test_system::process_name() == "cleat-copy") return "copy";
+    return std::getenv("CLEAT_REHEARSAL_CHILD") != nullptr ? "child" : "app";
+  }
 
  private:
   static constexpr char anchor = 0;

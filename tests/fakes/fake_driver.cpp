@@ -12,6 +12,7 @@
 //   journal_calls, chatter, mark, wrong_result, build_error, out_of_order, sub_devices, idle
 #include <algorithm>
 #include <array>
+#include <deque>
 
 #include "fakes/faults.h"
 #include "fakes/objects.h"
@@ -35,8 +36,15 @@ struct Platform {
   std::vector<Object> devices;
 };
 
+// A context with a table of its own. A released one is used again, as malloc would have it.
+struct OwnContext {
+  Object object;
+  cleat::Slots table;
+};
+
 struct State {
   std::vector<Platform> platforms;
+  std::deque<OwnContext> contexts;
   std::array<cl_uint, 64> buffer{};
   bool journals_calls = config().has("journal_calls");
   bool computes = !config().has("idle");
@@ -240,11 +248,6 @@ cl_int CL_API_CALL not_a_slot() {
 
 cl_int CL_API_CALL finish_for_this_type(cl_command_queue /*queue*/) { return 77; }
 
-// A context with a table of its own. A released one is used again, as malloc would have it.
-struct OwnContext {
-  Object object;
-  cleat::Slots table;
-};
 OwnContext* released_context = nullptr;
 
 template <cl_int Answer>
@@ -263,7 +266,7 @@ cl_context CL_API_CALL create_own_context(const cl_context_properties* /*propert
                                           cleat::ContextErrorCallback /*notify*/,
                                           void* /*user_data*/, cl_int* /*error*/) {
   OwnContext* context = std::exchange(released_context, nullptr);
-  if (context == nullptr) context = new OwnContext;
+  if (context == nullptr) context = &state->contexts.emplace_back();
   *context = {{context->table.data()}, every_function()};
   const bool cpu = type == CL_DEVICE_TYPE_CPU;
   context->table[slot::clRetainContext] =
@@ -366,6 +369,7 @@ cl_int CL_API_CALL platform_ids(cl_uint capacity, cl_platform_id* platforms, cl_
   if (helper == 0) return CL_PLATFORM_NOT_FOUND_KHR;
 #endif
   if (config().has("error")) return config().number("error");
+  if (!lock_file.take()) return CL_PLATFORM_NOT_FOUND_KHR;
   std::vector<cl_platform_id> all(config().has("null_platform") ? 1 : 0);
   for (size_t index = 0; index < state->platforms.size(); ++index) {
     all.push_back(object_in<cl_platform_id>(index));

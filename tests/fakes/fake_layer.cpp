@@ -32,7 +32,10 @@ cl_int initialise(const std::string& how, cl_uint offered, void* const* target, 
   config().journal(how + " " + std::to_string(offered));
   if (config().has("error")) return config().number("error");
   if (config().has("reenter")) fake::call_the_loader();
-  if (config().has("throws")) throw 42;
+  if (config().has("throws")) {
+    test_system::prepare_to_throw();
+    throw 42;
+  }
   below = reinterpret_cast<const cleat::Slots*>(target);
   if (config().has("copies")) own = *below;
   own[slot::clGetPlatformIDs] = cleat::address_of(get_platform_ids);

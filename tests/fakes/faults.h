@@ -6,7 +6,15 @@
 //                               does), reenter, reenter_in_thread, or empty (no device from then
 //                               on)
 //   fault_after=MARK            only once a driver with mark=MARK has loaded into the process
+//                               on Linux also close_descriptors, garble (Cleat's records),
+//                               need_executable_stack, daemon (runs `command`), flush (and abort)
 //   fault_once=1                only the first time ever
+//   fault_where=PROCESS...      only in a child, a copy or the app
+//   fault_if=NAME, fault_if_empty=NAME   only if that variable is set, or set and empty
+//   fault_unless_symbol=NAME    only if the process lacks it (Linux, as are the next two)
+//   fault_unless_files=N        only if it may open fewer
+//   fault_unless_ignored=SIGNAL
+//   lock_file=1                 offers no platform if its lock file exists, and removes it at exit
 #pragma once
 
 #include <pthread.h>
@@ -23,8 +31,49 @@ namespace fake {
 
 inline bool lost_its_devices = false;
 
+inline bool circumstances_allow_fault() {
+  const auto variable = [](const char* key) { return std::getenv(config().text(key).c_str()); };
+  if (config().has("fault_where") && !config().lists("fault_where", Config::process()))
+    return false;
+  if (config().has("fault_if")) return variable("fault_if") != nullptr;
+  if (config().has("fault_if_empty")) {
+    return variable("fault_if_empty") != nullptr && *variable("fault_if_empty") == '\0';
+  }
+#ifndef _WIN32
+  if (config().has("fault_unless_symbol")) {
+    return dlsym(RTLD_DEFAULT, config().text("fault_unless_symbol").c_str()) == nullptr;
+  }
+  if (rlimit limit{}; config().has("fault_unless_files") && getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+    return limit.rlim_cur < static_cast<rlim_t>(config().number("fault_unless_files"));
+  }
+  if (struct sigaction action{};
+      sigaction(config().number("fault_unless_ignored"), nullptr, &action) == 0) {
+    return action.sa_handler != SIG_IGN;
+  }
+#endif
+  return true;
+}
+
+class LockFile {
+ public:
+  bool take() {
+    if (mine_ || !config().has("lock_file")) return true;
+    FILE* earlier = test_system::open_file(path(), "rb");
+    std::fclose(earlier != nullptr ? earlier : test_system::open_file(path(), "wb"));
+    return mine_ = earlier == nullptr;
+  }
+  ~LockFile() {
+    if (mine_) std::remove(path().c_str());
+  }
+
+ private:
+  static std::string path() { return config().path() + "-lock"; }
+  bool mine_ = false;
+};
+inline LockFile lock_file;
+
 inline bool fault_is_due(const std::string& step) {
-  if (config().text("fault_in") != step) return false;
+  if (config().text("fault_in") != step || !circumstances_allow_fault()) return false;
   if (config().has("fault_after") &&
       std::getenv(("FAKE_MARK_" + config().text("fault_after")).c_str()) == nullptr) {
     return false;
@@ -53,17 +102,19 @@ inline void reach(const std::string& step) {
   if (!fault_is_due(step)) return;
   const std::string kind = config().text("fault");
   if (config().has("last_words")) std::fprintf(stderr, "%s\n", config().text("last_words").c_str());
+  test_system::sleep_ms(config().number("delay_ms"));  // which is all that `slow` does
   // The address is read at run time, so that no compiler or checker takes the fault away.
   if (kind == "segfault") {
     *reinterpret_cast<volatile int*>(static_cast<intptr_t>(config().number("address", 8))) = 0;
   }
   if (kind == "abort") std::abort();
   if (kind == "exit") std::exit(0);
+  if (kind.starts_with("throw")) test_system::prepare_to_throw();
   if (kind == "throw") throw std::runtime_error("a driver's exception");
   if (kind == "throw_int") throw 42;
   if (kind == "throw_bad_alloc") throw std::bad_alloc();
   if (kind == "throw_foreign") test_system::throw_foreign_exception();
-  if (kind == "slow") test_system::sleep_ms(config().number("delay_ms"));
+  if (kind == "flush" && std::fflush(nullptr) == 0) std::abort();
   if (kind == "empty") lost_its_devices = true;
   if (kind == "reenter") call_the_loader();
   if (kind == "reenter_in_thread") call_the_loader_from_a_thread();
@@ -76,6 +127,15 @@ inline void reach(const std::string& step) {
 #ifndef _WIN32
   if (kind == "kill") std::raise(SIGKILL);
   if (kind == "stop") std::raise(SIGSTOP);
+  for (int descriptor = 3; descriptor < 200; ++descriptor) {
+    if (kind == "close_descriptors") close(descriptor);
+    if (kind == "garble" && descriptor >= 100) dprintf(descriptor, "1:?");
+  }
+  if (kind == "daemon" && std::system(config().text("command").c_str()) != 0) std::abort();
+  if (kind == "need_executable_stack") {
+    const std::string check = "grep -q 'rwxp.*stack' /proc/" + std::to_string(getpid()) + "/maps";
+    if (std::system(check.c_str()) != 0) std::abort();
+  }
   if (kind == "dump_core") {
     rlimit limit{};
     getrlimit(RLIMIT_CORE, &limit);

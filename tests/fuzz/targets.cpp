@@ -8,7 +8,7 @@
 #include "linker/binary.h"
 #include "messages/escape.h"
 #include "messages/wording.h"
-#include "rehearsal/cache.h"
+#include "rehearsal/plan_store.h"
 #include "rehearsal/score.h"
 
 namespace cleat::fuzz {
@@ -66,24 +66,23 @@ Strings rules_seeds(const std::string& /*samples*/, const std::string& source) {
           contents_of(source + "/vendors/deny-list.rules.example")};
 }
 
-// The input is the body: no fuzzer would get past the checksum.
+// The input is the body of a file: no fuzzer would get past the checksum.
 void run_cache(std::string_view bytes) {
-  parse_stored_plan(bytes);
-  const auto stored = parse_stored_plan(digest(bytes).append(bytes));
-  if (!stored) return;
-  for (const auto& planned : stored->drivers) require_printable(planned.withheld);
-  const std::string again = write_stored_plan(*stored);
-  const auto reread = parse_stored_plan(again);
-  require(reread && write_stored_plan(*reread) == again);
+  StoredPlan stored;
+  if (!decode(bytes, stored)) return;
+  for (const auto& planned : stored.drivers) require_printable(planned.withheld);
+  const std::string again = encode(stored);
+  require(decode(again, stored) && encode(stored) == again);
 }
 
 Strings cache_seeds(const std::string& /*samples*/, const std::string& /*source*/) {
   DriverPlan planned;
-  planned.request = {"a.icd", "/lib/a.so", "a.so", {{"/lib/b.so", "b.so", "/c/b.so", true}}};
+  planned.request = {"a.icd", "/lib/a.so", "a.so", {{"/lib/b.so", "b.so", "/c/b.so"}}};
   planned.withheld =
       cause::crashed{.call = "clGetDeviceIDs", .words = "words", .signal = "SIGSEGV"};
   planned.result.platforms = sample_platforms();
-  return {encode(StoredPlan{"key", "max", {{"/lib", {}, {"c.so"}}}, {planned, planned}})};
+  return {
+      encode(StoredPlan{1, {{{"/lib", {}, {"c.so"}}}, {"c.so"}, {"/c/c.so"}}, {planned, planned}})};
 }
 
 void run_records(std::string_view bytes) {

@@ -32,6 +32,7 @@ struct Fake {
   Strings did_in_app() const { return journal("app "); }
   Strings did_in_children() const { return journal("child "); }
   size_t rehearsals() const;
+  size_t copies() const { return journal("copy constructor").size(); }
   // The API calls in the application since the client's last `use`.
   Strings calls() const;
   Strings journal(const std::string& prefix) const;
@@ -94,6 +95,11 @@ class Machine {
   const fs::path cache = root / "cache";
   Variables variables;
 };
+
+// What an exception skips on its way out of a fake cannot be freed.
+inline void allow_fakes_to_throw(Machine& machine) {
+  machine.set("ASAN_OPTIONS", "detect_leaks=0");
+}
 
 Story expect_cleat_answered(const Finished& finished);
 

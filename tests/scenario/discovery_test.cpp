@@ -144,6 +144,7 @@ TEST(Discovery, OnlyTheFirst1024EntriesAreRead) {
   const auto story = machine.run({"list", "report"});
   EXPECT_THAT(story.platforms(), ElementsAre("a"));
   EXPECT_THAT(story.driver("y.icd", "reason"), HasSubstr("leaves out 2"));
+  EXPECT_THAT(lines_of(story.log), ElementsAre(HasSubstr("only the first 1024 entries")));
 }
 
 TEST(Discovery, DuplicatesMergeByFileAndNeverByName) {

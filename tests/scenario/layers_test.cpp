@@ -58,6 +58,7 @@ TEST(Layers, SlotsPastAShortTableComeFromBelow) {
 
 TEST(Layers, BadOnesAreSkippedWithTheReason) {
   Machine machine;
+  allow_fakes_to_throw(machine);
   machine.install("good");
   machine.set_paths("OPENCL_LAYERS",
                     {machine.place("future", {"api_version=200"}, "fake_layer").library,

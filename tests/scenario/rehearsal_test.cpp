@@ -40,8 +40,10 @@ TEST_P(BadDriver, IsWithheldAndItsNeighboursWorkColdAndWarm) {
                                   HasSubstr(kind == "throw" ? "" : "last words: going down"))));
     EXPECT_THAT(bad.did_in_app(), IsEmpty());
   }
+  // The proof of a hang is kept. Windows makes it in a child, at the first warm start.
   if (kind == "hang") {
-    EXPECT_EQ(bad.rehearsals(), 1);
+    machine.run({"list"});
+    EXPECT_EQ(bad.rehearsals() + bad.copies(), 2);
   }
 }
 
@@ -61,6 +63,7 @@ TEST_P(UnrehearsedException, CostsItsDriverAloneAtEveryStep) {
   machine.install("good");
   machine.set("CLEAT_PROBE", "off");
   machine.set("CLEAT_QUIET", "1");
+  allow_fakes_to_throw(machine);
   machine.set("OCL_ICD_PLATFORM_SORT", "devices");
   const auto counted = machine.run({"list", "report"});
   EXPECT_THAT(counted.platforms(), ElementsAre("bad-device_info", "good"));
@@ -73,6 +76,23 @@ TEST_P(UnrehearsedException, CostsItsDriverAloneAtEveryStep) {
 INSTANTIATE_TEST_SUITE_P(Rehearsal, UnrehearsedException,
                          Values("throw", "throw_int", "throw_bad_alloc", "throw_foreign"),
                          [](const auto& test) { return test.param; });
+
+TEST(Rehearsal, ADriverRemovesItsLockFileInTheChild) {
+  Machine machine;
+  machine.install("locking", {"lock_file=1"});
+  EXPECT_THAT(machine.run({"kernels"}).computed(), ElementsAre("locking"));
+}
+
+TEST(Rehearsal, ADriverWithTooManyDevicesIsRefusedAndOneAtTheLimitIsNot) {
+  Machine machine;
+  machine.install("greedy", {"platforms=3", "cpus=1366", "no_journal=1"});
+  machine.install("large", {"cpus=4096", "no_journal=1"});
+  const auto story = machine.run({"list", "report"});
+  EXPECT_THAT(story.platforms(), ElementsAre("large"));
+  EXPECT_THAT(story.lines(), Contains("devices 4096"));
+  EXPECT_THAT(lines_of(story.log),
+              ElementsAre(HasSubstr("claims 4098 devices, and the limit is 4096")));
+}
 
 TEST(Rehearsal, TheWarningNamesHowTheDriverEnded) {
   Machine machine;
@@ -221,24 +241,26 @@ void age(const fs::path& file, std::chrono::seconds by) {
   fs::last_write_time(file, fs::last_write_time(file) - by);
 }
 
-TEST(Cache, BadNewsExpires) {
+TEST(Cache, BadNewsExpiresSoonerThanGood) {
   const std::vector<std::pair<Options, std::chrono::seconds>> cases = {
       {fault("hang", "platform_ids"), 5min},
       {fault("abort", "platform_ids"), 1h},
-      {{"cpus=0"}, 1h}};
+      {{"cpus=0"}, 1h},
+      {{"device=denied"}, 1h},
+      {{}, 24h}};
   for (const auto& [options, lifetime] : cases) {
     Machine machine;
     machine.set("CLEAT_PROBE_TIMEOUT_MS", short_timeout_ms);
-    machine.set("CLEAT_SKIP_EMPTY", "1");
+    write_file(machine.vendors / "site.rules", "deny device=denied reason=no");
     const auto driver = machine.install("recovering", options);
     machine.run({"list"});
     driver.configure({});
     age(machine.cached_plan(), lifetime - 1min);
-    EXPECT_THAT(machine.run({"list"}).platforms(), IsEmpty());
-    age(machine.cached_plan(), 1min + 2s);
-    EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("recovering"));
-    age(machine.cached_plan(), 1000h);
     EXPECT_EQ(machine.run({"report"}).json("/loader/rehearsal"), "cached");
+    age(machine.cached_plan(), 1min + 2s);
+    const auto story = machine.run({"list", "report"});
+    EXPECT_EQ(story.json("/loader/rehearsal"), "fresh");
+    EXPECT_THAT(story.platforms(), ElementsAre("recovering"));
   }
 }
 
@@ -263,9 +285,17 @@ TEST(Cache, OnlyVariablesThatSteerDriversMakeItCold) {
   for (const char* name : {"OMPI_COMM_WORLD_RANK", "PWD", "CLEAT_QUIET"}) {
     EXPECT_EQ(origin_with(name, "1"), "cached") << name;
   }
-  EXPECT_EQ(origin_with("POCL_DEVICES", ""), "cached");
-  for (const char* name : {"CUDA_VISIBLE_DEVICES", "RUSTICL_ENABLE", "CLEAT_STRICT"}) {
+  EXPECT_EQ(origin_with("CLEAT_STRICT", ""), "cached");
+  EXPECT_EQ(origin_with("POCL_DEVICES", ""), "fresh");
+  EXPECT_EQ(origin_with("EnableLocalMemory", "1"), "cached");
+  for (const char* name :
+       {"CUDA_VISIBLE_DEVICES", "RUSTICL_ENABLE", "CLEAT_STRICT", "ZEX_NUMBER_OF_CCS",
+        "EMCONFIG_PATH", "NEOReadDebugKeys", "CreateMultipleSubDevices"}) {
     EXPECT_EQ(origin_with(name, "1"), "fresh") << name;
+  }
+  for (const char* file : {"igdrcl.config", "clvk.conf", "1/emconfig.json"}) {
+    write_file(machine.root / file, "");
+    EXPECT_EQ(origin_with("PWD", "1"), "fresh") << file;
   }
 }
 
@@ -308,18 +338,23 @@ TEST(Cache, WithNoWritableFolderEveryStartRehearses) {
   EXPECT_THAT(machine.run({"kernels"}).computed(), ElementsAre("good"));
 }
 
-TEST(Cache, ItsSizeIsBounded) {
+TEST(Cache, ItsSizeIsBoundedAndThePlansInUseStay) {
   Machine machine;
   machine.install("good");
   machine.run({"list"});
+  const fs::path in_use = machine.cached_plan();
   for (int index = 0; index < 300; ++index) {
-    write_file(machine.cache / ("cleat-plan-" + std::to_string(index)), "old");
+    write_file(
+        machine.cache / ("cleat-plan-" + std::to_string(index) + (index % 2 == 0 ? ".lock" : "")),
+        "old");
   }
   write_file(machine.cache / "someone else's", "kept");
+  machine.run({"list"});
   machine.set("POCL_DEVICES", "cpu");
   machine.run({"list"});
   EXPECT_LE(std::distance(fs::directory_iterator(machine.cache), {}), 131);
   EXPECT_TRUE(fs::exists(machine.cache / "someone else's"));
+  EXPECT_TRUE(fs::exists(in_use));
 }
 
 }  // namespace

@@ -126,11 +126,12 @@ TEST(Check, ItRenewsTheCache) {
   const auto driver = machine.install("recovering", fault("abort", "platform_ids"));
   machine.run({"list"});
   driver.configure({});
-  EXPECT_THAT(machine.run({"list"}).platforms(), IsEmpty());
   machine.run({"check"});
+  const size_t trials = driver.rehearsals() + driver.copies();
   const auto story = machine.run({"list", "report"});
   EXPECT_THAT(story.platforms(), ElementsAre("recovering"));
   EXPECT_EQ(story.json("/loader/rehearsal"), "cached");
+  EXPECT_EQ(driver.rehearsals() + driver.copies(), trials);
 }
 
 TEST(Check, WithoutChildrenTheDevicesAreUnknown) {

@@ -6,26 +6,34 @@
 namespace cleat {
 namespace {
 
-Cause decision(const Finding& withheld, const Situation& situation, bool rehearsed = true) {
+Cause decision(const Finding& withheld, const Situation& situation, bool rehearsed = true,
+               Ground ground = Ground::settled, const Finding& failure = {}) {
   DriverPlan planned;
   planned.rehearsed = rehearsed;
   planned.withheld = withheld;
+  planned.ground = ground;
+  planned.result.failure = failure;
   return reason_to_withhold(planned, situation).cause;
 }
 
-TEST(Admission, ADeathWithholdsUnlessTheDriverIsMappedAlready) {
-  const Finding death = cause::vanished{.call = "", .words = ""};
-  EXPECT_EQ(decision(death, {}), Cause::vanished);
-  EXPECT_EQ(decision(death, {.is_mapped = true}), Cause::none);
+TEST(Admission, ADeathThatWasUpheldAndADenialWithhold) {
+  EXPECT_EQ(decision(cause::vanished{.call = "", .words = ""}, {}), Cause::vanished);
+  EXPECT_EQ(decision(cause::denied{.reason = "", .place = ""}, {}), Cause::denied);
 }
 
-TEST(Admission, ADenialAlwaysHolds) {
-  EXPECT_EQ(decision(cause::denied{.reason = "", .place = ""}, {.is_mapped = true}), Cause::denied);
+TEST(Admission, ASharedNameIsHarmlessWithoutItsWinner) {
+  EXPECT_EQ(decision(cause::clash{"other"}, {.rival_opened = true}, true, Ground::shared_name),
+            Cause::clash);
+  EXPECT_EQ(decision(cause::clash{"other"}, {}, true, Ground::shared_name), Cause::none);
 }
 
-TEST(Admission, AClashIsVoidWithoutItsWinner) {
-  EXPECT_EQ(decision(cause::clash{"other"}, {.rival_opened = true}), Cause::clash);
-  EXPECT_EQ(decision(cause::clash{"other"}, {}), Cause::none);
+TEST(Admission, AnErrorNeverWithholdsAndOnlyADriverThatWasAskedIsSkippedAsEmpty) {
+  const Finding error = cause::driver_error{.call = "", .code = ""};
+  EXPECT_EQ(decision({}, {.strict = true}, true, Ground::settled, error), Cause::none);
+  EXPECT_EQ(decision({}, {.skip_empty = true}, true, Ground::settled, error),
+            Cause::no_device_not_loaded);
+  EXPECT_EQ(decision({}, {.skip_empty = true}, true, Ground::settled, cause::open_failed{""}),
+            Cause::none);
 }
 
 TEST(Admission, WhatWasNotRehearsedLoadsUnlessStrictOrInstalledTwice) {

@@ -66,6 +66,19 @@ TEST_F(Planning, OfTwoThatDieTogetherTheFirstWithADeviceIsKept) {
   EXPECT_THAT(plan(), ElementsAre("b", "c", "a clash", "d clash"));
 }
 
+TEST_F(Planning, AnErrorOrAnEmptyListIsNoClash) {
+  add("a", after("b", Fate::empty));
+  add("b", after("a", Fate::error));
+  EXPECT_THAT(plan(), ElementsAre("a", "b"));
+}
+
+TEST_F(Planning, ManyDeathsCostLoadsInProportion) {
+  for (int index = 0; index < 80; ++index)
+    add(decimal(index), always(index % 2 == 0 ? Fate::cpu : Fate::crash));
+  EXPECT_THAT(plan(), testing::Contains(testing::EndsWith("crashed")).Times(40));
+  EXPECT_EQ(runner.loads, 160);
+}
+
 TEST_F(Planning, StrictModeMovesNothing) {
   inputs.settings.strict = true;
   add("a", always(Fate::cpu));

@@ -20,7 +20,9 @@ inline Behaviour after(const std::string& other, Fate fate, Fate otherwise = Fat
 }
 
 struct ScriptedRunner : ChildRunner {
-  Trial run(const std::vector<LoadRequest>& drivers, const TrialOptions& /*options*/) override {
+  Trial run(const std::vector<LoadRequest>& drivers, const TrialOptions& options) override {
+    if (options.in_copy && !can_copy) return {std::vector<Outcome>(drivers.size()), {}, {}};
+    in_copy = options.in_copy;
     Trial trial{std::vector<Outcome>(drivers.size()), {}, {}};
     if (trials++ >= most_trials) unavailable = cause::no_child{"refused"};
     Strings earlier;
@@ -34,9 +36,9 @@ struct ScriptedRunner : ChildRunner {
   static void act(Fate fate, Trial& trial, size_t at) {
     if (fate == Fate::crash) {
       trial.death = {
-          at, {}, false, cause::crashed{.call = "call", .words = "", .signal = "SIGSEGV"}};
+          at, {}, cause::crashed{.call = "call", .words = "", .signal = "SIGSEGV"}, "call"};
     } else if (fate == Fate::hang) {
-      trial.death = {at, {}, true, cause::hung{.call = "call", .words = "", .milliseconds = "1"}};
+      trial.death = {at, {}, cause::hung{.call = "call", .words = "", .milliseconds = "1"}, "call"};
     } else {
       trial.outcomes[at] = outcome_of(fate);
     }
@@ -57,6 +59,8 @@ struct ScriptedRunner : ChildRunner {
   }
 
   std::map<std::string, Behaviour> behaviours;
+  bool can_copy = true;
+  bool in_copy = false;  // of the latest trial
   size_t trials = 0;
   size_t loads = 0;
   size_t most_trials = SIZE_MAX;

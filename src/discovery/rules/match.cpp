@@ -79,6 +79,15 @@ Finding first_match(const Rules& rules, const std::string& library, const Platfo
 
 }  // namespace
 
+bool rules_ask_drivers(const Rules& rules) {
+  for (const auto& rule : rules) {
+    for (const auto& condition : rule.conditions) {
+      if (condition.field != Field::library) return true;
+    }
+  }
+  return false;
+}
+
 Finding denial_by_name(const Rules& rules, const std::string& library) {
   for (const auto& rule : rules) {
     bool possible = true;

@@ -32,6 +32,8 @@ using Rules = std::vector<Rule>;
 Rules parse_rules(std::string_view bytes, std::string_view file, Findings& findings);
 Rules read_rules(const Strings& files, Findings& findings);
 
+// Whether any rule needs more than a library's name.
+bool rules_ask_drivers(const Rules& rules);
 // The denial that follows from the library's name alone, whatever its devices turn out to be.
 Finding denial_by_name(const Rules& rules, const std::string& library);
 // A driver is denied if any one of its devices is, since the loader cannot hide a single device.

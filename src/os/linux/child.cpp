@@ -1,17 +1,21 @@
-// The parent's side of the helper process: `ld.so libOpenCL.so.1 REQUEST...`.
+// The parent's side of a child, `ld.so libOpenCL.so.1 REQUEST...`, and of a copy.
 #include "os/child.h"
 
 #include <link.h>
 #include <poll.h>
 #include <spawn.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <csignal>
 
+#include "os/files.h"
 #include "os/linux/child_protocol.h"
 #include "os/linux/descriptor.h"
 #include "os/modules.h"
+#include "os/path.h"
 #include "os/process.h"
 
 namespace cleat::os {
@@ -31,7 +35,28 @@ std::vector<char*> pointers_to(Strings& strings) {
   return pointers;
 }
 
-// Returns an error number. The child gets its own process group and default signal state.
+bool stack_is_executable() {
+  const auto asks = [](dl_phdr_info* info, size_t, void*) {
+    for (size_t index = 0; index < info->dlpi_phnum; ++index) {
+      const auto& segment = info->dlpi_phdr[index];
+      if (segment.p_type == PT_GNU_STACK && (segment.p_flags & PF_X) != 0) return 1;
+    }
+    return 0;
+  };
+  return dl_iterate_phdr(asks, nullptr) != 0;
+}
+
+// Not a pipe: a daemon that a driver starts goes on writing when nobody reads any more.
+Descriptor new_output_file() {
+  constexpr unsigned close_on_exec = 1;
+  Descriptor file(static_cast<int>(syscall(SYS_memfd_create, "cleat-output", close_on_exec)),
+                  inherited_channel + 1);
+  if (!file) return Descriptor(open("/dev/null", O_WRONLY | O_CLOEXEC), inherited_channel + 1);
+  fcntl(file.get(), F_SETFL, O_APPEND);
+  return file;
+}
+
+// Returns an error number. The child gets its own process group, and no blocked signal.
 int spawn(pid_t& pid, Strings arguments, Strings environment, int records, int output) {
   const auto argv = pointers_to(arguments);
   const auto envp = pointers_to(environment);
@@ -45,39 +70,35 @@ int spawn(pid_t& pid, Strings arguments, Strings environment, int records, int o
   sigset_t signals;
   sigemptyset(&signals);
   posix_spawnattr_setsigmask(&attributes, &signals);
-  // Not sigfillset: old glibc gives up at the first signal that it cannot reset.
-  for (int number = 1; number < 32; ++number) {
-    if (number != SIGKILL && number != SIGSTOP) sigaddset(&signals, number);
-  }
-  posix_spawnattr_setsigdefault(&attributes, &signals);
   // USEVFORK keeps glibc before 2.24 from running the application's fork handlers.
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK |
-                                            POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_USEVFORK);
+  posix_spawnattr_setflags(&attributes,
+                           POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_USEVFORK);
   const int error = posix_spawn(&pid, argv[0], &actions, &attributes, argv.data(), envp.data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   return error;
 }
 
-void read_available(const Descriptor& pipe, std::string& into) {
-  into += read_up_to(pipe.get(), size_t{1} << 20);
-}
-
 }  // namespace
 
 struct Child::Handles {
-  // Looks without reaping: while the child is a zombie, its process group cannot be reused.
   State look(Ending& ending) {
-    siginfo_t info{};
-    if (pid == 0 ||
-        waitid(P_PID, static_cast<id_t>(pid), &info, WEXITED | WSTOPPED | WNOHANG | WNOWAIT) != 0) {
-      pid = 0;  // the application reaped it, or ignores SIGCHLD
-      return State::gone;
-    }
-    if (info.si_pid == 0) return State::running;
-    if (info.si_code == CLD_STOPPED || info.si_code == CLD_TRAPPED) return State::suspended;
-    ending = {info.si_code == CLD_EXITED ? Ending::Kind::exit : Ending::Kind::crash,
-              info.si_status};
+    int status = 0;
+    if (pid == 0) return State::gone;
+    const pid_t changed = waitpid(pid, &status, WNOHANG | WUNTRACED | WCONTINUED);
+    // A sandbox may forbid waiting.
+    const bool unknown =
+        changed < 0 && errno != ECHILD &&
+        !contains(read_kernel_file(concat({"/proc/", decimal(pid), "/stat"})), ") Z");
+    const bool lives = changed > 0 && (WIFSTOPPED(status) || WIFCONTINUED(status));
+    if (lives) stopped = WIFSTOPPED(status);
+    if (changed == 0 || unknown || lives) return stopped ? State::suspended : State::running;
+    pid = 0;  // and if it was not reaped here, the application did so, or ignores SIGCHLD
+    if (changed < 0) return State::gone;
+    ending = WIFEXITED(status) ? Ending{Ending::Kind::exit, WEXITSTATUS(status)}
+                               : Ending{Ending::Kind::crash, WTERMSIG(status)};
+    if (ending.kind == Ending::Kind::exit && ending.code == cut_off_status)
+      ending.kind = Ending::Kind::cut_off;
     return State::gone;
   }
 
@@ -85,69 +106,126 @@ struct Child::Handles {
     if (pid != 0) kill(whole_group ? -pid : pid, number);
   }
 
+  void read_records(std::string& into) const {
+    if (ring == nullptr) {
+      into += read_up_to(records.get(), size_t{1} << 20);
+      return;
+    }
+    uint32_t at = ring->read;
+    // The copy may have written anything there.
+    for (size_t left = std::min<size_t>(ring->written - at, ring->bytes.size()); left > 0; --left) {
+      into += ring->bytes[at++ % ring->bytes.size()];
+    }
+    ring->read = at;
+  }
+
+  // Of a flood, only the end is read, and what has been read is given back to the system.
+  void read_output(std::string& into) {
+    const off_t end = lseek(output.get(), 0, SEEK_END);
+    if (end <= output_read) return;
+    output_read = std::max<off_t>(output_read, end - (off_t{4} << 20));
+    std::string bytes(static_cast<size_t>(end - output_read), '\0');
+    if (pread(output.get(), bytes.data(), bytes.size(), output_read) > 0) into += bytes;
+    output_read = end;
+    fallocate(output.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, end);
+  }
+
   pid_t pid = 0;
+  bool stopped = false;
   Descriptor records;
-  Descriptor output;
+  bool records_closed = false;
+  RecordRing* ring = nullptr;
+  Descriptor output = new_output_file();
+  off_t output_read = 0;
 };
 
 Child::Child(const std::string& library, const std::string& request, const Strings& environment,
              const Strings& library_folders)
     : handles_(std::make_unique<Handles>()) {
   Pipe records;
-  Pipe output;
-  if (!records || !output) {
-    error_ = error_text(errno);
+  // /proc/self, as in the name of a library in memory, would be another process in the child.
+  const std::string file = path_in(real_path(folder_of(library)), file_name(library));
+  if (!records || !handles_->output || stamp_of(file).kind != FileKind::regular) {
+    error_ = error_text(records && handles_->output ? ENOENT : errno);
     return;
   }
   // The option overrules LD_LIBRARY_PATH, which may have changed since this process began.
-  Strings arguments = {dynamic_linker_path(), "--library-path", join(library_folders, ":"),
-                       library};
+  Strings arguments = {dynamic_linker_path(), "--library-path", join(library_folders, ":"), file};
   constexpr size_t longest_argument = size_t{64} << 10;
   for (size_t at = 0; at < request.size(); at += longest_argument) {
     arguments.push_back(request.substr(at, longest_argument));
   }
+  const bool executable = stack_is_executable();
   Strings marked = environment;
-  marked.push_back(concat({child_variable, "=", decimal(getpid())}));
+  marked.push_back(concat({child_variable, "=", decimal(getpid()), " ",
+                           decimal(records.reader.get()), executable ? " 1" : " 0"}));
+  // From 2.41 on, glibc refuses a library that asks for such a stack unless it was told beforehand.
+  if (executable) marked.emplace_back("GLIBC_TUNABLES=glibc.rtld.execstack=2");
   pid_t pid = 0;
-  if (const int error = spawn(pid, arguments, marked, records.writer.get(), output.writer.get())) {
+  if (const int error =
+          spawn(pid, arguments, marked, records.writer.get(), handles_->output.get())) {
     error_ = error_text(error);
     return;
   }
-  *handles_ = {pid, std::move(records.reader), std::move(output.reader)};
+  handles_->pid = pid;
+  handles_->records = std::move(records.reader);
   fcntl(handles_->records.get(), F_SETFL, O_NONBLOCK);
-  fcntl(handles_->output.get(), F_SETFL, O_NONBLOCK);
+}
+
+Child::Child(const std::function<void()>& work) : handles_(std::make_unique<Handles>()) {
+  void* memory =
+      mmap(nullptr, sizeof(RecordRing), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) {
+    error_ = error_text(errno);
+    return;
+  }
+  handles_->ring = static_cast<RecordRing*>(memory);
+  const pid_t parent = getpid();
+  sigset_t every;
+  sigset_t mask;
+  sigfillset(&every);
+  sigdelset(&every, SIGSYS);  // by which a sandbox may answer fork itself
+  pthread_sigmask(SIG_SETMASK, &every, &mask);
+  const pid_t pid = fork();
+  if (pid == 0) {
+    sigdelset(&mask, interrupt_signal);
+    run_copy(work, *handles_->ring, handles_->output.get(), parent, mask);
+  }
+  if (pid < 0) error_ = error_text(errno);
+  pthread_sigmask(SIG_SETMASK, &mask, nullptr);
+  handles_->pid = std::max(pid, 0);
 }
 
 Child::~Child() {
   handles_->look(ending_);
-  handles_->send_signal(SIGKILL, true);
-  handles_->send_signal(SIGKILL, false);  // in case a driver left the group
+  handles_->send_signal(SIGKILL, false);
   // A child on a wedged GPU outlives SIGKILL.
   const int64_t deadline = monotonic_microseconds() + 1'000'000;
   while (handles_->pid != 0 && waitpid(handles_->pid, nullptr, WNOHANG) == 0 &&
          monotonic_microseconds() < deadline) {
     sleep_ms(1);
   }
+  if (handles_->ring != nullptr) munmap(handles_->ring, sizeof(RecordRing));
 }
 
 Child::State Child::wait(int milliseconds, std::string& records, std::string& output) {
   auto& handles = *handles_;
-  std::array<pollfd, 2> pipes = {
-      {{handles.records.get(), POLLIN, 0}, {handles.output.get(), POLLIN, 0}}};
-  // End of file proves nothing, since other processes may hold the pipe; it only hints.
-  poll(pipes.data(), pipes.size(), handles.records ? milliseconds : 1);
+  // End of file proves nothing, since a driver may close the pipe or pass it on; it only hints.
+  const bool hints = handles.records && !handles.records_closed;
+  pollfd pipe{hints ? handles.records.get() : -1, POLLIN, 0};
+  const timespec limit{0, hints ? milliseconds * 1'000'000L : 250'000};
+  ppoll(&pipe, 1, &limit, nullptr);
+  handles.records_closed = handles.records_closed || (pipe.revents & POLLHUP) != 0;
   const State state = handles.look(ending_);
-  read_available(handles.records, records);
-  read_available(handles.output, output);
-  if ((pipes[0].revents & POLLHUP) != 0) handles.records = {};
-  if ((pipes[1].revents & POLLHUP) != 0) handles.output = {};
+  handles.read_records(records);
+  handles.read_output(output);
   return state;
 }
 
 void Child::resume() { handles_->send_signal(SIGCONT, true); }
 
 bool Child::interrupt() {
-  handles_->send_signal(interrupt_signal, false);
+  handles_->send_signal(interrupt_signal, true);
   return true;
 }
 

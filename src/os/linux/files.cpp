@@ -35,6 +35,12 @@ FileStamp stamp_of(const std::string& path) {
           nanoseconds(status.st_ctim)};
 }
 
+uint64_t file_clock() {
+  timespec now{};
+  clock_gettime(CLOCK_REALTIME, &now);
+  return nanoseconds(now);
+}
+
 bool is_dangling_link(const std::string& path) { return !read_link(path.c_str()).empty(); }
 
 Listing list_folder(const std::string& path) {

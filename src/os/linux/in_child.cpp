@@ -1,7 +1,10 @@
-// The child's side of the helper process.
+// The side of the child or copy: reporting, and ending tidily however a driver behaves.
+#include <cxxabi.h>
 #include <link.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -10,25 +13,69 @@
 #include "os/files.h"
 #include "os/linux/child_protocol.h"
 #include "os/linux/descriptor.h"
+#include "os/modules.h"
+#include "os/process.h"
 
-namespace cleat::os::in_child {
+namespace cleat::os {
 namespace {
 
-int channel = inherited_channel;
-pid_t own_pid = 0;
-void (*death_handler)(Ending) = nullptr;
+struct TrialProcess {
+  pid_t pid = 0;
+  void (*on_death)(Ending) = nullptr;
+  bool is_ending = false;
+  // Libraries after the first belong to drivers, and those after the second to the latest.
+  const link_map* last_of_host = nullptr;
+  const link_map* last_before_driver = nullptr;
 
-// Processes that a driver forks inherit the handlers, and must not speak for this one.
-void end_with(Ending::Kind kind, int code) {
-  if (getpid() != own_pid) return;
-  death_handler({kind, code});
-  leave();  // this starts no crash reporter, and runs no destructor that might hang
+  RecordRing* ring = nullptr;
+  int channel = inherited_channel;
+  ino_t channel_inode = 0;
+  std::array<char, 48> channel_in_parent{};
+};
+constinit TrialProcess self;
+
+const link_map* last_module() {
+  const link_map* map = _r_debug.r_map;
+  while (map->l_next != nullptr) map = map->l_next;
+  return map;
 }
 
-void on_fatal_signal(int number) {
-  end_with(Ending::Kind::crash, number);
+void run_destructors_of(const link_map& map) {
+  void (**functions)() = nullptr;
+  size_t count = 0;
+  for (const ElfW(Dyn)* entry = map.l_ld; entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag == DT_FINI_ARRAYSZ) count = entry->d_un.d_val / sizeof(void*);
+    if (entry->d_tag == DT_FINI_ARRAY) {
+      functions = reinterpret_cast<void (**)()>(map.l_addr + entry->d_un.d_ptr);
+    }
+  }
+  while (count > 0) functions[--count]();
+}
 
+// The dynamic linker would run the application's destructors too. This starts no crash reporter.
+[[noreturn]] void run_drivers_destructors_and_leave(const link_map* last) {
+  for (const link_map* map = self.last_of_host; map != last && map->l_next != nullptr;) {
+    map = map->l_next;
+    run_destructors_of(*map);
+  }
+  _exit(0);
+}
+
+[[noreturn]] void end_with(Ending ending) {
+  if (std::exchange(self.is_ending, true) || self.on_death == nullptr) _exit(0);
+  self.on_death(ending);
+  run_drivers_destructors_and_leave(self.last_before_driver);
+}
+
+// Processes that a driver forks inherit the handlers, and must not speak for this one.
+void on_fatal_signal(int number) {
+  if (getpid() == self.pid) end_with({Ending::Kind::crash, number});
   raise(number);
+}
+
+void on_exit_call(int status, void* /*data*/) {
+  if (self.ring != nullptr || (getpid() == self.pid && !self.is_ending))
+    end_with_exit(true, status);
 }
 
 void catch_fatal_signals() {
@@ -51,48 +98,116 @@ void close_inherited_descriptors() {
     // What has FD_CLOEXEC was opened in this process, by a preloaded tool.
     if (number > inherited_channel && fcntl(number, F_GETFD) == 0) close(number);
   }
-  if (const auto nothing = open_descriptor(AT_FDCWD, "/dev/null", O_RDONLY)) {
-    dup2(nothing.get(), STDIN_FILENO);
+}
+
+ino_t inode_of(int descriptor) {
+  struct stat status {};
+  return fstat(descriptor, &status) == 0 && S_ISFIFO(status.st_mode) ? status.st_ino : 0;
+}
+
+// Out of reach of a driver that writes to a descriptor that it never opened.
+void take_channel(int descriptor) {
+  self.channel = fcntl(descriptor, F_DUPFD_CLOEXEC, 100);
+  if (self.channel >= 0) {
+    close(descriptor);
+  } else {
+    self.channel = descriptor;
   }
-  // Out of reach of a driver that writes to a descriptor that it never opened.
-  if (const int moved = fcntl(channel, F_DUPFD_CLOEXEC, 100); moved >= 0) {
-    close(std::exchange(channel, moved));
+}
+
+// glibc 2.41 no longer does this on demand, and earlier ones only for libraries that ask.
+void make_stack_executable() {
+  const auto page = static_cast<uintptr_t>(getpagesize());
+  const auto top = reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) / page * page;
+  mprotect(reinterpret_cast<void*>(top), page, PROT_READ | PROT_WRITE | PROT_EXEC | PROT_GROWSDOWN);
+}
+
+void send_through(RecordRing& ring, std::string_view bytes) {
+  for (const char byte : bytes) {
+    const uint32_t at = ring.written.load(std::memory_order_relaxed);
+    while (at - ring.read.load(std::memory_order_acquire) == ring.bytes.size()) sleep_ms(1);
+    ring.bytes[at % ring.bytes.size()] = byte;
+    ring.written.store(at + 1, std::memory_order_release);
   }
 }
 
 }  // namespace
 
-void initialise(const std::string& marker, void (*on_death)(Ending)) {
+void settle(pid_t parent, RecordRing* ring) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (marker != decimal(getppid())) leave();  // the parent died before that took effect
+  if (parent != getppid()) _exit(0);  // the parent died before that took effect
+  self = {.pid = getpid(), .ring = ring};
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
-  // Outside the terminal's foreground group, touching the terminal would stop this process.
-  signal(SIGTTIN, SIG_IGN);
-  signal(SIGTTOU, SIG_IGN);
-  close_inherited_descriptors();
+  // Outside the terminal's foreground group, touching the terminal would stop this process. And
+  // the output is a file here, which it need not be in the application.
+  for (const int number : {SIGTTIN, SIGTTOU, SIGXFSZ}) signal(number, SIG_IGN);
+  close(STDIN_FILENO);
+  open("/dev/null", O_RDONLY);
   std::setvbuf(stdout, nullptr, _IONBF, 0);
-  own_pid = getpid();
-  death_handler = on_death;
   catch_fatal_signals();
-  on_exit([](int status, void*) { end_with(Ending::Kind::exit, status); }, nullptr);
+  if (ring != nullptr) std::atexit([] { run_drivers_destructors_and_leave(nullptr); });
+  on_exit(on_exit_call, nullptr);
 }
 
-std::string read_request(int count, char** arguments) {
+void end_with_exit(bool status_is_known, int status) {
+  if (getpid() != self.pid) _exit(status);
+  end_with({status_is_known ? Ending::Kind::exit : Ending::Kind::unknown, status});
+}
+
+bool in_child::is_helper_program() { return loaded_modules().front().range.holds(&self); }
+
+// The marker holds the parent, its descriptor for the channel, and whether its stack is executable.
+void in_child::initialise(const std::string& marker) {
+  Strings parts = split(marker, ' ');
+  parts.resize(3);
+  settle(static_cast<pid_t>(parse_number(parts[0]).value_or(0)), nullptr);
+  close_inherited_descriptors();
+  take_channel(inherited_channel);
+  self.channel_inode = inode_of(self.channel);
+  concat({"/proc/", parts[0], "/fd/", parts[1]})
+      .copy(self.channel_in_parent.data(), self.channel_in_parent.size() - 1);
+  if (parts[2] == "1") make_stack_executable();
+}
+
+bool in_child::is_initialised() { return self.pid != 0 && self.pid == getpid(); }
+
+void in_child::watch_for_death(void (*on_death)(Ending)) {
+  self.last_of_host = self.last_before_driver = last_module();
+  self.on_death = on_death;
+}
+
+void in_child::begin_driver() { self.last_before_driver = last_module(); }
+
+std::string in_child::read_request(int count, char** arguments) {
   std::string request;
   for (int index = 1; index < count; ++index) request += arguments[index];
   return request;
 }
 
-void send(std::string_view bytes) { write_all(channel, bytes); }
+void in_child::send(std::string_view bytes) {
+  if (self.ring != nullptr) return send_through(*self.ring, bytes);
+  // A driver may have closed every descriptor.
+  if (inode_of(self.channel) != self.channel_inode) {
+    take_channel(open(self.channel_in_parent.data(), O_WRONLY | O_CLOEXEC));
+  }
+  if (!write_all(self.channel, bytes)) _exit(cut_off_status);
+}
 
-void for_each_module(void (*visit)(std::string_view path)) {
+void in_child::for_each_module(void (*visit)(std::string_view path)) {
   // The debugger's list needs no lock, which a crashed thread might hold.
-  for (const link_map* map = _r_debug.r_map; map != nullptr; map = map->l_next) {
+  const link_map* first = self.ring != nullptr ? self.last_of_host->l_next : _r_debug.r_map;
+  for (const link_map* map = first; map != nullptr; map = map->l_next) {
     if (map->l_name != nullptr && std::strchr(map->l_name, '/') != nullptr) visit(map->l_name);
   }
 }
 
-void leave() { _exit(0); }
+void in_child::finish() {
+  self.is_ending = true;
+  if (self.ring == nullptr) std::exit(0);
+  // The drivers' exit handlers, down to that of settle(), and none of this thread's destructors.
+  abi::__cxa_finalize(nullptr);
+  _exit(0);
+}
 
-}  // namespace cleat::os::in_child
+}  // namespace cleat::os

@@ -1,6 +1,6 @@
 #include "os/machine.h"
 
-#include <sys/resource.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -69,26 +69,24 @@ std::vector<DeviceNode> forbidden_device_nodes() {
   return nodes;
 }
 
-std::string job_memory_limit() {
-  for (const auto& line : split_list(read_kernel_file("/proc/self/cgroup"), '\n')) {
-    if (!line.starts_with("0::")) continue;
-    return read_kernel_file(concat({"/sys/fs/cgroup", line.substr(3), "/memory.max"}));
-  }
-  return {};
-}
-
 std::string machine_state() {
   Writer state;
-  state(read_kernel_file("/proc/sys/kernel/random/boot_id"), read_link("/proc/self/ns/mnt"),
-        geteuid(), getegid());
-  std::vector<gid_t> groups(static_cast<size_t>(std::max(getgroups(0, nullptr), 0)));
-  if (getgroups(static_cast<int>(groups.size()), groups.data()) >= 0) state(groups);
-  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA, RLIMIT_STACK, RLIMIT_MEMLOCK}) {
-    rlimit limit{};
-    getrlimit(resource, &limit);
-    state(limit.rlim_cur);
-  }
+  state(read_kernel_file("/proc/sys/kernel/random/boot_id"));
   for (const auto& node : compute_device_nodes()) state(node, may_open(node));
+  return state.take();
+}
+
+std::string process_limits() {
+  constexpr int get_mdwe = 66;
+  Writer state;
+  state(read_kernel_file("/proc/self/limits"), read_kernel_file("/proc/self/cgroup"),
+        read_kernel_file("/proc/self/attr/current"), read_kernel_file("/proc/self/mountinfo"),
+        prctl(get_mdwe, 0, 0, 0, 0));
+  for (const auto& line : split_list(read_kernel_file("/proc/self/status"), '\n')) {
+    for (const char* name : {"Uid", "Gid", "Groups", "SigIgn", "CapEff", "NoNewPrivs", "Seccomp"}) {
+      if (line.starts_with(name)) state(line);
+    }
+  }
   return state.take();
 }
 

@@ -123,7 +123,7 @@ bool dlopen_is_wrapped() {
 
 std::string own_file() {
   link_map* map = own_link_map();
-  if (map == nullptr || *map->l_name == '\0') return read_link("/proc/self/exe");
+  if (map == nullptr || *map->l_name == '\0') return program_file();
   // A relative name is from before any chdir; the dynamic linker noted the folder then.
   std::vector<char> origin(PATH_MAX);
   if (is_absolute(map->l_name) || dlinfo(map, RTLD_DI_ORIGIN, origin.data()) != 0) {
@@ -131,6 +131,8 @@ std::string own_file() {
   }
   return path_in(real_path(origin.data()), file_name(map->l_name));
 }
+
+std::string program_file() { return read_link("/proc/self/exe"); }
 
 void pin_own_file() {}  // linked with -z nodelete
 

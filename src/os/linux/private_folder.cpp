@@ -1,10 +1,10 @@
 #include "os/private_folder.h"
 
-#include <sys/file.h>
 #include <sys/stat.h>
 
 #include <ctime>
 
+#include "os/files.h"
 #include "os/linux/descriptor.h"
 #include "os/path.h"
 #include "os/process.h"
@@ -43,11 +43,7 @@ PrivateFolder::PrivateFolder(const std::string& path, bool shared_parent) : path
 }
 
 PrivateFolder::~PrivateFolder() {
-  if (lock_ != -1) {
-    // Closing alone would leave it locked by a process forked meanwhile.
-    flock(static_cast<int>(lock_), LOCK_UN);
-    close(static_cast<int>(lock_));
-  }
+  unlock();
   if (handle_ != -1) close(static_cast<int>(handle_));
 }
 
@@ -57,6 +53,8 @@ std::optional<PrivateFolder::Entry> PrivateFolder::read(const std::string& name,
   struct stat status {};
   if (!is_private(file, status) || !S_ISREG(status.st_mode)) return std::nullopt;
   if (static_cast<uint64_t>(status.st_size) > limit) return std::nullopt;
+  const std::array<timespec, 2> used_now = {{{0, UTIME_NOW}, {0, UTIME_OMIT}}};
+  futimens(file.get(), used_now.data());
   return Entry{read_up_to(file.get(), static_cast<size_t>(status.st_size)),
                time(nullptr) - status.st_mtime};
 }
@@ -81,8 +79,22 @@ bool PrivateFolder::try_lock(const std::string& name) {
     const int flags = O_RDWR | O_CREAT | O_NOFOLLOW;
     lock_ = open_descriptor(static_cast<int>(handle_), name.c_str(), flags).release();
   }
-  return lock_ == -1 || flock(static_cast<int>(lock_), LOCK_EX | LOCK_NB) == 0 ||
-         (errno != EWOULDBLOCK && errno != EINTR);
+  // Unlike flock's, this kind of lock does not pass to a fork.
+  struct flock whole {};
+  whole.l_type = F_WRLCK;
+  if (fcntl(static_cast<int>(lock_), F_SETLK, &whole) != 0)
+    return errno != EAGAIN && errno != EACCES;
+  locked_name_ = name;
+  return true;
+}
+
+void PrivateFolder::unlock() {
+  if (!locked_name_.empty()) remove(std::exchange(locked_name_, {}));
+  if (lock_ != -1) close(static_cast<int>(std::exchange(lock_, -1)));
+}
+
+uint64_t PrivateFolder::last_use(const std::string& name) const {
+  return stamp_of(path_in(path_, name)).changed;
 }
 
 std::string temporary_folder_for_user(const std::string& preferred_parent) {

@@ -116,10 +116,15 @@ Child::Child(const std::string& library, const std::string& request, const Strin
   ResumeThread(Handle(process.hThread).get());
 }
 
+Child::Child(const std::function<void()>& /*work*/)
+    : handles_(std::make_unique<Handles>()), error_(error_text(ERROR_NOT_SUPPORTED)) {}
+
 Child::~Child() {
   if (!handles_->process) return;
-  TerminateJobObject(handles_->job.get(), 1);
-  TerminateProcess(handles_->process.get(), 1);  // in case it could not join the job
+  JOBOBJECT_EXTENDED_LIMIT_INFORMATION no_limits{};
+  SetInformationJobObject(handles_->job.get(), JobObjectExtendedLimitInformation, &no_limits,
+                          sizeof no_limits);
+  TerminateProcess(handles_->process.get(), 1);
   WaitForSingleObject(handles_->process.get(), 1000);
 }
 
@@ -140,8 +145,10 @@ Child::State Child::wait(int milliseconds, std::string& records, std::string& ou
 
 void Child::resume() {}  // wait() never reports a suspension
 
-// NOLINTNEXTLINE(readability-convert-member-functions-to-static): other systems need the object
-bool Child::interrupt() { return false; }
+bool Child::interrupt() {
+  TerminateJobObject(handles_->job.get(), 1);
+  return false;
+}
 
 std::string crash_name(int64_t code) {
   switch (static_cast<DWORD>(code)) {

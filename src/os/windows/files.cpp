@@ -25,6 +25,12 @@ FileStamp stamp_of(const std::string& path) {
           ticks_of(info.ftCreationTime)};
 }
 
+uint64_t file_clock() {
+  FILETIME now{};
+  GetSystemTimePreciseAsFileTime(&now);
+  return ticks_of(now);
+}
+
 bool is_dangling_link(const std::string& path) {
   return GetFileAttributesW(widen(path).c_str()) != INVALID_FILE_ATTRIBUTES;
 }

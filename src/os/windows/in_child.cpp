@@ -1,5 +1,6 @@
 // The child's side of the helper process.
 #include "os/child.h"
+#include "os/modules.h"
 #include "os/windows/win32.h"
 
 #include <psapi.h>
@@ -18,8 +19,10 @@ void (*death_handler)(Ending) = nullptr;
 
 // Ending here keeps debuggers and crash dialogs from starting.
 [[noreturn]] void end_with(DWORD exception) {
-  death_handler({Ending::Kind::crash, exception});
-  leave();
+  if (death_handler != nullptr)
+    std::exchange(death_handler, nullptr)({Ending::Kind::crash, exception});
+  TerminateProcess(GetCurrentProcess(), 0);  // unlike ExitProcess, this runs no driver's code
+  std::_Exit(0);
 }
 
 LONG WINAPI on_exception(EXCEPTION_POINTERS* exception) {
@@ -28,10 +31,17 @@ LONG WINAPI on_exception(EXCEPTION_POINTERS* exception) {
 
 }  // namespace
 
-void initialise(const std::string& marker, void (*on_death)(Ending)) {
+bool is_helper_program() { return lower(loaded_modules().front().soname) == "rundll32.exe"; }
+
+bool is_initialised() { return channel != nullptr; }
+
+void watch_for_death(void (*on_death)(Ending)) { death_handler = on_death; }
+
+void begin_driver() {}  // a DLL cannot be told to tidy up after a crash
+
+void initialise(const std::string& marker) {
   channel = reinterpret_cast<HANDLE>(static_cast<uintptr_t>(parse_number(marker).value_or(0)));
   SetHandleInformation(channel, HANDLE_FLAG_INHERIT, 0);
-  death_handler = on_death;
   SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX);
   _set_error_mode(_OUT_TO_STDERR);
   SetUnhandledExceptionFilter(on_exception);
@@ -67,13 +77,13 @@ void for_each_module(void (*visit)(std::string_view path)) {
   }
 }
 
-void leave() {
-  TerminateProcess(GetCurrentProcess(), 0);  // unlike ExitProcess, this runs no driver's code
-  std::_Exit(0);
+void finish() {
+  death_handler = nullptr;
+  ExitProcess(0);
 }
 
 }  // namespace cleat::os::in_child
 
 void cleat::os::end_if_child(DWORD exception) {
-  if (in_child::death_handler != nullptr) in_child::end_with(exception);
+  if (in_child::is_initialised()) in_child::end_with(exception);
 }

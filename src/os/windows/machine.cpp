@@ -84,7 +84,11 @@ Sources system_layers() { return {{}, {}, layers_in_layers_key()}; }
 
 std::vector<DeviceNode> forbidden_device_nodes() { return {}; }
 
-std::string job_memory_limit() { return {}; }  // Windows fails the allocation instead
+std::string process_limits() {
+  JOBOBJECT_EXTENDED_LIMIT_INFORMATION job{};
+  QueryInformationJobObject(nullptr, JobObjectExtendedLimitInformation, &job, sizeof job, nullptr);
+  return encode(job.BasicLimitInformation.LimitFlags, job.ProcessMemoryLimit, job.JobMemoryLimit);
+}
 
 std::string machine_state() {
   DWORD session = 0;  // a remote session may see other adapters

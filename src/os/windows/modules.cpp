@@ -80,6 +80,8 @@ bool dlopen_is_wrapped() { return false; }
 
 std::string own_file() { return path_of(handle_at(reinterpret_cast<void*>(&own_file))); }
 
+std::string program_file() { return path_of(nullptr); }
+
 void pin_own_file() {
   handle_at(reinterpret_cast<void*>(&own_file), GET_MODULE_HANDLE_EX_FLAG_PIN);
 }

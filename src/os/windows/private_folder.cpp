@@ -108,20 +108,21 @@ PrivateFolder::PrivateFolder(const std::string& path, bool shared_parent) : path
 }
 
 PrivateFolder::~PrivateFolder() {
-  for (const intptr_t handle : {lock_, handle_}) {
-    if (handle != -1) CloseHandle(reinterpret_cast<HANDLE>(handle));
-  }
+  unlock();
+  if (handle_ != -1) CloseHandle(reinterpret_cast<HANDLE>(handle_));
 }
 
 std::optional<PrivateFolder::Entry> PrivateFolder::read(const std::string& name,
                                                         size_t limit) const {
-  const Handle file = open_shared(path_in(path_, name), GENERIC_READ, FILE_FLAG_OPEN_REPARSE_POINT);
+  const Handle file = open_shared(path_in(path_, name), GENERIC_READ | FILE_WRITE_ATTRIBUTES,
+                                  FILE_FLAG_OPEN_REPARSE_POINT);
   BY_HANDLE_FILE_INFORMATION info{};
   if (!is_private(file, info) || info.nFileSizeHigh != 0 || info.nFileSizeLow > limit) {
     return std::nullopt;
   }
   FILETIME now{};
   GetSystemTimeAsFileTime(&now);
+  SetFileTime(file.get(), nullptr, &now, nullptr);
   const auto age = static_cast<int64_t>(ticks_of(now) - ticks_of(info.ftLastWriteTime));
   return Entry{read_at(file.get(), 0, info.nFileSizeLow), age / 10'000'000};
 }
@@ -146,7 +147,20 @@ bool PrivateFolder::try_lock(const std::string& name) {
   Handle file = create_alone(path_in(path_, name), OPEN_ALWAYS);
   if (!file) return GetLastError() != ERROR_SHARING_VIOLATION;
   lock_ = reinterpret_cast<intptr_t>(file.release());
+  locked_name_ = name;
   return true;
+}
+
+void PrivateFolder::unlock() {
+  if (lock_ == -1) return;
+  CloseHandle(reinterpret_cast<HANDLE>(std::exchange(lock_, -1)));
+  remove(locked_name_);
+}
+
+uint64_t PrivateFolder::last_use(const std::string& name) const {
+  WIN32_FILE_ATTRIBUTE_DATA data{};
+  GetFileAttributesExW(widen(path_in(path_, name)).c_str(), GetFileExInfoStandard, &data);
+  return std::max(ticks_of(data.ftLastAccessTime), ticks_of(data.ftLastWriteTime));
 }
 
 std::string temporary_folder_for_user(const std::string& preferred_parent) {

@@ -18,16 +18,14 @@ namespace {
 
 constinit Strings* modules_sent = nullptr;
 
-// Allocates nothing, since it also runs after a crash. One write keeps the record whole.
+// Allocates nothing, since it also runs after a crash, and needs little of a copy's stack.
 void send_short(Record kind, std::string_view contents) {
-  constexpr size_t longest = 4000;
-  std::array<char, longest + 16> buffer;
-  contents = contents.substr(0, longest);
-  char* end = std::to_chars(buffer.data(), buffer.data() + 8, contents.size() + 1).ptr;
+  std::array<char, 16> head{};
+  char* end = std::to_chars(head.data(), head.data() + 8, contents.size() + 1).ptr;
   *end++ = ':';
   *end++ = static_cast<char>(kind);
-  end = std::copy(contents.begin(), contents.end(), end);
-  os::in_child::send({buffer.data(), static_cast<size_t>(end - buffer.data())});
+  os::in_child::send({head.data(), static_cast<size_t>(end - head.data())});
+  os::in_child::send(contents);
 }
 
 template <class... Values>
@@ -47,7 +45,9 @@ void send_new_modules() {
 void send_last_records(os::Ending ending) {
   std::array<char, 24> digits{};
   std::to_chars(digits.data(), &digits.back(), static_cast<uint32_t>(ending.code));
-  send_short(ending.kind == os::Ending::Kind::exit ? Record::exit : Record::crash, digits.data());
+  Record kind = ending.kind == os::Ending::Kind::exit ? Record::exit : Record::crash;
+  if (ending.kind == os::Ending::Kind::unknown) kind = Record::vanished;
+  send_short(kind, digits.data());
   os::in_child::for_each_module([](std::string_view path) {
     if (!contains(*modules_sent, path)) send_short(Record::module, path);
   });
@@ -61,10 +61,12 @@ std::vector<Driver> load_all(const Request& request) {
   std::vector<Driver> drivers;
   for (const auto& wanted : request.drivers) {
     mark_output();
+    os::in_child::begin_driver();
     send_values(Record::driver, drivers.size());
     const auto opened = open_driver(wanted, request.options);
-    const Driver& driver =
-        drivers.emplace_back(start_driver(opened, request.options, announce_call));
+    Driver& driver = drivers.emplace_back(start_driver(opened, request.options, announce_call));
+    announce_call("clGetDeviceIDs");
+    refuse_if_too_many_devices(driver);
     auto platforms = describe(driver.platforms, announce_call);
     for (size_t index = 0; request.with_kernel && index < platforms.size(); ++index) {
       announce_call("clGetExtensionFunctionAddressForPlatform");
@@ -85,6 +87,7 @@ void run_all_kernels(const std::vector<Driver>& drivers, size_t first_device) {
       for (size_t device = 0; device < devices.size(); ++device, ++number) {
         if (number < first_device) continue;
         mark_output();
+        os::in_child::begin_driver();
         send_values(Record::device, driver, platform, device, number);
         const Finding fault =
             run_test_kernel(platforms[platform].id, devices[device], announce_call);
@@ -97,22 +100,24 @@ void run_all_kernels(const std::vector<Driver>& drivers, size_t first_device) {
 
 }  // namespace
 
-// Nothing here catches: a driver's exception must end the child as it would the application.
+void serve(const Request& request) {
+  modules_sent = new Strings;
+  os::in_child::watch_for_death(send_last_records);
+  os::let_exceptions_end_the_process();
+  set_log_level(LogLevel::off);
+  send_short(Record::hello, build::version);
+  send_new_modules();
+  const auto drivers = load_all(request);
+  if (request.with_kernel) run_all_kernels(drivers, request.first_device);
+  send_short(Record::done, {});
+}
+
 void run_if_child(int count, char** arguments) {
   const std::string marker = Environment::of_this_process().get(os::child_variable);
   if (marker.empty()) return;
-  modules_sent = new Strings;
-  os::in_child::initialise(marker, send_last_records);
-  os::let_exceptions_end_the_process();
-  set_log_level(LogLevel::off);
-  if (Request wanted; decode(os::in_child::read_request(count, arguments), wanted)) {
-    send_short(Record::hello, build::version);
-    send_new_modules();
-    const auto drivers = load_all(wanted);
-    if (wanted.with_kernel) run_all_kernels(drivers, wanted.first_device);
-    send_short(Record::done, {});
-  }
-  os::in_child::leave();
+  os::in_child::initialise(marker);
+  if (Request wanted; decode(os::in_child::read_request(count, arguments), wanted)) serve(wanted);
+  os::in_child::finish();
 }
 
 }  // namespace cleat

@@ -1,4 +1,4 @@
-// Runs each trial in a child process, and waits for it.
+// Runs each trial in a child or a copy, and waits for it.
 #include <algorithm>
 
 #include "base/archive.h"
@@ -14,6 +14,8 @@ using State = os::Child::State;
 
 constexpr int tick_ms = 20;
 constexpr int64_t least_start_up_ms = 10'000;  // for the child itself, before any driver
+constexpr int64_t copy_start_up_ms = 100;
+constexpr int64_t tidying_ms = 1000;
 constexpr int64_t slow_ms = 1000;
 constexpr int64_t suspension_ms = 5000;
 
@@ -52,17 +54,11 @@ State listen(os::Child& child, RecordReader& reader) {
   return state;
 }
 
-void hear_last_records(os::Child& child, RecordReader& reader) {
-  if (!child.interrupt()) return;
-  const int64_t deadline = os::monotonic_microseconds() + 100'000;
+// Meanwhile the drivers remove their lock files, which the application would trip over.
+void await_end(os::Child& child, RecordReader& reader) {
+  const int64_t deadline = os::monotonic_microseconds() + tidying_ms * 1000;
   while (listen(child, reader) != State::gone && os::monotonic_microseconds() < deadline) {
   }
-}
-
-Strings names_of(const std::vector<LoadRequest>& drivers) {
-  Strings names;
-  for (const auto& driver : drivers) names.push_back(driver.name);
-  return names;
 }
 
 class ProcessRunner final : public ChildRunner {
@@ -70,108 +66,103 @@ class ProcessRunner final : public ChildRunner {
   ProcessRunner(const Settings& settings, const Host& host, OnWait on_wait)
       : settings_(settings), host_(host), on_wait_(std::move(on_wait)) {}
 
-  Trial run(const std::vector<LoadRequest>& drivers, const TrialOptions& options) override;
-  void start_ahead(const LoadRequest& driver) override;
+  Trial run(const std::vector<LoadRequest>& drivers, const TrialOptions& options) override {
+    Request request{drivers, load_options(settings_, host_), options.with_kernel,
+                    options.first_device};
+    Strings& folders = request.options.library_path;
+    folders.insert(folders.begin(), options.folders_first.begin(), options.folders_first.end());
+    Strings names;
+    for (const auto& driver : drivers) names.push_back(driver.name);
+    Result<Trial> trial = options.in_copy ? run_in_copy(request, options, join(names, ", "))
+                                          : run_in_child(request, options, join(names, ", "));
+    if (!trial) return {std::vector<Outcome>(drivers.size()), std::nullopt, {}};
+    auto& seen = options.with_kernel ? libraries_seen.with_kernel : libraries_seen.while_loading;
+    if (options.folders_first.empty()) append(seen[{}], trial->base_libraries);
+    for (size_t index = 0; index < drivers.size(); ++index) {
+      append(seen[drivers[index].library], trial->outcomes[index].libraries);
+    }
+    return std::move(*trial);
+  }
 
  private:
-  std::unique_ptr<os::Child> start(const std::vector<LoadRequest>& drivers,
-                                   const TrialOptions& options);
-  Result<Trial> watch_to_end(os::Child& child, const std::vector<LoadRequest>& drivers) const;
+  Result<Trial> run_in_child(const Request& request, const TrialOptions& options,
+                             const std::string& names) {
+    Environment environment = settings_.environment;
+    // Windows has no other way to be told. The dynamic linker is told apart from the environment.
+    if (!os::conventions.library_path_comes_first) {
+      environment.prepend(os::conventions.library_path_variable, request.options.library_path);
+    }
+    // A driver built for a sanitized application would refuse to load into the plain child.
+    if (host_.dlopen_wrapped) environment.prepend("ASAN_OPTIONS", {"verify_asan_link_order=0"});
+    // Something else may have killed the first.
+    for (int attempt = 1; !unavailable; ++attempt) {
+      log(LogLevel::debug, {}, cause::child_started{names});
+      os::Child child(host_.own_file, encode(request), environment.entries(),
+                      request.options.library_path);
+      auto trial =
+          watch(child, request, options, std::max(settings_.timeout_ms, least_start_up_ms));
+      if (trial || attempt == 2) {
+        // The folders themselves may be what breaks the child, say with a C library of their own.
+        if (options.folders_first.empty()) unavailable = trial.failure();
+        return trial;
+      }
+    }
+    return unavailable;
+  }
+
+  // A copy that has inherited a held lock never answers. Later ones get longer, for a busy machine.
+  Result<Trial> run_in_copy(const Request& request, const TrialOptions& options,
+                            const std::string& names) const {
+    constexpr int most_attempts = 24;
+    for (int attempt = 1;; ++attempt) {
+      log(LogLevel::debug, {}, cause::copy_started{names});
+      os::Child copy([&] { serve(request); });
+      auto trial = watch(copy, request, options, copy_start_up_ms * (1 + attempt / 8));
+      if (trial || !copy.error().empty() || attempt == most_attempts) return trial;
+    }
+  }
+
+  Result<Trial> watch(os::Child& child, const Request& request, const TrialOptions& options,
+                      int64_t start_up_ms) const {
+    if (!child.error().empty()) return cause::no_child{child.error()};
+    const auto reader = std::make_unique<RecordReader>(request.drivers.size());
+    Watch watch;
+    size_t phases_timed = 0;
+    bool wait_announced = false;
+    State state = State::running;
+    while ((state = listen(child, *reader)) != State::gone && !reader->over() &&
+           !reader->is_dying()) {
+      watch.tick(child, state);
+      if (std::exchange(phases_timed, reader->phases()) != reader->phases()) {
+        watch.restart();
+        wait_announced = false;
+      }
+      if (phases_timed == 0) {
+        if (watch.running_ms() >= start_up_ms) break;
+        continue;
+      }
+      const size_t driver = reader->current_driver();
+      if (on_wait_ && watch.running_ms() >= slow_ms && !std::exchange(wait_announced, true)) {
+        on_wait_(request.drivers[driver].name);
+      }
+      const int64_t limit_ms = std::min(
+          settings_.timeout_ms, options.limits_ms.empty() ? INT64_MAX : options.limits_ms[driver]);
+      if (watch.running_ms() >= limit_ms) {
+        // Whatever else it does meanwhile, this is the phase that took too long.
+        reader->freeze();
+        if (child.interrupt()) await_end(child, *reader);
+        return reader->conclude({os::Ending::Kind::timeout, limit_ms});
+      }
+    }
+    if (reader->phases() == 0) return cause::no_child{reader->last_words()};
+    if (state != State::gone) await_end(child, *reader);
+    return reader->conclude(child.ending());
+  }
 
   const Settings& settings_;
   const Host& host_;
   OnWait on_wait_;
-  std::vector<std::pair<std::string, std::unique_ptr<os::Child>>> started_ahead_;  // by request
 };
-
-std::unique_ptr<os::Child> ProcessRunner::start(const std::vector<LoadRequest>& drivers,
-                                                const TrialOptions& options) {
-  if (!options.with_kernel) {
-    for (auto& [request, child] : started_ahead_) {
-      if (child != nullptr && request == encode(drivers)) return std::move(child);
-    }
-  }
-  Environment environment = settings_.environment;
-  // A driver built for a sanitized application would refuse to load into the plain child.
-  if (host_.dlopen_wrapped) {
-    environment.prepend("ASAN_OPTIONS", {"verify_asan_link_order=0"});
-  }
-  Request request{drivers, load_options(settings_, host_), options.with_kernel,
-                  options.first_device};
-  Strings& folders = request.options.library_path;
-  folders.insert(folders.begin(), options.folders_first.begin(), options.folders_first.end());
-  // Windows has no other way to be told. The dynamic linker is told apart from the environment.
-  if (!os::conventions.library_path_comes_first) {
-    environment.prepend(os::conventions.library_path_variable, folders);
-  }
-  log(LogLevel::debug, {}, cause::child_started{join(names_of(drivers), ", ")});
-  return std::make_unique<os::Child>(host_.own_file, encode(request), environment.entries(),
-                                     folders);
-}
-
-void ProcessRunner::start_ahead(const LoadRequest& driver) {
-  std::erase_if(started_ahead_, [](const auto& ahead) { return ahead.second == nullptr; });
-  const std::vector<LoadRequest> alone = {driver};
-  auto child = start(alone, {});
-  started_ahead_.emplace_back(encode(alone), std::move(child));
-}
-
-Result<Trial> ProcessRunner::watch_to_end(os::Child& child,
-                                          const std::vector<LoadRequest>& drivers) const {
-  if (!child.error().empty()) return cause::no_child{child.error()};
-
-  const int64_t timeout_ms = settings_.timeout_ms;
-  RecordReader reader(drivers.size());
-  Watch watch;
-  size_t phases_timed = 0;
-  bool wait_announced = false;
-  while (true) {
-    const State state = listen(child, reader);
-    if (state == State::gone || reader.over()) break;
-    watch.tick(child, state);
-    if (std::exchange(phases_timed, reader.phases()) != reader.phases()) {
-      watch.restart();
-      wait_announced = false;
-    }
-    if (phases_timed == 0) {
-      if (watch.running_ms() >= std::max(timeout_ms, least_start_up_ms)) break;
-      continue;
-    }
-    if (on_wait_ && watch.running_ms() >= slow_ms && !std::exchange(wait_announced, true)) {
-      on_wait_(drivers[reader.current_driver()].name);
-    }
-    if (watch.running_ms() >= timeout_ms) {
-      // Whatever else it does meanwhile, this is the phase that took too long.
-      reader.freeze();
-      hear_last_records(child, reader);
-      return reader.conclude({os::Ending::Kind::timeout, timeout_ms});
-    }
-  }
-  if (reader.phases() == 0) return cause::no_child{reader.last_words()};
-  return reader.conclude(child.ending());
-}
-
-Trial ProcessRunner::run(const std::vector<LoadRequest>& drivers, const TrialOptions& options) {
-  // Something else may have killed a child, so nothing counts until it has happened twice.
-  bool failed_to_start = false;
-  std::vector<bool> died(drivers.size());
-  while (!unavailable) {
-    auto trial = watch_to_end(*start(drivers, options), drivers);
-    if (!trial) {
-      if (!std::exchange(failed_to_start, true)) continue;
-      // The folders themselves may be what breaks the child, say with a C library of their own.
-      if (options.folders_first.empty()) unavailable = trial.failure();
-      break;
-    }
-    append(libraries_seen[{}], trial->base_libraries);
-    for (size_t index = 0; index < drivers.size(); ++index) {
-      append(libraries_seen[drivers[index].library], trial->outcomes[index].libraries);
-    }
-    if (!trial->death || trial->death->hang || died[trial->death->driver]) return std::move(*trial);
-    died[trial->death->driver] = true;
-  }
-  return {std::vector<Outcome>(drivers.size()), std::nullopt, {}};
-}
 
 }  // namespace
 

@@ -16,21 +16,24 @@ struct Request {
 
 // A record is one archive field: this letter, then its contents.
 enum class Record : char {
-  hello = 'h',    // Cleat's version
-  driver = 'b',   // encode(index): loading begins
-  call = 'c',     // the name of the call about to be made
-  module = 'm',   // the path of a library that has appeared
-  loaded = 'l',   // encode(failure, platforms)
-  device = 'd',   // encode(driver, platform, device, number): a test kernel begins
-  checked = 'k',  // encode(fault)
-  exit = 'x',     // the status, in decimal
-  crash = 's',    // the signal or exception, in decimal
+  hello = 'h',     // Cleat's version
+  driver = 'b',    // encode(index): loading begins
+  call = 'c',      // the name of the call about to be made
+  module = 'm',    // the path of a library that has appeared
+  loaded = 'l',    // encode(failure, platforms)
+  device = 'd',    // encode(driver, platform, device, number): a test kernel begins
+  checked = 'k',   // encode(fault)
+  exit = 'x',      // the status, in decimal
+  crash = 's',     // the signal or exception, in decimal
+  vanished = 'v',  // it exited, and the status is not known
   done = 'z',
 };
 
 // The child writes this to its output before each driver and device, to mark whose words follow.
 inline constexpr char output_mark = '\x1E';
 
+// What a child or a copy does.
+void serve(const Request& request);
 // The child's whole life. Returns only if this process is not a child.
 void run_if_child(int count, char** arguments);
 

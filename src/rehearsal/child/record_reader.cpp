@@ -2,13 +2,14 @@
 
 #include "base/archive.h"
 #include "build_config.h"
+#include "os/process.h"
 
 namespace cleat {
 namespace {
 
 constexpr size_t output_kept = 4096;
 constexpr size_t most_outputs = 4096;
-constexpr size_t most_record_bytes = size_t{32} << 20;
+constexpr size_t most_record_bytes = size_t{32} << 20;  // in one phase
 
 void append_keeping_end(std::string& kept, std::string_view more) {
   kept += more;
@@ -24,6 +25,8 @@ Finding finding_for(os::Ending ending, std::string_view call, std::string_view w
       return cause::exited{.call = call, .words = words, .status = decimal(ending.code)};
     case Kind::timeout:
       return cause::hung{.call = call, .words = words, .milliseconds = decimal(ending.code)};
+    case Kind::cut_off:
+      return {};
     default:
       return cause::vanished{.call = call, .words = words};
   }
@@ -71,6 +74,8 @@ bool RecordReader::begin_phase(size_t driver) {
   if (driver >= trial_.outcomes.size()) return false;
   phase_owners_.push_back(driver);
   call_.clear();
+  bytes_seen_ = 0;
+  phase_began_ = os::monotonic_microseconds();
   return true;
 }
 
@@ -99,6 +104,9 @@ bool RecordReader::apply(Record kind, std::string_view contents) {
       (phases() == 0 ? trial_.base_libraries : trial_.outcomes[current_driver()].libraries)
           .emplace_back(contents);
       return true;
+    case Record::vanished:
+      own_ending_.emplace();
+      return true;
     case Record::exit:
     case Record::crash:
       own_ending_ = {kind == Record::exit ? os::Ending::Kind::exit : os::Ending::Kind::crash,
@@ -117,6 +125,7 @@ bool RecordReader::apply_to_driver(Record kind, std::string_view contents, Outco
       return true;
     case Record::loaded:
       if (outcome.finished || device_) return false;
+      outcome.milliseconds = (os::monotonic_microseconds() - phase_began_) / 1000;
       return outcome.finished = decode(contents, outcome.result.failure, outcome.result.platforms);
     case Record::checked: {
       if (!device_) return false;
@@ -135,12 +144,14 @@ Trial RecordReader::conclude(os::Ending ending) {
     append_keeping_end(trial_.outcomes[phase_owners_[phase]].result.output, outputs_[phase + 1]);
   }
   if (!done_) {
-    const bool hang = ending.kind == os::Ending::Kind::timeout;
-    if (!hang) ending = own_ending_.value_or(ending);
+    if (ending.kind != os::Ending::Kind::timeout) ending = own_ending_.value_or(ending);
+    if (garbled_ && !own_ending_) ending.kind = os::Ending::Kind::cut_off;
+    Outcome& last = trial_.outcomes[current_driver()];
+    if (!last.finished) last.milliseconds = (os::monotonic_microseconds() - phase_began_) / 1000;
     if (call_ == extensions_question) {
-      trial_.outcomes[current_driver()].result.notes.push_back(cause::died_on_extensions{});
+      last.result.notes.push_back(cause::died_on_extensions{});
     }
-    trial_.death = {current_driver(), device_, hang, finding_for(ending, call_, last_words())};
+    trial_.death = {current_driver(), device_, finding_for(ending, call_, last_words()), call_};
   }
   return std::move(trial_);
 }

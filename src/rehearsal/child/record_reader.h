@@ -14,6 +14,7 @@ struct Outcome {
   DriverResult result;
   Strings libraries;  // that first appeared during its phases
   size_t kernel_calls = 0;
+  int64_t milliseconds = 0;  // of its loading
 };
 
 struct DevicePlace {
@@ -23,10 +24,12 @@ struct DevicePlace {
 };
 
 struct Death {
+  bool is_hang() const { return finding.cause == Cause::hung; }
+
   size_t driver = 0;
   std::optional<DevicePlace> device;  // if it was running the test kernel
-  bool hang = false;
-  Finding finding;
+  Finding finding;  // none if Cleat lost track of the child, which is no fault of the driver's
+  std::string call{};
 };
 
 struct Trial {
@@ -46,6 +49,8 @@ class RecordReader {
 
   // True after the final record, or one that makes no sense.
   bool over() const { return done_ || garbled_; }
+  // Whether the child has said that it is dying.
+  bool is_dying() const { return own_ending_.has_value(); }
   // The number of phases begun. Each driver's loading and each device's kernel is one.
   size_t phases() const { return phase_owners_.size(); }
   size_t current_driver() const { return phase_owners_.back(); }
@@ -62,6 +67,7 @@ class RecordReader {
   Trial trial_;
   std::string unread_;
   size_t bytes_seen_ = 0;
+  int64_t phase_began_ = 0;
   bool greeted_ = false;
   bool done_ = false;
   bool garbled_ = false;

@@ -12,23 +12,28 @@ namespace cleat {
 struct TrialOptions {
   bool with_kernel = false;
   size_t first_device = 0;
-  Strings folders_first{};  // go to the front of the child's library search path
+  Strings folders_first{};           // go to the front of the child's library search path
+  bool in_copy = false;              // of this process, in place of a child
+  std::vector<int64_t> limits_ms{};  // for each driver, if less than the time-out is allowed
+};
+
+// For each driver's library, the files that children loaded for it. What they had before any
+// driver is under the empty name.
+struct LibrariesSeen {
+  std::map<std::string, Strings> while_loading;
+  std::map<std::string, Strings> with_kernel;
 };
 
 class ChildRunner {
  public:
   virtual ~ChildRunner() = default;
 
-  // A death in the result has happened twice, unless it is a hang.
+  // A trial that could not start has no death, and no outcome that is finished.
   virtual Trial run(const std::vector<LoadRequest>& drivers, const TrialOptions& options) = 0;
-  // Starts the child of a later run({driver}) now, to work beside the next one.
-  virtual void start_ahead(const LoadRequest& /*driver*/) {}
 
-  // Why children cannot be started. From then on trials come back empty, and mean nothing.
+  // Why children cannot be started. From then on their trials come back empty.
   Finding unavailable;
-  // For each driver's library, the files that children loaded for it. What they had before any
-  // driver is under the empty name.
-  std::map<std::string, Strings> libraries_seen;
+  LibrariesSeen libraries_seen;
 };
 
 // Told the name of a driver that is taking long.

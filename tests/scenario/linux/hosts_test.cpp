@@ -47,7 +47,7 @@ INSTANTIATE_TEST_SUITE_P(Hosts, AwkwardHost,
                                 Habit{"broken_pipe", "compared", 0},
                                 Habit{"no_file_size", "compared", 0}, Habit{"errno", "errors kept"},
                                 Habit{"ignores_sigchld"}, Habit{"reaps"}, Habit{"timer"},
-                                Habit{"unflushed", "unflushed words"}),
+                                Habit{"no_waitid"}, Habit{"unflushed", "unflushed words"}),
                          [](const auto& test) { return test.param.name; });
 
 TEST(Hosts, RacingThreadsStartEachDriverOnce) {
@@ -87,7 +87,7 @@ TEST(Hosts, AnExceptionFromAConstructorLeavesOtherThreadsFreeToLoadLibraries) {
   machine.install("bad", fault("throw", "constructor"));
   machine.install("good");
   machine.set("CLEAT_PROBE", "off");
-  machine.set("ASAN_OPTIONS", "detect_leaks=0");  // dlopen is left no chance to tidy up
+  allow_fakes_to_throw(machine);
   const auto story = machine.run({"list", "open_in_thread " + target().library("helper").string()});
   EXPECT_THAT(story.lines(), ElementsAre(_, "platform good", "opened"));
   EXPECT_THAT(story.log, HasSubstr("bad.icd is withheld: it threw"));

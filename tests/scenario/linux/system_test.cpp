@@ -1,4 +1,5 @@
 // Files, permissions and privileges that only Linux has.
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -120,19 +121,12 @@ TEST(System, AProcessThatNeverGivesUpItsTurnIsNotAwaitedForEver) {
   machine.run({"list"});
   const fs::path plan = machine.cached_plan();
   fs::remove(plan);
-  // flock holds the lock for as long as the client runs.
-  const auto story =
-      machine.execute({"flock", plan.string() + ".lock", target().program("client"), "list"});
-  EXPECT_THAT(expect_cleat_answered(story).platforms(), ElementsAre("good"));
-}
-
-TEST(System, OtherMemoryLimitsMakeTheCacheCold) {
-  Machine machine;
-  machine.install("good");
-  machine.run({"list"});
-  const auto story =
-      machine.execute({"sh", "-c", "ulimit -s 4000; exec $0 report", target().program("client")});
-  EXPECT_EQ(story.json("/loader/rehearsal"), "fresh");
+  const int lock = creat((plan.string() + ".lock").c_str(), 0600);
+  ASSERT_EQ(lockf(lock, F_TLOCK, 0), 0);
+  EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("good"));
+  // Had it been able to take the lock, it would have removed the file.
+  EXPECT_TRUE(fs::exists(plan.string() + ".lock"));
+  close(lock);
 }
 
 TEST(System, ASetUidProgramIgnoresTheVariablesAndTheCache) {

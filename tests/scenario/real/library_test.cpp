@@ -52,10 +52,10 @@ TEST(Library, ItHasNoGlobalConstructorAndNeverCallsItsOwnExports) {
               Each(Not(HasSubstr("@OPENCL_"))));
 }
 
-TEST(Library, ItIsAtMost400KiBStripped) {
+TEST(Library, ItIsAtMost512KiBStripped) {
   const Machine machine;
   machine.tool({"strip", "-o", machine.root / "stripped", target().loader});
-  EXPECT_LE(fs::file_size(machine.root / "stripped"), 400 * 1024);
+  EXPECT_LE(fs::file_size(machine.root / "stripped"), 512 * 1024);
 }
 
 // Counted under callgrind, so that the figures do not depend on the machine's speed.

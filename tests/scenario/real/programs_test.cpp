@@ -74,6 +74,55 @@ TEST(Conda, PyopenclRunsAKernelOnEveryDriverThatItsOwnLoaderLists) {
                     ContainsRegex("/etc/OpenCL/vendors/pocl.icd +skipped .*/environment/etc/")));
 }
 
+// Beside drivers that crash and exit, so that each start makes copies of the host.
+struct RealHosts : Programs {
+  void expect_no_trace(const Strings& command, const Strings& expected) {
+    const auto bad = machine.install("bad", fault("segfault", "platform_ids"));
+    machine.install("quitter", fault("exit", "platform_ids"));
+    for (int start = 0; start < 2; ++start) {
+      fs::remove(machine.root / "traces");
+      const auto story = run_through_cleat(command);
+      EXPECT_EQ(story.after("host: "), expected);
+      EXPECT_THAT(lines_of(read_file(machine.root / "traces")),
+                  UnorderedElementsAre("buffer", "exit handler"));
+    }
+    EXPECT_GE(bad.copies(), 2);
+    for (const auto& entry : fs::directory_iterator(machine.root)) {
+      EXPECT_THAT(entry.path().filename(), Not(AnyOf(StartsWith("hs_err"), StartsWith("core"))));
+    }
+  }
+};
+
+TEST_F(RealHosts, PythonWithNumpyIsLeftAsItWas) {
+  expect_no_trace({"/usr/bin/python3", "-c", R"(
+import atexit, faulthandler, numpy, pyopencl, threading
+traces = open("traces", "a")
+faulthandler.enable(traces)
+traces.write("buffer\n")
+atexit.register(lambda: traces.write("exit handler\n"))
+matrix = numpy.ones((200, 200))
+worker = threading.Thread(target=lambda: [matrix @ matrix for _ in range(20)])
+print("host: unflushed")
+worker.start()
+print("host:", len(pyopencl.get_platforms()), (matrix @ matrix).sum())
+worker.join())"},
+                  {"unflushed", "1 8000000.0"});
+}
+
+TEST_F(RealHosts, JavaIsLeftAsItWas) {
+  write_file(machine.root / "Host.java", R"(public class Host {
+    public static void main(String[] arguments) throws Exception {
+      var traces = new java.io.PrintWriter(new java.io.FileWriter("traces", true));
+      traces.println("buffer");
+      Runtime.getRuntime().addShutdownHook(new Thread(() -> { traces.println("exit handler"); traces.close(); }));
+      System.load(arguments[0]);
+      System.gc();
+      System.out.println("host: " + java.util.stream.IntStream.range(0, 1000).parallel().sum());
+    }
+  })");
+  expect_no_trace({"java", "Host.java", target().library("plugin")}, {"499500"});
+}
+
 TEST_F(Programs, Clblast) {
   const auto story = run_through_cleat({"clblast_test_xaxpy"});
   int passed = 0;
