@@ -4,7 +4,7 @@
 build_packages=(g++ cmake ninja-build opencl-c-headers libcli11-dev pocl-opencl-icd clinfo)
 test_packages=(libgtest-dev libgmock-dev nlohmann-json3-dev opencl-clhpp-headers ocl-icd-libopencl1
   mesa-opencl-icd intel-opencl-icd oclgrind libtbb12 python3-pyopencl clblast-tests clfft-client
-  default-jdk-headless patchelf valgrind make bsdutils util-linux)
+  clpeak libllvm14 libjemalloc2 openmpi-bin default-jdk-headless patchelf valgrind make bsdutils util-linux)
 
 conda_folder=${CLEAT_DEPS:-$HOME/.cache/cleat-deps}
 

@@ -1,6 +1,4 @@
 // The two functions of include/cleat/cleat.h.
-#include <memory>
-
 #include "loader/routing.h"
 #include "messages/escape.h"
 #include "rehearsal/plan.h"
@@ -14,13 +12,6 @@ namespace {
 
 constexpr cl_bitfield known_flags = CL_REPORT_JSON_CLEAT | CL_REPORT_VERBOSE_CLEAT |
                                     CL_REPORT_COLOR_CLEAT | CL_REPORT_NO_WARNINGS_CLEAT;
-
-// Kept, so that the call for the size and the call for the text agree.
-struct Check {
-  Inputs inputs;
-  Plan plan;
-};
-constinit std::atomic<const Check*> first_check{nullptr};
 
 cl_int answer_with(const Report& report, cl_report_flags_cleat flags, cl_uint* device_count,
                    size_t size, void* value, size_t* size_ret) {
@@ -52,15 +43,6 @@ cl_int CL_API_CALL get_loader_report(cl_report_flags_cleat flags, cl_uint* devic
     if (start == nullptr) return CL_INVALID_OPERATION;
     return answer_with(report_of(*start, false), flags, device_count, size, value, size_ret);
   });
-}
-
-const Check* check_once(const OnWait& on_wait) {
-  const Check* first = first_check;
-  if (first != nullptr) return first;
-  auto check = std::make_unique<Check>(Check{read_inputs(), {}});
-  if (check->inputs.settings.in_child) return nullptr;
-  check->plan = check_devices(check->inputs, on_wait);
-  return first_check.compare_exchange_strong(first, check.get()) ? check.release() : first;
 }
 
 cl_int CL_API_CALL check_devices_in_children(cl_report_flags_cleat flags,

@@ -37,6 +37,8 @@ cl_platform_id default_platform_id();
 
 // Calls that are not dispatched on their first argument, or not on it alone. See special_calls.cpp.
 cl_int CL_API_CALL get_platform_ids(cl_uint capacity, cl_platform_id* platforms, cl_uint* count);
+cl_int CL_API_CALL get_device_ids(cl_platform_id platform, cl_device_type type, cl_uint capacity,
+                                  cl_device_id* devices, cl_uint* count);
 cl_context CL_API_CALL create_context(const cl_context_properties* properties, cl_uint device_count,
                                       const cl_device_id* devices, ContextErrorCallback notify,
                                       void* user_data, cl_int* error);
@@ -64,6 +66,8 @@ template <size_t Slot>
 inline constexpr auto special_call = nullptr;
 template <>
 inline constexpr auto special_call<slot::clGetPlatformIDs> = &get_platform_ids;
+template <>
+inline constexpr auto special_call<slot::clGetDeviceIDs> = &get_device_ids;
 template <>
 inline constexpr auto special_call<slot::clCreateContext> = &create_context;
 template <>

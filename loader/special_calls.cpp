@@ -88,6 +88,23 @@ cl_int CL_API_CALL get_platform_ids(cl_uint capacity, cl_platform_id* platforms,
   return found == 0 ? CL_PLATFORM_NOT_FOUND_KHR : CL_SUCCESS;
 }
 
+cl_int CL_API_CALL get_device_ids(cl_platform_id platform, cl_device_type type, cl_uint capacity,
+                                  cl_device_id* devices, cl_uint* count) {
+  if (platform == nullptr) platform = default_platform_id();
+  const auto ask = [&] {
+    return call_by<slot::clGetDeviceIDs>(platform, CL_INVALID_PLATFORM, platform, type, capacity,
+                                         devices, count);
+  };
+  const StartUp* start = finished_start_up;
+  const LoadedDriver* driver =
+      start != nullptr ? start->loaded.platforms.driver_of(platform) : nullptr;
+  if (driver == nullptr || driver->has_listed_devices.exchange(true)) return ask();
+  // Most drivers do most of their loading in this call.
+  Markers::Scope marker(start->plan.markers);
+  marker.mark(driver->candidate->library);
+  return ask();
+}
+
 cl_context CL_API_CALL create_context(const cl_context_properties* properties, cl_uint device_count,
                                       const cl_device_id* devices, ContextErrorCallback notify,
                                       void* user_data, cl_int* error) {

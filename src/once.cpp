@@ -11,6 +11,7 @@ constinit std::atomic<const StartUp*> finished_start_up{nullptr};
 namespace {
 
 constinit std::atomic<StartUp*> shared_state{nullptr};
+constinit std::atomic<const Check*> first_check{nullptr};
 constinit ProcessLock planning_lock;
 constinit std::atomic<bool> warnings_wanted{true};
 constinit thread_local bool is_starting_up = false;
@@ -34,7 +35,7 @@ bool is_called_from_one_of(const Discovery& discovery) {
 
 }  // namespace
 
-StartUp* plan_once(Inputs (*read)(), Plan (*plan)(const Inputs&)) {
+StartUp* plan_once(Inputs (*read)(), Plan (*plan)(const Inputs&, const Plan*)) {
   if (StartUp* start = shared_state) {
     return is_called_from_one_of(start->inputs.discovery) ? nullptr : start;
   }
@@ -44,10 +45,20 @@ StartUp* plan_once(Inputs (*read)(), Plan (*plan)(const Inputs&)) {
   os::pin_own_file();
   const ProcessLock::Guard guard(planning_lock);
   if (shared_state.load() == nullptr) {
-    Plan made = plan(inputs);
+    const Check* check = first_check;
+    Plan made = plan(inputs, check != nullptr ? &check->plan : nullptr);
     shared_state = new StartUp{std::move(inputs), std::move(made)};
   }
   return shared_state;
+}
+
+const Check* check_once(const OnWait& on_wait) {
+  const Check* first = first_check;
+  if (first != nullptr) return first;
+  auto check = std::make_unique<Check>(Check{read_inputs(), {}});
+  if (check->inputs.settings.in_child) return nullptr;
+  check->plan = check_devices(check->inputs, on_wait);
+  return first_check.compare_exchange_strong(first, check.get()) ? check.release() : first;
 }
 
 const StartUp* start_up(bool with_warnings) noexcept {

@@ -21,6 +21,14 @@ extern std::atomic<const StartUp*> finished_start_up;
 // once with the unfinished state. Null if nothing is known, as in a child.
 const StartUp* start_up(bool with_warnings = true) noexcept;
 
+// The program's own check. It is made once, and kept.
+struct Check {
+  Inputs inputs;
+  Plan plan;
+};
+// Null in a child.
+const Check* check_once(const OnWait& on_wait);
+
 // The first stages. Loads nothing.
 Inputs read_inputs();
 // A brief report asks no driver anything and searches nowhere: it is for start-up's warnings.
@@ -30,6 +38,6 @@ Report report_of_check(const Inputs& inputs, const Plan& plan);
 // Between the two files:
 void run_stages(const std::atomic<bool>& with_warnings);
 // Every thread gets the state that the first one planned. `plan` may not call the dynamic linker.
-StartUp* plan_once(Inputs (*read)(), Plan (*plan)(const Inputs&));
+StartUp* plan_once(Inputs (*read)(), Plan (*plan)(const Inputs&, const Plan* checked));
 
 }  // namespace cleat

@@ -64,6 +64,7 @@ endfunction()
 # These pass on every target: natively, under Wine and under qemu.
 add_suite(portable_tests
   scenario/calls_test.cpp
+  scenario/check_test.cpp
   scenario/controls_test.cpp
   scenario/discovery_test.cpp
   scenario/fallbacks_test.cpp
@@ -75,6 +76,7 @@ add_suite(portable_tests
 
 add_suite(linux_tests
   scenario/linux/child_test.cpp
+  scenario/linux/clash_test.cpp
   scenario/linux/command_test.cpp
   scenario/linux/copy_test.cpp
   scenario/linux/hosts_test.cpp

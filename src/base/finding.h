@@ -46,6 +46,17 @@ namespace cause {
 #undef CLEAT_CAUSE
 }  // namespace cause
 
+// Whether it says that a process crashed, exited or hung. Its first fact is then the call.
+inline bool is_death(const Finding& finding) {
+  return finding.cause == Cause::crashed || finding.cause == Cause::exited ||
+         finding.cause == Cause::vanished || finding.cause == Cause::hung;
+}
+inline std::string call_of(const Finding& death) {
+  return death.facts.empty() ? "" : death.facts[0];
+}
+// Which may have come from outside.
+inline bool is_kill(const Finding& death) { return contains(death.facts, "SIGKILL"); }
+
 // A value, or the finding that explains why there is none. The value is then empty, not invalid.
 template <class Value>
 class Result {

@@ -56,4 +56,12 @@ inline size_t device_count(const std::vector<PlatformInfo>& platforms) {
   return count;
 }
 
+inline size_t working_devices(const std::vector<PlatformInfo>& platforms) {
+  size_t count = 0;
+  for (const auto& platform : platforms) {
+    for (const auto& device : platform.devices) count += device.checked && !device.fault ? 1 : 0;
+  }
+  return count;
+}
+
 }  // namespace cleat

@@ -37,8 +37,8 @@ Result<std::string> library_named_in(std::string_view bytes) {
   return std::string(name);
 }
 
-LibraryFinder::LibraryFinder(const Strings& library_folders, bool privileged)
-    : linker_(library_folders, os::loaded_modules()), privileged_(privileged) {}
+LibraryFinder::LibraryFinder(const Host& host, bool privileged)
+    : linker_(host.library_folders, host.modules), privileged_(privileged) {}
 
 std::string LibraryFinder::locate(const std::string& written, const std::string& folder) const {
   std::string name = folder.empty() ? written : expand_origin(written, folder);

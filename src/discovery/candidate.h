@@ -4,6 +4,7 @@
 #include "base/finding.h"
 #include "linker/linker.h"
 #include "os/files.h"
+#include "settings/host.h"
 
 namespace cleat {
 
@@ -29,7 +30,7 @@ Candidate candidate_from_name(std::string_view source, const std::string& librar
 
 class LibraryFinder {
  public:
-  LibraryFinder(const Strings& library_folders, bool privileged);
+  LibraryFinder(const Host& host, bool privileged);
 
   // Finds the library and judges its header, unless the candidate has been refused.
   void resolve(Candidate& candidate);

@@ -75,7 +75,7 @@ class Search {
     if (found_.drivers.empty()) explain_empty_search();
     select_drivers(found_.drivers, settings_.driver_patterns, findings_);
     found_.layers = search_layers();
-    LibraryFinder finder(host_.library_folders, settings_.privileged);
+    LibraryFinder finder(host_, settings_.privileged);
     for (auto* candidates : {&found_.drivers, &found_.layers}) {
       for (auto& candidate : *candidates) finder.resolve(candidate);
       refuse_duplicates(*candidates);

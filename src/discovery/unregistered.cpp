@@ -30,7 +30,7 @@ std::vector<Candidate> registered_by_default(const Settings& settings, const Hos
 
 std::vector<Candidate> unregistered_drivers(const Settings& settings, const Host& host,
                                             const Discovery& discovery) {
-  LibraryFinder finder(host.library_folders, settings.privileged);
+  LibraryFinder finder(host, settings.privileged);
   std::vector<Candidate> unregistered;
   for (const auto& file : discovery.other_files) {
     Candidate candidate = candidate_from_file(file);

@@ -51,6 +51,7 @@ Finding obstacle_to(const Preload& preload, const Linker& process);
 
 // Opens a library, by its bare name if it has one, or explains why it cannot be opened.
 Result<os::Library> open_explained(const std::string& path, const std::string& bare_name,
-                                   const Strings& library_path);
+                                   const Strings& library_path,
+                                   os::Binding binding = os::Binding::lazy);
 
 }  // namespace cleat

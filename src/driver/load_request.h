@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "os/modules.h"
 
 namespace cleat {
 
@@ -17,12 +18,13 @@ struct Preload {
 };
 
 struct LoadRequest {
-  void fields(auto& each) { each(name, library, bare_name, preloads); }
+  void fields(auto& each) { each(name, library, bare_name, preloads, binding); }
 
   std::string name;
   std::string library;
   std::string bare_name;  // opened in place of `library` if there is one, as other loaders do
   std::vector<Preload> preloads;  // dependencies first
+  os::Binding binding = os::Binding::lazy;
 };
 
 struct LoadOptions {

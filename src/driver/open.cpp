@@ -10,9 +10,9 @@ namespace cleat {
 namespace {
 
 // A library that fails to open is left for the driver's own failure to explain.
-Finding apply_preload(const Preload& preload) {
+Finding apply_preload(const Preload& preload, os::Binding binding) {
   const Linker process({}, os::loaded_modules());
-  if (process.loaded_as(preload.soname) == nullptr) os::open_library(preload.path);
+  if (process.loaded_as(preload.soname) == nullptr) os::open_library(preload.path, binding);
   return obstacle_to(preload, process);
 }
 
@@ -42,13 +42,14 @@ bool preload_from_library_path(const std::string& path, const Strings& library_p
 Finding obstacle_to(const Preload& preload, const Linker& process) {
   const os::Module* present = process.loaded_as(preload.soname);
   if (present == nullptr || !os::is_same_file(present->path, preload.displaces)) return {};
-  return cause::held_by_process{.taken = present->path, .own = preload.path, .lacking = ""};
+  return held_by_process(present->path, preload.path, {});
 }
 
 Result<os::Library> open_explained(const std::string& path, const std::string& bare_name,
-                                   const Strings& library_path) {
+                                   const Strings& library_path, os::Binding binding) {
   os::Library library;
-  if (!os::survives([&] { library = os::open_library(bare_name.empty() ? path : bare_name); })) {
+  if (!os::survives(
+          [&] { library = os::open_library(bare_name.empty() ? path : bare_name, binding); })) {
     os::recover_from_open_library();
     return cause::threw{};
   }
@@ -65,9 +66,11 @@ OpenedDriver open_driver(const LoadRequest& request, const LoadOptions& options)
   OpenedDriver opened;
   opened.library = request.library;
   for (const auto& preload : request.preloads) {
-    if (auto obstacle = apply_preload(preload)) opened.notes.push_back(std::move(obstacle));
+    if (auto obstacle = apply_preload(preload, request.binding))
+      opened.notes.push_back(std::move(obstacle));
   }
-  const auto library = open_explained(request.library, request.bare_name, options.library_path);
+  const auto library =
+      open_explained(request.library, request.bare_name, options.library_path, request.binding);
   if (!library) {
     opened.failure = library.failure();
     return opened;

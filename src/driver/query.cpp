@@ -31,6 +31,13 @@ DeviceInfo describe_device(cl_device_id device) {
   info.version = text(CL_DEVICE_VERSION);
   info.driver_version = text(CL_DRIVER_VERSION);
   get_info(device, CL_DEVICE_TYPE, sizeof info.type, &info.type, nullptr);
+  // Nearly every program asks these too. Dying of a rarer question must cost no program the driver.
+  text(CL_DEVICE_EXTENSIONS);
+  cl_ulong memory = 0;
+  get_info(device, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof memory, &memory, nullptr);
+  cl_uint number = 0;
+  get_info(device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof number, &number, nullptr);
+  get_info(device, CL_DEVICE_AVAILABLE, sizeof number, &number, nullptr);
   return info;
 }
 

@@ -2,14 +2,24 @@
 
 #include <array>
 
+#include "os/files.h"
+#include "os/process.h"
+
 namespace cleat {
 namespace {
 
-constexpr const char* kernel_source =
-    "__kernel void cleat_check(__global uint* data) {"
-    "  uint i = get_global_id(0);"
-    "  data[i] = data[i] * 3u + i;"
-    "}";
+// Never the same twice, or the driver's kernel cache would answer for its compiler. The number is
+// in the code, since a cache may ignore comments; no work-item has it.
+std::string new_kernel_source() {
+  const std::string number = digest(decimal(os::process_id()) + std::to_string(os::file_clock()));
+  return concat(
+      {"__kernel void cleat_check(__global uint* data) {"
+       "  uint i = get_global_id(0);"
+       "  data[i] = i == 0x8",
+       number.substr(9, 7), "u ? 0x", number.substr(16, 8),
+       "u : data[i] * 3u + i;"
+       "}"});
+}
 
 constexpr cl_uint input_at(cl_uint index) { return 0x9E3779B1U * (index + 1); }
 
@@ -61,7 +71,8 @@ Finding run_test_kernel(cl_platform_id platform, cl_device_id device, Announce a
   for (cl_uint index = 0; index < data.size(); ++index) data[index] = input_at(index);
   const std::array<cl_context_properties, 3> properties = {
       CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform), 0};
-  const char* source = kernel_source;
+  const std::string text = new_kernel_source();
+  const char* source = text.c_str();
   const size_t items = data.size();
 
   Calls calls(announce);

@@ -21,8 +21,7 @@ Strings exported_names(const std::string& library) {
 
 // `taken` stands in the way of the driver's `own_copy`, and lacks `what`.
 Finding displaced(const Dependency& taken, const std::string& own_copy, std::string_view what) {
-  if (taken.in_process)
-    return cause::held_by_process{.taken = taken.path, .own = own_copy, .lacking = what};
+  if (taken.in_process) return held_by_process(taken.path, own_copy, what);
   return cause::shadowed{.taken = taken.path,
                          .own = own_copy,
                          .lacking = what,
@@ -127,6 +126,33 @@ std::string lacking_symbol(const Strings& users, const std::string& own_copy,
     }
   }
   return {};
+}
+
+Finding held_by_process(const std::string& taken, const std::string& own_copy,
+                        std::string_view lacking) {
+  // A link's $ORIGIN would be the link's folder. And a preloaded library has not the driver's RPATH
+  // to find its own needs by.
+  const std::string file = os::real_path(own_copy);
+  Strings files = {file};
+  for (const auto& dependency : Linker({}).closure(file)) {
+    const auto beside = find_in({folder_of(own_copy), folder_of(file)}, dependency.name);
+    if (dependency.path.empty() && !beside.empty()) files.push_back(os::real_path(beside));
+  }
+  // LD_PRELOAD has no way to quote a space.
+  const std::string folder = contains(file, " ") ? folder_of(file) : "";
+  for (auto& name : files) name = folder.empty() ? name : std::string(file_name(name));
+  return cause::held_by_process{.taken = taken,
+                                .own = own_copy,
+                                .lacking = lacking,
+                                .preload = join(files, ":"),
+                                .folder = folder};
+}
+
+bool replaces_malloc() {
+  const Strings rivals = os::rivals_for_malloc();
+  return std::any_of(rivals.begin(), rivals.end(), [](const std::string& library) {
+    return contains(exported_names(library), "malloc");
+  });
 }
 
 Finding predict_load_failure(const std::string& library, Linker& linker) {

@@ -10,6 +10,13 @@ namespace cleat {
 std::string lacking_symbol(const Strings& users, const std::string& own_copy,
                            const std::string& taken);
 
+// The process has `taken` in place of the driver's `own_copy`. The finding says what to preload.
+Finding held_by_process(const std::string& taken, const std::string& own_copy,
+                        std::string_view lacking);
+
+// Whether the process has an allocator of its own, which a deeply bound library would pass by.
+bool replaces_malloc();
+
 // A dependency that is missing, damaged or too old; or nothing if the files look right.
 Finding predict_load_failure(const std::string& library, Linker& linker);
 

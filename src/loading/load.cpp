@@ -42,22 +42,36 @@ Finding duplicate_of(const os::Library& library, const Candidate& candidate, Loa
   return {};
 }
 
-void start(const OpenedDriver& opened, const DriverPlan& planned, const Rules& rules,
-           const LoadOptions& options, LoadedDriver& loaded) {
+// An exception costs the driver alone.
+template <class Work>
+void ask(LoadedDriver& loaded, Work work) {
   Driver& driver = loaded.driver;
-  const bool survived = os::survives([&] {
+  if (!os::survives(work)) driver = {cause::threw{}, {}, true, {}, driver.library};
+  if (driver.failure) driver.platforms.clear();
+}
+
+void start(const OpenedDriver& opened, const DriverPlan& planned, const LoadOptions& options,
+           LoadedDriver& loaded) {
+  Driver& driver = loaded.driver;
+  driver.library = opened.library;
+  ask(loaded, [&] {
     driver = start_driver(opened, options, announce_nothing);
     if (planned.result.failure.cause == Cause::too_many_devices) refuse_if_too_many_devices(driver);
-    if (driver.platforms.empty()) return;
-    if (rules_ask_drivers(rules)) {
-      loaded.described = describe(driver.platforms, announce_nothing);
-      driver.failure = denial(rules, planned.request.library, loaded.described);
-    } else if (!planned.withheld && planned.result.platforms.size() == driver.platforms.size()) {
-      loaded.described = planned.result.platforms;
-    }
   });
-  if (!survived) driver = {cause::threw{}, {}, true, {}, opened.library};
-  if (driver.failure) driver.platforms.clear();
+  if (!planned.withheld && planned.result.platforms.size() == driver.platforms.size()) {
+    loaded.described = planned.result.platforms;
+  }
+}
+
+// After all have loaded, since listing its devices is when a driver may make its libraries global.
+void apply_rules(const Rules& rules, Markers::Scope& marker, LoadedDriver& loaded) {
+  if (loaded.driver.platforms.empty()) return;
+  marker.mark(loaded.candidate->library);
+  ask(loaded, [&] {
+    loaded.described = describe(loaded.driver.platforms, announce_nothing);
+    loaded.driver.failure = denial(rules, loaded.candidate->library, loaded.described);
+  });
+  loaded.finished = !loaded.driver.platforms.empty();
 }
 
 bool has_device_now(const LoadedDriver& loaded) {
@@ -69,7 +83,7 @@ bool has_device_now(const LoadedDriver& loaded) {
 }
 
 void load_driver(StepWalker& walker, const Inputs& inputs, const Plan& plan, size_t index,
-                 bool skip_empty, Loaded& loaded) {
+                 bool skip_empty, Markers::Scope& marker, Loaded& loaded) {
   const LoadOptions options = load_options(inputs.settings, inputs.host);
   const DriverPlan& planned = plan.drivers[index];
   LoadedDriver& entry = loaded.drivers[index];
@@ -78,13 +92,16 @@ void load_driver(StepWalker& walker, const Inputs& inputs, const Plan& plan, siz
       [&] {
         const Finding reason = reason_to_withhold(
             planned, situation_of(index, plan, loaded, {options.strict, skip_empty}));
-        return reason ? OpenedDriver{reason} : open_driver(planned.request, options);
+        if (reason) return OpenedDriver{reason};
+        log(LogLevel::debug, planned.request.name, cause::loading{planned.request.library});
+        marker.mark(planned.request.library);
+        return open_driver(planned.request, options);
       },
       [&](const OpenedDriver& opened) {
         entry.driver.failure = duplicate_of(opened.owner.library, *entry.candidate, loaded);
-        if (!entry.driver.failure) start(opened, planned, inputs.rules, options, entry);
+        if (!entry.driver.failure) start(opened, planned, options, entry);
         entry.microseconds = os::monotonic_microseconds() - began;
-        entry.finished = !entry.driver.platforms.empty();
+        entry.finished = !entry.driver.platforms.empty() && !rules_ask_drivers(inputs.rules);
       });
 }
 
@@ -100,26 +117,36 @@ Loaded::Loaded(const Inputs& inputs, const Plan& plan)
 }
 
 void load_drivers(StepWalker& walker, const Inputs& inputs, const Plan& plan, Loaded& loaded) {
-  if (inputs.settings.quiet) walker.step([&] { loaded.silence.emplace(); });
+  if (inputs.settings.quiet && !is_logged(LogLevel::debug))
+    walker.step([&] { loaded.silence.emplace(); });
+  Markers::Scope marker(plan.markers);
+  const auto judge_by_rules = [&] {
+    for (auto& entry : loaded.drivers) {
+      if (!entry.finished) apply_rules(inputs.rules, marker, entry);
+    }
+  };
   std::vector<size_t> skipped;
   for (size_t index = 0; index < plan.drivers.size(); ++index) {
     const Situation situation{.skip_empty = inputs.settings.skip_empty};
     if (reason_to_withhold(plan.drivers[index], situation).cause == Cause::no_device_not_loaded) {
       skipped.push_back(index);
     }
-    load_driver(walker, inputs, plan, index, situation.skip_empty, loaded);
+    load_driver(walker, inputs, plan, index, situation.skip_empty, marker, loaded);
   }
   if (!skipped.empty()) {
     // The plan may be out of date, and skipping them would then leave nothing.
     walker.step([&] {
+      judge_by_rules();
       loaded.has_device = std::any_of(loaded.drivers.begin(), loaded.drivers.end(), has_device_now);
     });
     if (walker.gave_up()) return;
     if (loaded.has_device) skipped.clear();
-    for (const size_t index : skipped) load_driver(walker, inputs, plan, index, false, loaded);
+    for (const size_t index : skipped)
+      load_driver(walker, inputs, plan, index, false, marker, loaded);
   }
   walker.step([&] {
-    loaded.platforms.put_in_order();
+    judge_by_rules();
+    loaded.platforms.put_in_order(marker);
     loaded.silence.reset();
   });
 }

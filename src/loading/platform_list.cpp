@@ -25,7 +25,7 @@ bool comes_before(const Listed& one, const Listed& other) {
 
 }  // namespace
 
-void PlatformList::put_in_order() {
+void PlatformList::put_in_order(Markers::Scope& marker) {
   std::vector<Listed> all;
   for (auto& loaded : drivers_) {
     const bool stays_first = loaded.candidate->listed_first && !settings_.sort_listed_drivers;
@@ -46,6 +46,7 @@ void PlatformList::put_in_order() {
     };
     // Counting initialises devices, so it is done only where it decides something.
     if (listed.counts || std::none_of(all.begin(), all.end(), is_rival)) continue;
+    marker.mark(listed.loaded->candidate->library);
     if (!os::survives([&] { listed.counts = count_devices(*listed.platform); })) {
       listed.loaded->driver.failure = cause::threw{};
     }
@@ -59,7 +60,9 @@ void PlatformList::put_in_order() {
   std::sort(all.begin(), all.end(), comes_before);
   ordered_.clear();
   for (const auto& listed : all) {
-    if (!listed.loaded->driver.failure) ordered_.push_back(listed.platform);
+    if (listed.loaded->driver.failure) continue;
+    ordered_.push_back(listed.platform);
+    drivers_by_platform_[listed.platform->id] = listed.loaded;
   }
   is_ordered_ = true;
 }
@@ -72,6 +75,12 @@ const Platform* PlatformList::at(size_t index) const {
     index -= loaded.driver.platforms.size();
   }
   return nullptr;
+}
+
+const LoadedDriver* PlatformList::driver_of(cl_platform_id platform) const {
+  if (!is_ordered_) return nullptr;
+  const auto found = drivers_by_platform_.find(platform);
+  return found != drivers_by_platform_.end() ? found->second : nullptr;
 }
 
 const Platform* PlatformList::default_platform() const {

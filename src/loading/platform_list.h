@@ -2,10 +2,11 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 
 #include "discovery/candidate.h"
 #include "driver/driver.h"
-#include "settings/settings.h"
+#include "rehearsal/markers.h"
 
 namespace cleat {
 
@@ -16,6 +17,7 @@ struct LoadedDriver {
   // Empty if neither the rehearsal nor a rule had the platforms described.
   std::vector<PlatformInfo> described;
   std::atomic<bool> finished = false;  // and has platforms
+  mutable std::atomic<bool> has_listed_devices = false;
 };
 
 class PlatformList {
@@ -24,16 +26,19 @@ class PlatformList {
       : drivers_(drivers), settings_(settings) {}
 
   // A driver that throws while its devices are counted gets a failure, and is left out.
-  void put_in_order();
+  void put_in_order(Markers::Scope& marker);
 
   // Safe at any time. Until they are in order, these give the platforms loaded so far.
   const Platform* at(size_t index) const;
   const Platform* default_platform() const;
+  // Null until they are in order.
+  const LoadedDriver* driver_of(cl_platform_id platform) const;
 
  private:
   std::vector<LoadedDriver>& drivers_;
   const Settings& settings_;
   std::vector<const Platform*> ordered_;
+  std::map<cl_platform_id, const LoadedDriver*> drivers_by_platform_;
   std::atomic<bool> is_ordered_ = false;
 };
 

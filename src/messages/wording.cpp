@@ -10,8 +10,8 @@ namespace cleat {
 namespace {
 
 // In a template, {file} is a fact and {this} the driver's name. {file:q} is quoted for a shell,
-// {kept:x} is the pattern that excludes that driver and {code:e} is an OpenCL error code. [a|b] is
-// a if none of the facts in it is empty, and otherwise b.
+// {kept:i} and {kept:x} are the patterns that include and exclude that driver, and {code:e} is an
+// OpenCL error code. [a|b] is a if none of the facts in it is empty, and otherwise b.
 struct Template {
   Status status;
   Warn warn;
@@ -140,7 +140,7 @@ Template template_for(Cause cause) {
       return {failed, if_no_device,
               "this process already has {taken}, [which lacks {lacking}, |]where the driver needs "
               "its own {own}",
-              "Start the program with LD_PRELOAD={own:q}"};
+              "Start the program with [LD_LIBRARY_PATH={folder:q} |]LD_PRELOAD={preload:q}"};
 
     case another_loader:
       return {skipped, if_no_device, "{file} is an ICD loader, not a driver",
@@ -180,8 +180,11 @@ Template template_for(Cause cause) {
               "administrator "
               "for access; in a container, pass the device in.]"};
     case same_device_twice:
+      return {ok, never, "{device} is offered by both {kept} and {spare}",
+              "If that is one device, leave one driver out with CLEAT_DRIVERS={spare:x}"};
+    case same_device_unchecked:
       return {ok, never, "{device} is offered by both {first} and {second}",
-              "If that is one device, leave one driver out with CLEAT_DRIVERS={second:x}"};
+              "If that is one device, `cleat check` says which driver can be left out."};
 
     case crashed:
       return {Status::crashed, always, "it crashed with {signal} " CLEAT_WHERE CLEAT_LAST_WORDS,
@@ -210,6 +213,19 @@ Template template_for(Cause cause) {
       return {skipped, never,
               "it is installed twice, the two cannot share a process, and {kept} is the one in use",
               "To use this one instead, set CLEAT_DRIVERS={kept:x}"};
+    case library_clash:
+      return {Status::clash, always, "this program has {held}, and the driver uses {own}",
+              "Use builds of the two that agree on that library, or leave the driver out with "
+              "CLEAT_DRIVERS={this:x}."};
+    case died_in_program:
+      return {ok, never, "this program has died while loading it",
+              "If `cleat check` passes, the driver clashes with one of the program's libraries. "
+              "Leave it out with CLEAT_DRIVERS={this:x}."};
+    case works_alone:
+      return {ok, never, "it works alone, but not beside the other drivers",
+              "To use it alone, set CLEAT_DRIVERS={this:i}"};
+    case replaces_signals:
+      return {ok, never, "it replaces the program's handlers for {signals}"};
     case not_rehearsed:
       return {skipped, if_no_device, "it was not rehearsed, so CLEAT_STRICT refuses it",
               "Allow the rehearsal, or unset CLEAT_STRICT."};
@@ -241,6 +257,12 @@ Template template_for(Cause cause) {
       return {Status::repaired, never, "preloaded {file}[ in place of {displaced}]"};
     case loaded_first:
       return {Status::repaired, never, "loaded first, because it does not work after {other}"};
+    case loaded_last:
+      return {Status::repaired, never, "loaded last, because it makes its libraries global"};
+    case bound_deeply:
+      return {Status::repaired, never,
+              "bound to its own libraries first (RTLD_DEEPBIND), because it does not work "
+              "[beside {held}|otherwise]"};
     case needs_library_path:
       return {failed, if_no_device,
               "it needs libraries from its own folders, and preloading them does not serve",
@@ -286,6 +308,8 @@ Template template_for(Cause cause) {
       return {ok, never, "waiting for {driver}"};
     case copy_started:
       return {ok, never, "starting a copy of this process for {drivers}"};
+    case loading:
+      return {ok, never, "loading {library}"};
     case child_started:
       return {ok, never, "starting a child for {drivers}"};
   }
@@ -313,7 +337,8 @@ std::string_view fact_of(const Finding& finding, std::string_view name) {
 
 std::string styled(std::string_view fact, char style) {
   if (style == 'q') return shell_word(fact);
-  if (style == 'x') return shell_word("!" + replace_all(fact, ",", "?"));  // a comma ends a pattern
+  const std::string pattern = replace_all(fact, ",", "?");  // a comma would end it
+  if (style == 'i' || style == 'x') return shell_word((style == 'x' ? "!" : "") + pattern);
   return style == 'e' ? error_with_name(fact) : std::string(fact);
 }
 

@@ -67,6 +67,8 @@ bool is_initialised();
 void watch_for_death(void (*on_death)(Ending));
 // The libraries loaded so far get to tidy up even if the next one dies.
 void begin_driver();
+// The signals whose handlers have changed since the last call.
+Strings replaced_signal_handlers();
 // Given what main() received, where there is one.
 std::string read_request(int count, char** arguments);
 // These two allocate nothing.

@@ -15,6 +15,7 @@ struct Conventions {
   bool sorts_platforms;
   bool privileged_may_spawn;
   bool has_direct3d;
+  bool has_deep_binding;
   std::string_view binary_format;
   std::string_view loader_name;
 };

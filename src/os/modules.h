@@ -18,7 +18,9 @@ struct Module {
   std::string path;
   std::string soname;
   Range range{};
-  Range code{};  // a part of it that is known to be executable, if any
+  Range code{};        // a part of it that is known to be executable, if any
+  uintptr_t base = 0;  // ELF: what its addresses are relative to
+  const void* dynamic_section = nullptr;
 };
 
 // A library that stays loaded for the rest of the process.
@@ -31,9 +33,15 @@ struct Library {
   std::string error;
 };
 
+// When a library's symbols are looked up, and where first. What cannot be found at once is left
+// until it is called.
+enum class Binding : uint8_t { lazy, at_once, deep };
+
 // These take the dynamic linker's lock, as does Library::find.
-Library open_library(const std::string& path);
+Library open_library(const std::string& path, Binding binding = Binding::lazy);
 void* find_global_symbol(const char* name);
+// Whether libraries that are loaded from now on can be bound to its symbols.
+bool is_global(const Module& module);
 bool dlopen_is_wrapped();
 // The absolute path of the file that holds Cleat's code.
 std::string own_file();
@@ -49,6 +57,8 @@ std::vector<Module> loaded_modules();
 std::optional<Module> module_at(const void* address);
 // The executable memory around `address`; an empty range if it is not executable.
 Range code_around(const void* address);
+// The loaded libraries that may define malloc in place of the C library.
+Strings rivals_for_malloc();
 // Copies as much of the start of `from` as is readable, and returns how much that is.
 size_t read_memory(const void* from, void* to, size_t size);
 // The return addresses of this thread, innermost first.

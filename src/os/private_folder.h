@@ -40,6 +40,10 @@ class PrivateFolder {
   std::string locked_name_;
 };
 
+// Overwrites a part of a file in such a folder, or makes the file. Keeps nothing open, and ignores
+// failure.
+void write_into(const std::string& file, size_t offset, std::string_view bytes);
+
 // The place for this user's short-lived files, given the value of TMPDIR (which may be empty).
 std::string temporary_folder_for_user(const std::string& preferred_parent);
 

@@ -13,6 +13,7 @@ Strings environment();
 // Set-uid, set-gid or with capabilities; on Windows, elevated.
 bool is_privileged();
 uint32_t process_id();
+bool process_exists(uint32_t id);
 int64_t monotonic_microseconds();
 void sleep_ms(int milliseconds);
 // Blocks while `word` holds `value`, until woken or for about `milliseconds`. May return early.

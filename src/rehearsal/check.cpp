@@ -1,7 +1,7 @@
 #include "rehearsal/plan.h"
 
 #include "linker/diagnosis.h"
-#include "rehearsal/child/runner.h"
+#include "rehearsal/check_deaths.h"
 
 namespace cleat {
 namespace {
@@ -41,7 +41,7 @@ void copy_results(const Trial& trial, size_t driver, DriverPlan& planned) {
 }
 
 void run_kernels(ChildRunner& runner, std::vector<DriverPlan*> driver_plans, bool in_copy) {
-  TrialOptions options{.with_kernel = true, .in_copy = in_copy};
+  TrialOptions options{.kernels = Kernels::of_all, .in_copy = in_copy};
   while (!driver_plans.empty()) {
     std::vector<LoadRequest> requests;
     requests.reserve(driver_plans.size());
@@ -60,10 +60,26 @@ void run_kernels(ChildRunner& runner, std::vector<DriverPlan*> driver_plans, boo
   }
 }
 
+// Then the driver is not at fault, and a new one would be no cure.
+void note_if_it_works_alone(ChildRunner& runner, DriverPlan& planned) {
+  bool worth_trying = false;
+  for_each_device(planned.result.platforms, [&](const DeviceInfo& info, size_t, size_t) {
+    // A hang would cost a second time-out, and its remedy blames nobody.
+    worth_trying = worth_trying || (info.fault && info.fault.cause != Cause::hung);
+  });
+  if (!worth_trying) return;
+  const Trial alone = runner.run({planned.request}, {.kernels = Kernels::of_all});
+  if (working_devices(alone.outcomes[0].result.platforms) >
+      working_devices(planned.result.platforms)) {
+    planned.result.notes.insert(planned.result.notes.begin(), cause::works_alone{});
+  }
+}
+
 }  // namespace
 
 Plan check_devices(const Inputs& inputs, const OnWait& on_wait) {
-  Plan plan = plan_afresh(inputs, on_wait);
+  const auto runner = make_process_runner(inputs.settings, inputs.host, on_wait);
+  Plan plan = plan_afresh(inputs, *runner);
   if (plan.origin == Plan::Origin::unrehearsed) return plan;
   std::vector<DriverPlan*> offered;
   std::vector<DriverPlan*> cleared;  // these work in this program, and not in a child
@@ -71,10 +87,18 @@ Plan check_devices(const Inputs& inputs, const OnWait& on_wait) {
     if (!planned.withheld)
       (planned.ground == Ground::settled ? offered : cleared).push_back(&planned);
   }
-  const auto runner = make_process_runner(inputs.settings, inputs.host, on_wait);
   run_kernels(*runner, offered, false);
+  for (DriverPlan* planned : offered) {
+    if (offered.size() > 1) note_if_it_works_alone(*runner, *planned);
+  }
   run_kernels(*runner, cleared, true);
   if (runner->unavailable) plan.findings.push_back(runner->unavailable);
+
+  Findings reported_already;
+  if (const auto cache =
+          inputs.settings.privileged ? nullptr : Cache::open(inputs.settings, reported_already)) {
+    record_check_deaths(*cache, plan, runner->libraries_seen);
+  }
 
   // A driver that works in a child may still be unable to load into this process.
   Linker process(inputs.host.library_folders, os::loaded_modules());

@@ -1,6 +1,9 @@
 #include "rehearsal/plan.h"
 
-#include "discovery/inputs.h"
+#include <algorithm>
+
+#include "api/api.h"
+#include "linker/diagnosis.h"
 #include "os/conventions.h"
 #include "rehearsal/plan_store.h"
 #include "rehearsal/proof.h"
@@ -20,6 +23,10 @@ Plan untested_plan(const Inputs& inputs) {
         candidates[index].label, candidates[index].library, candidates[index].bare_name, {}};
     planned.withheld = denial_by_name(inputs.rules, candidates[index].library);
   }
+  // A driver may make its libraries global later, and a lazy symbol of another's would find them.
+  for (auto& planned : plan.drivers) {
+    if (plan.drivers.size() > 1) planned.request.binding = os::Binding::at_once;
+  }
   return plan;
 }
 
@@ -28,9 +35,9 @@ Finding reason_not_to_spawn(const Inputs& inputs) {
   if (inputs.settings.privileged && !os::conventions.privileged_may_spawn) {
     return cause::no_child_when_privileged{};
   }
-  if (!built_as_shared_library) return cause::no_child_when_static{};
   // Its rehearsal might start the same driver again, or wait for the one that is waiting for it.
   if (inputs.settings.below_child) return cause::no_child_below_child{};
+  if (!built_as_shared_library) return cause::no_child_when_static{};
   return {};
 }
 
@@ -49,16 +56,51 @@ void read_or_rehearse(Plan& plan, const Inputs& inputs, ChildRunner& runner, Cac
     return;
   }
   plan.origin = Plan::Origin::rehearsed;
+  for (auto& planned : plan.drivers) {
+    const std::string& library = planned.request.library;
+    planned.libraries =
+        libraries_that_may_clash(library, watch.libraries_of(library, runner.libraries_seen));
+  }
   if (store) store->write(plan, watch.with(runner.libraries_seen));
 }
 
-Plan make_plan(const Inputs& inputs, CacheUse use, const OnWait& on_wait) {
-  Plan plan = untested_plan(inputs);
-  if (auto reason = reason_not_to_spawn(inputs)) {
-    plan.findings.push_back(std::move(reason));
-    return plan;
+// The first fault, if the check has tried every device of the driver and none worked.
+Finding fault_of_every_device(const DriverPlan& checked) {
+  Finding first;
+  for (const auto& platform : checked.result.platforms) {
+    for (const auto& device : platform.devices) {
+      // A custom device need not be able to build a kernel.
+      if (!device.fault || (device.type & CL_DEVICE_TYPE_CUSTOM) != 0) return {};
+      if (!first) first = device.fault;
+    }
   }
-  if (plan.drivers.empty()) return plan;
+  return first;
+}
+
+void withhold_what_failed(Plan& plan, const Plan& checked) {
+  const auto works = [](const DriverPlan& one) {
+    return working_devices(one.result.platforms) > 0;
+  };
+  if (std::none_of(checked.drivers.begin(), checked.drivers.end(), works)) return;
+  for (auto& planned : plan.drivers) {
+    for (const auto& tried : checked.drivers) {
+      if (tried.request.library != planned.request.library) continue;
+      if (auto fault = fault_of_every_device(tried)) {
+        planned.withheld = std::move(fault);
+        planned.ground = Ground::settled;
+        planned.result.notes = tried.result.notes;
+      }
+    }
+  }
+}
+
+Plan make_plan(const Inputs& inputs, CacheUse use, ChildRunner& runner, const Plan* checked) {
+  Plan plan = untested_plan(inputs);
+  runner.unavailable = reason_not_to_spawn(inputs);
+  if (runner.unavailable) plan.findings.push_back(runner.unavailable);
+  // The static library can still make a copy.
+  const bool may_copy = runner.unavailable.cause == Cause::no_child_when_static;
+  if ((runner.unavailable && !may_copy) || plan.drivers.empty()) return plan;
 
   std::unique_ptr<Cache> cache;
   if (inputs.settings.privileged) {
@@ -66,22 +108,31 @@ Plan make_plan(const Inputs& inputs, CacheUse use, const OnWait& on_wait) {
   } else if (use != CacheUse::none) {
     cache = Cache::open(inputs.settings, plan.findings);
   }
-  const auto runner = make_process_runner(inputs.settings, inputs.host, on_wait);
-  read_or_rehearse(plan, inputs, *runner, cache.get(), use);
-  prove(plan, suspicions_of(plan, os::loaded_modules()), *runner,
-        {use == CacheUse::share ? cache.get() : nullptr, inputs.settings.environment});
+  if (!runner.unavailable) read_or_rehearse(plan, inputs, runner, cache.get(), use);
+  if (cache) plan.markers = Markers(*cache, inputs.host.program);
+  if (checked != nullptr) withhold_what_failed(plan, *checked);
+
+  const Cache* shared = use == CacheUse::share ? cache.get() : nullptr;
+  const auto check_deaths =
+      shared != nullptr ? read_check_deaths(*shared) : std::vector<CheckDeath>();
+  const auto may_bind_deeply = [&] {
+    return os::conventions.has_deep_binding && !inputs.settings.strict && !replaces_malloc();
+  };
+  prove(plan, suspicions_of(plan, inputs.host, check_deaths), runner,
+        {shared, inputs.settings.environment, may_bind_deeply});
   return plan;
 }
 
 }  // namespace
 
-Plan plan_loading(const Inputs& inputs) {
+Plan plan_loading(const Inputs& inputs, const Plan* checked) {
   return make_plan(inputs,
-                   inputs.settings.probe == Probe::always ? CacheUse::none : CacheUse::share, {});
+                   inputs.settings.probe == Probe::always ? CacheUse::none : CacheUse::share,
+                   *make_process_runner(inputs.settings, inputs.host, {}), checked);
 }
 
-Plan plan_afresh(const Inputs& inputs, const OnWait& on_wait) {
-  return make_plan(inputs, CacheUse::renew, on_wait);
+Plan plan_afresh(const Inputs& inputs, ChildRunner& runner) {
+  return make_plan(inputs, CacheUse::renew, runner, nullptr);
 }
 
 }  // namespace cleat

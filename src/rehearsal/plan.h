@@ -4,6 +4,7 @@
 #include "discovery/inputs.h"
 #include "driver/result.h"
 #include "rehearsal/child/runner.h"
+#include "rehearsal/markers.h"
 
 namespace cleat {
 
@@ -15,10 +16,17 @@ enum class Ground : uint8_t {
   died_after_others,
 };
 
+struct UsedLibrary {
+  void fields(auto& each) { each(path, is_shipped); }
+
+  std::string path;
+  bool is_shipped = false;  // in the driver's own folders
+};
+
 struct DriverPlan {
   void fields(auto& each) {
     each(candidate, request, rehearsed, withheld, ground, died_in, rival, milliseconds, repairs,
-         result);
+         libraries, result);
   }
 
   size_t candidate = 0;  // its place in Discovery::drivers
@@ -30,8 +38,9 @@ struct DriverPlan {
   size_t rival = 0;     // the candidate that was kept instead, after a clash
   int64_t milliseconds = 0;
   Findings repairs;
-  DriverResult
-      result;  // in the child. After a mere failure the application still tries the driver.
+  std::vector<UsedLibrary> libraries;  // that a program's own may clash with
+  // In the child. After a mere failure the application still tries the driver.
+  DriverResult result;
 };
 
 struct Plan {
@@ -42,13 +51,14 @@ struct Plan {
   std::string cache_file;
   uint64_t made_at = 0;  // tells one rehearsal from another
   Findings findings;
+  Markers markers;
 };
 
-// Uses the cache as CLEAT_PROBE says, and proves what it suspects. Calls nothing that needs the
-// dynamic linker's lock.
-Plan plan_loading(const Inputs& inputs);
+// Uses the cache as CLEAT_PROBE says, and proves what it suspects. `checked` is the program's own
+// check, if it has made one. Calls nothing that needs the dynamic linker's lock.
+Plan plan_loading(const Inputs& inputs, const Plan* checked);
 // The same, but rehearses whatever the cache holds, and renews it.
-Plan plan_afresh(const Inputs& inputs, const OnWait& on_wait);
+Plan plan_afresh(const Inputs& inputs, ChildRunner& runner);
 
 // A fresh plan, then a kernel on every device, all in children. Each device in the result is marked
 // as checked, with its fault if it has one. No device is if no child could be started.

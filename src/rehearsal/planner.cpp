@@ -15,6 +15,7 @@ struct DriverState {
   DriverPlan* planned;
   std::string soname;
   std::optional<Grade> alone{};
+  std::vector<PlatformInfo> platforms_alone{};
   Strings libraries{};  // that it has been seen to load
   bool is_out = false;  // of the rehearsal: withheld, or lost track of
   bool examined = false;
@@ -23,6 +24,13 @@ struct DriverState {
 };
 
 using LoadOrder = std::vector<DriverState*>;
+
+// In a clash, a GPU counts for more than another device, and that for more than none.
+int worth_of(const std::vector<PlatformInfo>& platforms) {
+  const auto has_gpu = [](const PlatformInfo& platform) { return platform.counts.gpus > 0; };
+  if (std::any_of(platforms.begin(), platforms.end(), has_gpu)) return 2;
+  return device_count(platforms) > 0 ? 1 : 0;
+}
 
 class Planner {
  public:
@@ -42,8 +50,8 @@ class Planner {
     while (!order_.empty()) {
       const Trial trial = run_trial(order_);
       if (runner_.unavailable) break;
-      const bool changed =
-          take_out_if_stuck(trial, order_) || take_out_denied(trial) || fix_one(trial);
+      const bool changed = take_out_if_stuck(trial, order_) || take_out_denied(trial) ||
+                           fix_one(trial) || move_global_driver_last(trial);
       if (runner_.unavailable) break;
       if (!changed) {
         for (size_t at = 0; at < order_.size(); ++at)
@@ -162,6 +170,7 @@ class Planner {
     if (seen == Grade::dead || (seen != Grade::has_device && !was_first))
       trial = run_trial({&state});
     state.alone = trial ? score_of(*trial, 0).grade : seen;
+    if (trial) state.platforms_alone = trial->outcomes[0].result.platforms;
     if (trial && take_out_if_stuck(*trial, {&state})) return true;
     if (!inputs_.settings.strict && !std::exchange(state.examined, true) &&
         repair_.attempt(*state.alone, *state.planned)) {
@@ -179,6 +188,7 @@ class Planner {
 
   bool fix(const Trial& trial, size_t at) {
     DriverState& state = *order_[at];
+    if (!state.alone) state.platforms_alone = trial.outcomes[at].result.platforms;
     if (examine_alone(state, score_of(trial, at).grade, at == 0)) return true;
     const Grade together = grade_in(trial, order_, at);
     const bool died = trial.death && trial.death->driver == at;
@@ -203,10 +213,10 @@ class Planner {
     // An error or an empty list is no clash: the device may merely have been busy.
     if (runner_.unavailable || !dead) return false;
 
-    // A driver without a device never displaces one that has some.
-    const bool victim_works = victim.alone == Grade::has_device;
-    const bool keep_victim = victim_works != score_of(trial, culprit).has_device()
-                                 ? victim_works
+    const int victims_worth = worth_of(victim.platforms_alone);
+    const int others_worth = worth_of(trial.outcomes[culprit].result.platforms);
+    const bool keep_victim = victims_worth != others_worth
+                                 ? victims_worth > others_worth
                                  : victim.planned->candidate < other.planned->candidate;
     const DriverPlan& kept = *(keep_victim ? victim : other).planned;
     DriverState& loser = keep_victim ? other : victim;
@@ -238,12 +248,35 @@ class Planner {
     LoadOrder reordered = part_of_order(0, at + 1);
     std::rotate(reordered.begin(), reordered.end() - 1, reordered.end());
     const Trial after = run_trial(reordered);
-    if (after.death || grade_in(after, reordered, 0) < order_[at]->alone) return false;
-    for (size_t other = 0; other < at; ++other) {
-      if (grade_in(after, reordered, other + 1) < grade_in(before, order_, other)) return false;
-    }
+    if (grade_in(after, reordered, 0) < order_[at]->alone || !is_no_worse(after, reordered, before))
+      return false;
     std::copy(reordered.begin(), reordered.end(), order_.begin());
     return true;
+  }
+
+  // The symbols of the drivers after it would be bound to its libraries, which may show only later.
+  bool move_global_driver_last(const Trial& before) {
+    for (size_t at = 0; at + 1 < order_.size() && !inputs_.settings.strict; ++at) {
+      if (!before.outcomes[at].makes_global || std::exchange(order_[at]->moved, true)) continue;
+      LoadOrder reordered = order_;
+      const auto place = reordered.begin() + static_cast<std::ptrdiff_t>(at);
+      std::rotate(place, place + 1, reordered.end());
+      if (!is_no_worse(run_trial(reordered), reordered, before)) continue;
+      order_[at]->planned->repairs.push_back(cause::loaded_last{});
+      order_ = reordered;
+      return true;
+    }
+    return false;
+  }
+
+  bool is_no_worse(const Trial& after, const LoadOrder& reordered, const Trial& before) const {
+    for (size_t at = 0; at < reordered.size(); ++at) {
+      const auto was_at = std::find(order_.begin(), order_.end(), reordered[at]) - order_.begin();
+      if (grade_in(after, reordered, at) < grade_in(before, order_, static_cast<size_t>(was_at))) {
+        return false;
+      }
+    }
+    return !after.death;
   }
 
   // Those that were taken out come last: any of them may yet be loaded.

@@ -3,22 +3,26 @@
 #include "base/archive.h"
 #include "os/machine.h"
 #include "os/process.h"
+#include "rehearsal/score.h"
 
 namespace cleat {
 namespace {
 
 constexpr int64_t hang_limit_ms = 2000;
 constexpr int64_t least_limit_ms = 3000;
+constexpr int64_t kernel_limit_ms = 10'000;
 constexpr int64_t slow_proof_ms = 250;
 
 struct Proof {
-  enum class Verdict : uint8_t { none, survived, died };
+  enum class Verdict : uint8_t { none, survived, repaired, died };
   void fields(auto& each) { each(verdict, death, result); }
 
   Verdict verdict = Verdict::none;
   Finding death{};
   DriverResult result{};
   bool is_passing = false;  // it may well come out otherwise next time
+  Score score{};
+  std::optional<DevicePlace> fatal_device{};
 };
 
 using Verdict = Proof::Verdict;
@@ -34,46 +38,59 @@ std::string this_program(const Environment& environment) {
 class Prover {
  public:
   Prover(const Plan& plan, const Suspicion& suspicion, ChildRunner& runner)
-      : plan_(plan),
-        suspicion_(suspicion),
-        suspect_(plan.drivers[suspicion.driver]),
-        runner_(runner) {
+      : plan_(plan), suspicion_(suspicion), runner_(runner) {
     for (size_t index = 0; index <= suspicion.driver; ++index) {
       const DriverPlan& planned = plan.drivers[index];
       if (index < suspicion.driver && (!suspicion.after_others || planned.withheld)) continue;
       requests_.push_back(planned.request);
       // A copy may stall for no fault of the driver's, so it does not get the whole time-out.
-      limits_ms_.push_back(least_limit_ms + 4 * planned.milliseconds);
+      options_.limits_ms.push_back(least_limit_ms + 4 * planned.milliseconds);
     }
-    if (is_hang()) limits_ms_.back() = hang_limit_ms;
+    if (is_hang()) options_.limits_ms.back() = hang_limit_ms;
+    if (suspicion.with_kernel) options_.limits_ms.back() += kernel_limit_ms;
+    options_.kernels = suspicion.with_kernel ? Kernels::of_last_driver : Kernels::none;
   }
 
-  std::string key() const { return encode(plan_.made_at, requests_, suspicion_.finding); }
-  bool is_hang() const { return suspicion_.finding.cause == Cause::hung; }
+  std::string key() const {
+    return encode(plan_.made_at, requests_, os::stamp_of(requests_.back().library), suspicion_);
+  }
+  bool is_hang() const { return suspicion_.death.cause == Cause::hung; }
 
-  Proof run() {
+  Proof run(const ProofContext& context) {
     Proof proof = try_in_copies();
-    if (proof.verdict != Verdict::none || (is_hang() && !proof.is_passing)) return proof;
-    // Where no copy could tell, a child of this very process stands in, unless one just has.
-    if (plan_.origin != Plan::Origin::cached) return proof;
-    if (!is_hang()) limits_ms_.clear();
-    proof = judge(runner_.run(requests_, {.limits_ms = limits_ms_}));
-    if (proof.death.cause == Cause::hung) proof.verdict = Verdict::died;
+    if (proof.verdict == Verdict::none) return stand_in_for_copy(proof);
+    const bool failed = proof.verdict == Verdict::died ||
+                        (suspicion_.with_kernel && working_devices(proof.result.platforms) == 0 &&
+                         proof.score.has_device());
+    // What dies alone in a child has no other library to be bound to.
+    if (failed && suspicion_.after_others && context.may_bind_deeply()) {
+      const os::Binding usual = std::exchange(requests_.back().binding, os::Binding::deep);
+      Proof repaired = try_in_copies();
+      if (repaired.verdict == Verdict::survived &&
+          (proof.verdict == Verdict::died || repaired.score > proof.score)) {
+        repaired.verdict = Verdict::repaired;
+        return repaired;
+      }
+      requests_.back().binding = usual;
+    }
+    if (proof.fatal_device && another_device_works(proof)) proof.verdict = Verdict::survived;
     return proof;
   }
 
  private:
   Proof judge(const Trial& trial) const {
     const Outcome& outcome = trial.outcomes.back();
-    if (!trial.death)
-      return {outcome.finished ? Verdict::survived : Verdict::none,
-              {},
-              outcome.result,
-              !outcome.finished};
-    const Death& death = *trial.death;
-    if (death.driver + 1 != requests_.size() || !death.finding) return {.is_passing = true};
-    const bool killed = contains(death.finding.facts, "SIGKILL");
-    return {death.is_hang() ? Verdict::none : Verdict::died, death.finding, outcome.result, killed};
+    Proof proof{Verdict::none, {}, outcome.result, true, score_of(trial, requests_.size() - 1)};
+    if (!trial.death && outcome.finished) {
+      proof.verdict = Verdict::survived;
+      proof.is_passing = false;
+    } else if (trial.death && trial.death->driver + 1 == requests_.size() && trial.death->finding) {
+      proof.verdict = trial.death->is_hang() ? Verdict::none : Verdict::died;
+      proof.death = trial.death->finding;
+      proof.is_passing = is_kill(proof.death);
+      proof.fatal_device = trial.death->device;
+    }
+    return proof;
   }
 
   // A copy of a threaded program now and then dies of what it has inherited, so a death counts at
@@ -82,26 +99,50 @@ class Prover {
     constexpr int most_copies = 6;
     std::map<std::string, int> deaths;
     for (int copy = 0; copy < most_copies; ++copy) {
-      const Trial trial = runner_.run(requests_, {.in_copy = true, .limits_ms = limits_ms_});
+      const Trial trial = runner_.run(requests_, options_);
       Proof proof = judge(trial);
       if (!trial.death || trial.death->is_hang()) return proof;
       if (proof.verdict != Verdict::died) continue;
-      const bool as_in_child = suspicion_.seen_to_die && !is_hang() &&
-                               trial.death->call == suspect_.died_in && !proof.is_passing;
+      const bool as_in_child = suspicion_.death && !is_hang() &&
+                               trial.death->call == suspicion_.died_in && !proof.is_passing;
       if (as_in_child || ++deaths[trial.death->call] == 3) return proof;
     }
     return {.is_passing = true};
   }
 
+  // A child of this very process, unless one has just given its word, or could know nothing.
+  Proof stand_in_for_copy(const Proof& undecided) {
+    const bool just_rehearsed = plan_.origin == Plan::Origin::rehearsed && !suspicion_.with_kernel;
+    if (!suspicion_.death || just_rehearsed || (is_hang() && !undecided.is_passing)) {
+      return undecided;
+    }
+    options_.in_copy = false;
+    if (!is_hang()) options_.limits_ms.clear();
+    Proof proof = judge(runner_.run(requests_, options_));
+    if (proof.death.cause == Cause::hung) proof.verdict = Verdict::died;
+    if (proof.fatal_device && another_device_works(proof)) proof.verdict = Verdict::survived;
+    return proof;
+  }
+
+  // One device's fault must not cost the program the driver's others.
+  bool another_device_works(Proof proof) {
+    while (working_devices(proof.result.platforms) == 0 && proof.fatal_device &&
+           proof.fatal_device->number + 1 < device_count(proof.result.platforms)) {
+      options_.first_device = proof.fatal_device->number + 1;
+      proof = judge(runner_.run(requests_, options_));
+    }
+    return working_devices(proof.result.platforms) > 0;
+  }
+
   const Plan& plan_;
   const Suspicion& suspicion_;
-  const DriverPlan& suspect_;
   ChildRunner& runner_;
   std::vector<LoadRequest> requests_;
-  std::vector<int64_t> limits_ms_;
+  TrialOptions options_{.in_copy = true};
 };
 
-Proof recall_or_run(Prover& prover, const Cache* cache, const std::string& program) {
+Proof recall_or_run(Prover& prover, const ProofContext& context, const std::string& program) {
+  const Cache* cache = context.cache;
   const std::string name = Cache::name_for(prover.key() + program, ".proof");
   Proof proof;
   if (const auto entry = cache != nullptr ? cache->read(name) : std::nullopt;
@@ -110,7 +151,7 @@ Proof recall_or_run(Prover& prover, const Cache* cache, const std::string& progr
     if (is_within(hung ? hang_lifetime_seconds : bad_lifetime_seconds, *entry)) return proof;
   }
   const int64_t began = os::monotonic_microseconds();
-  proof = prover.run();
+  proof = prover.run(context);
   if (cache != nullptr && !proof.is_passing &&
       os::monotonic_microseconds() - began > slow_proof_ms * 1000) {
     cache->write(name, encode(proof));
@@ -118,28 +159,37 @@ Proof recall_or_run(Prover& prover, const Cache* cache, const std::string& progr
   return proof;
 }
 
-void apply(const Proof& proof, const Suspicion& suspicion, DriverPlan& planned) {
-  if (proof.verdict == Verdict::survived ||
-      (proof.verdict == Verdict::none && !suspicion.seen_to_die)) {
-    if (planned.withheld) planned.result = proof.result;
-    if (proof.verdict == Verdict::none) planned.rehearsed = planned.rehearsed && !planned.withheld;
-    planned.withheld = {};
-  } else if (!suspicion.seen_to_die) {
-    planned.withheld = proof.death;
-    planned.result.notes.insert(planned.result.notes.begin(), suspicion.finding);
+// Returns whether the driver is to be loaded with no help.
+bool apply(const Proof& proof, const Suspicion& suspicion, DriverPlan& planned) {
+  if (proof.verdict == Verdict::died || (proof.verdict == Verdict::none && suspicion.death)) {
+    if (!planned.withheld) planned.withheld = proof.death ? proof.death : suspicion.death;
+    if (suspicion.clue) planned.result.notes.insert(planned.result.notes.begin(), suspicion.clue);
+    return false;
   }
+  if (planned.withheld) {
+    planned.result = proof.result;
+    planned.rehearsed = proof.verdict != Verdict::none;
+    planned.withheld = {};
+  }
+  if (proof.verdict != Verdict::repaired) return true;
+  planned.request.binding = os::Binding::deep;
+  const Strings& libraries = suspicion.clue.facts;
+  planned.repairs.push_back(cause::bound_deeply{libraries.empty() ? "" : libraries.front()});
+  return false;
 }
 
 }  // namespace
 
 void prove(Plan& plan, const std::vector<Suspicion>& suspicions, ChildRunner& runner,
-           const ProofStore& store) {
+           const ProofContext& context) {
   if (suspicions.empty()) return;
-  const std::string program = store.cache != nullptr ? this_program(store.environment) : "";
+  const std::string program = context.cache != nullptr ? this_program(context.environment) : "";
   for (const auto& suspicion : suspicions) {
     Prover prover(plan, suspicion, runner);
-    const Proof proof = suspicion.finding ? recall_or_run(prover, store.cache, program) : Proof();
-    apply(proof, suspicion, plan.drivers[suspicion.driver]);
+    DriverPlan& planned = plan.drivers[suspicion.driver];
+    const bool needs_trial = suspicion.death || suspicion.clue;
+    const Proof proof = needs_trial ? recall_or_run(prover, context, program) : Proof();
+    if (apply(proof, suspicion, planned)) plan.markers.forget(planned.request.library);
   }
 }
 

@@ -60,7 +60,7 @@ class PreloadSearch {
 
   bool run(Score::Grade alone) {
     const Trial ideal =
-        runner_.run({planned_.request}, {.with_kernel = true, .folders_first = folders_});
+        runner_.run({planned_.request}, {.kernels = Kernels::of_all, .folders_first = folders_});
     goal_ = score_of(ideal, 0);
     if (goal_.grade < Score::Grade::no_device || (ideal.death && ideal.death->is_hang()))
       return false;
@@ -124,7 +124,7 @@ class PreloadSearch {
   Score score_with(std::vector<Preload> preloads) {
     LoadRequest request = planned_.request;
     request.preloads = std::move(preloads);
-    return score_of(runner_.run({request}, {.with_kernel = true}), 0);
+    return score_of(runner_.run({request}, {.kernels = Kernels::of_all}), 0);
   }
 
   bool choice_serves() {

@@ -24,11 +24,8 @@ inline Score score_of(const Trial& trial, size_t driver) {
   if (result.failure && result.failure.cause != Cause::no_platform) return {Grade::failed};
   if (device_count(result.platforms) == 0) return {Grade::no_device};
   // Getting further is better; at the same call, an error beats dying and success beats both.
-  size_t progress = 3 * outcome.kernel_calls + (died ? 0 : 1);
-  for (const auto& platform : result.platforms) {
-    for (const auto& device : platform.devices) progress += device.checked && !device.fault ? 1 : 0;
-  }
-  return {Grade::has_device, progress};
+  return {Grade::has_device,
+          3 * outcome.kernel_calls + (died ? 0 : 1) + working_devices(result.platforms)};
 }
 
 }  // namespace cleat

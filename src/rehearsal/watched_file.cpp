@@ -13,10 +13,23 @@ FileWatch::FileWatch(const std::vector<DriverPlan>& drivers, const Host& host) :
     // A driver that does not open leaves no libraries behind to see.
     for (const auto& dependency : linker.closure(planned.request.library)) {
       if (is_loader_name(dependency.name)) continue;
-      if (!dependency.path.empty()) stamps_.emplace(dependency.path, os::stamp_of(dependency.path));
       if (!dependency.needed_by.empty()) names_[planned.request.library].push_back(dependency.name);
+      if (dependency.path.empty()) continue;
+      stamps_.emplace(dependency.path, os::stamp_of(dependency.path));
+      paths_[planned.request.library].push_back(dependency.path);
     }
   }
+}
+
+// A child shows a library only for the first driver that loads it.
+Strings FileWatch::libraries_of(const std::string& driver, const LibrariesSeen& seen) const {
+  Strings paths;
+  for (const auto* by_driver : {&paths_, &seen.while_loading, &seen.with_kernel}) {
+    if (const auto found = by_driver->find(driver); found != by_driver->end()) {
+      append(paths, found->second);
+    }
+  }
+  return paths;
 }
 
 PlanFiles FileWatch::with(const LibrariesSeen& seen) const {

@@ -29,12 +29,14 @@ class FileWatch {
   FileWatch(const std::vector<DriverPlan>& drivers, const Host& host);
   // After it, with what only the children could tell.
   PlanFiles with(const LibrariesSeen& seen) const;
+  Strings libraries_of(const std::string& driver, const LibrariesSeen& seen) const;
 
  private:
   const Host& host_;
   const uint64_t began_ = os::file_clock();
   std::map<std::string, os::FileStamp> stamps_;
   std::map<std::string, Strings> names_;  // by driver
+  std::map<std::string, Strings> paths_;
 };
 
 Strings files_on_path(const Strings& names, const Strings& folders);

@@ -17,6 +17,18 @@ Finding why_nothing_is_usable(const DriverReport& driver, bool checked) {
   return cause::not_checked{};
 }
 
+// Without a check, the driver that was left out might be the only one that works.
+Finding advice_on_twins(const std::string& device, const DriverReport& first,
+                        const DriverReport& second, bool checked) {
+  const std::string& one = first.candidate.label;
+  const std::string& other = second.candidate.label;
+  if (!checked)
+    return cause::same_device_unchecked{.device = device, .first = one, .second = other};
+  const bool keep_first = first.usable_devices(true) >= second.usable_devices(true);
+  return cause::same_device_twice{
+      .device = device, .kept = keep_first ? one : other, .spare = keep_first ? other : one};
+}
+
 void fill_in(DriverReport& driver, const DriverPlan& planned, const DriverOutcome& outcome) {
   DriverResult& result = driver.result = planned.result;
   result.failure = outcome.result.failure;
@@ -50,13 +62,16 @@ size_t DriverReport::usable_devices(bool checked) const {
 
 Message DriverReport::explanation() const {
   Message message = message_for(result.failure, candidate.label);
-  if (!result.failure || result.notes.empty()) return message;
+  const auto cause =
+      std::find_if(result.notes.begin(), result.notes.end(),
+                   [](const Finding& note) { return note.cause != Cause::replaces_signals; });
+  if (!result.failure || cause == result.notes.end()) return message;
   // A failure to load that has been traced to a library needs no second opinion.
   if (message.status == Status::failed && !message.remedy.empty() &&
-      result.failure.cause != Cause::driver_error) {
+      result.failure.cause != Cause::driver_error && cause->cause != Cause::works_alone) {
     return message;
   }
-  const Message note = message_for(result.notes.front(), candidate.label);
+  const Message note = message_for(*cause, candidate.label);
   message.reason += concat({"; ", note.reason});
   if (!note.remedy.empty()) message.remedy = note.remedy;
   message.warn = std::max(message.warn, note.warn);
@@ -142,9 +157,8 @@ void add_twice_offered_devices(Report& report) {
                  earlier.first->vendor == device.vendor;
         });
         if (twin != seen.end() && !std::exchange(noted, true)) {
-          report.notes.push_back(cause::same_device_twice{.device = device.name,
-                                                          .first = twin->second->candidate.label,
-                                                          .second = driver.candidate.label});
+          report.notes.push_back(
+              advice_on_twins(device.name, *twin->second, driver, report.is_check));
         }
         seen.emplace_back(&device, &driver);
       }

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "driver/load_request.h"
+#include "linker/library_names.h"
 #include "settings/settings.h"
 
 namespace cleat {
@@ -10,12 +11,21 @@ namespace cleat {
 // False in the static library, which cannot be run as a program. Defined under loader/.
 extern const bool built_as_shared_library;
 
+// A compiler or thread pool of the program's, which a driver's symbols would be bound to.
+struct ExportedLibrary {
+  std::string path;
+  LibraryKind kind;
+};
+
 struct Host {
   std::string own_file;
   std::string own_folder;   // empty if it cannot be trusted
   std::string prefix;       // the parent of that folder, if it is `lib` or `lib64`
   Strings library_folders;  // where libraries are sought, besides the system's folders
   bool dlopen_wrapped = false;
+  std::string program{};
+  std::vector<os::Module> modules{};
+  std::vector<ExportedLibrary> exported_libraries{};
 };
 
 Host inspect_host(const Settings& settings);

@@ -304,6 +304,10 @@ int main(int count, char** arguments) {
   std::setvbuf(stdout, nullptr, _IONBF, 0);
   the_client = new Client;
   std::atexit([] { the_client->run_deferred(); });
+  // The proof makes other loaders start their drivers, which must find what is shared.
+  int next = 1;
+  while (next < count && std::string(arguments[next]).starts_with("share "))
+    the_client->run(arguments[next++]);
   prove_cleat();
-  for (int index = 1; index < count; ++index) the_client->run(arguments[index]);
+  while (next < count) the_client->run(arguments[next++]);
 }

@@ -9,7 +9,8 @@
 //   no_table, table_per_type, table_per_context, icd2 (or icd2=one_tag)
 //   named, unnamed               functions that it gives, or refuses, by name
 //   sibling, sibling_in          a library that it opens at that step
-//   journal_calls, chatter, mark, wrong_result, build_error, out_of_order, sub_devices, idle
+//   journal_calls, journal_source, chatter, mark, wrong_result, build_error, out_of_order,
+//   sub_devices, idle
 #include <algorithm>
 #include <array>
 #include <deque>
@@ -114,6 +115,8 @@ cl_int device_info(cl_device_id device, cl_device_info name, size_t size, void* 
     return answer(answer_text, size, value, size_ret);
   };
   if (name == CL_DEVICE_NAME) reach("device_info");
+  if (const auto step = "query " + std::to_string(name); config().text("fault_in") == step)
+    reach(step);
   const void* related = object_in<cl_platform_id>(platform_of(device));
   switch (name) {
     case CL_DEVICE_NAME:
@@ -138,7 +141,11 @@ cl_int device_info(cl_device_id device, cl_device_info name, size_t size, void* 
   }
 }
 
-cl_int build_program() {
+cl_int build_program(const cl_device_id* devices) {
+  if (config().has("fault_on_gpu") &&
+      reinterpret_cast<Object*>(*devices)->type != CL_DEVICE_TYPE_GPU) {
+    return CL_SUCCESS;
+  }
   use_sibling("build");
 #ifdef FAKE_NEEDS_HELPER
   config().journal("helper_in_build " + std::to_string(helper_in_build()));
@@ -162,7 +169,11 @@ cl_int act(const Arguments& arguments) {
   if constexpr (Slot == slot::clGetPlatformInfo) return std::apply(platform_info, arguments);
   if constexpr (Slot == slot::clGetDeviceIDs) return std::apply(device_ids, arguments);
   if constexpr (Slot == slot::clGetDeviceInfo) return std::apply(device_info, arguments);
-  if constexpr (Slot == slot::clBuildProgram) return build_program();
+  if constexpr (Slot == slot::clBuildProgram) return build_program(std::get<2>(arguments));
+  if constexpr (Slot == slot::clCreateProgramWithSource) {
+    if (config().has("journal_source"))
+      config().journal(std::string("source ") + *std::get<2>(arguments));
+  }
   if constexpr (Slot == slot::clEnqueueNDRangeKernel) {
     if (state->computes) run_kernel();
   }

@@ -1,13 +1,14 @@
 // The ways in which the fake driver misbehaves, and when.
 //
 //   fault=KIND, fault_in=STEP   segfault, abort, exit, throw, hang, kill, dump_core, stop, flood,
-//   slow,
-//                               throw_int, throw_bad_alloc, throw_foreign (as Microsoft's compiler
-//                               does), reenter, reenter_in_thread, or empty (no device from then
-//                               on)
+//                               slow, throw_int, throw_bad_alloc, throw_foreign (as Microsoft's
+//                               compiler does), reenter, reenter_in_thread, or empty (no device
+//                               from then on). On Linux also close_descriptors, garble (Cleat's
+//                               records), need_executable_stack, daemon (runs `command`), flush
+//                               (and abort), take_signals
 //   fault_after=MARK            only once a driver with mark=MARK has loaded into the process
-//                               on Linux also close_descriptors, garble (Cleat's records),
-//                               need_executable_stack, daemon (runs `command`), flush (and abort)
+//   fault_on_gpu=1              only in a build for a GPU
+//   share=LIBRARY, share_in=STEP   makes it global
 //   fault_once=1                only the first time ever
 //   fault_where=PROCESS...      only in a child, a copy or the app
 //   fault_if=NAME, fault_if_empty=NAME   only if that variable is set, or set and empty
@@ -99,6 +100,7 @@ inline void call_the_loader_from_a_thread() {
 
 inline void reach(const std::string& step) {
   config().journal(step);
+  if (config().text("share_in") == step) test_system::open_library_for_all(config().text("share"));
   if (!fault_is_due(step)) return;
   const std::string kind = config().text("fault");
   if (config().has("last_words")) std::fprintf(stderr, "%s\n", config().text("last_words").c_str());
@@ -127,6 +129,9 @@ inline void reach(const std::string& step) {
 #ifndef _WIN32
   if (kind == "kill") std::raise(SIGKILL);
   if (kind == "stop") std::raise(SIGSTOP);
+  for (const int number : {SIGINT, SIGFPE}) {
+    if (kind == "take_signals") std::signal(number, std::_Exit);
+  }
   for (int descriptor = 3; descriptor < 200; ++descriptor) {
     if (kind == "close_descriptors") close(descriptor);
     if (kind == "garble" && descriptor >= 100) dprintf(descriptor, "1:?");

@@ -23,7 +23,12 @@ int helper_at_once(void) {
 #endif
 
 #ifndef HELPER_LACKS_IN_BUILD
-int helper_in_build(void) { return HELPER_VALUE; }
+int helper_in_build(void) {
+#ifdef HELPER_CRASHES_IN_BUILD
+  abort();
+#endif
+  return HELPER_VALUE;
+}
 #endif
 
 #endif

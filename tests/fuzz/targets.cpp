@@ -104,7 +104,8 @@ Strings records_seeds(const std::string& /*samples*/, const std::string& /*sourc
   const auto record = [](Record kind, std::string_view contents) {
     return encode(static_cast<char>(kind) + std::string(contents));
   };
-  const std::string loaded = record(Record::loaded, encode(Finding(), sample_platforms()));
+  const std::string loaded =
+      record(Record::loaded, encode(Finding(), Findings(), sample_platforms()));
   const std::string start =
       record(Record::hello, build::version) + record(Record::driver, encode(0)) +
       record(Record::call, "clGetDeviceIDs") + record(Record::module, "/lib/a.so");

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <regex>
 
 namespace harness {
 namespace {
@@ -108,6 +109,21 @@ void Machine::set_paths(const std::string& name, const std::vector<fs::path>& pa
     list += (list.empty() ? "" : target().list_separator) + target().spell(path);
   }
   set(name, list);
+}
+
+void Machine::follow(const std::string& remedy) {
+  static const std::regex assignment(R"(\b([A-Z_]+)=((?:'[^']*'|\\'|[^\s'])*?)\.?(?=\s|$))");
+  size_t count = 0;
+  for (std::sregex_iterator at(remedy.begin(), remedy.end(), assignment), end; at != end;
+       ++at, ++count) {
+    const std::string value = tool({"sh", "-c", "printf %s " + at->str(2)}).out;
+    if (at->str(1) == "LD_LIBRARY_PATH") {
+      search_first(value);
+    } else {
+      set(at->str(1), value);
+    }
+  }
+  EXPECT_GT(count, 0) << remedy;
 }
 
 void Machine::search_first(const fs::path& folder) {

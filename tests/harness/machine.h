@@ -72,6 +72,8 @@ class Machine {
   void set(const std::string& name, const std::string& value) { variables[name] = value; }
   void set_paths(const std::string& name, const std::vector<fs::path>& paths);
   void unset(const std::string& name) { variables.erase(name); }
+  // Sets the variables that a remedy names, as a shell would read them.
+  void follow(const std::string& remedy);
   // Linux: the folders go to the front of LD_LIBRARY_PATH.
   void search_first(const fs::path& folder);
 

@@ -66,6 +66,14 @@ TEST_F(Planning, OfTwoThatDieTogetherTheFirstWithADeviceIsKept) {
   EXPECT_THAT(plan(), ElementsAre("b", "c", "a clash", "d clash"));
 }
 
+TEST_F(Planning, OfTwoThatDieTogetherTheOneWithAGpuIsKept) {
+  add("a", after("b", Fate::crash));
+  add("b", after("a", Fate::crash, Fate::gpu));
+  add("c", after("d", Fate::crash, Fate::gpu));
+  add("d", after("c", Fate::crash));
+  EXPECT_THAT(plan(), ElementsAre("b", "c", "a clash", "d clash"));
+}
+
 TEST_F(Planning, AnErrorOrAnEmptyListIsNoClash) {
   add("a", after("b", Fate::empty));
   add("b", after("a", Fate::error));

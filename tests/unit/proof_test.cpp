@@ -15,15 +15,30 @@ struct Proving : testing::Test {
     };
     plan.drivers.assign(1, {});
     plan.drivers[0].request.name = "suspect";
-    plan.drivers[0].died_in = "call";
-    if (seen_to_die) plan.drivers[0].withheld = why;
-    prove(plan, {{0, why, false, seen_to_die}}, runner, {nullptr, {}});
+    Suspicion suspicion{.died_in = "call"};
+    (seen_to_die ? suspicion.death : suspicion.clue) = why;
+    plan.drivers[0].withheld = suspicion.death;
+    prove(plan, {suspicion}, runner, {nullptr, {}, [&] { return may_repair; }});
     return bool{plan.drivers[0].withheld};
   }
 
   ScriptedRunner runner;
-  Plan plan;
+  Plan plan{.drivers = {},
+            .origin = Plan::Origin::rehearsed,
+            .cache_file = {},
+            .findings = {},
+            .markers = {}};
+  bool may_repair = false;
 };
+
+TEST_F(Proving, ARepairIsKeptOnlyIfACopySurvivesWithIt) {
+  may_repair = true;
+  EXPECT_FALSE(is_withheld({Fate::crash, Fate::cpu}, true));
+  EXPECT_EQ(plan.drivers[0].request.binding, os::Binding::deep);
+  EXPECT_TRUE(is_withheld({Fate::crash, Fate::hang}, true));
+  EXPECT_FALSE(is_withheld({Fate::cpu}, true));
+  EXPECT_EQ(plan.drivers[0].request.binding, os::Binding::lazy);
+}
 
 TEST_F(Proving, OnlyADeathUpholds) {
   for (const Fate fate : {Fate::cpu, Fate::empty, Fate::error})

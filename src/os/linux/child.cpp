@@ -230,19 +230,15 @@ bool Child::interrupt() {
 }
 
 std::string crash_name(int64_t code) {
-  using Name = std::pair<int, const char*>;
-  for (const auto& [number, name] : {Name(SIGSEGV, "SIGSEGV"),
-                                     {SIGABRT, "SIGABRT"},
-                                     {SIGBUS, "SIGBUS"},
-                                     {SIGILL, "SIGILL"},
-                                     {SIGFPE, "SIGFPE"},
-                                     {SIGTRAP, "SIGTRAP"},
-                                     {SIGSYS, "SIGSYS"},
-                                     {SIGKILL, "SIGKILL"},
-                                     {SIGTERM, "SIGTERM"}}) {
-    if (number == code) return name;
-  }
-  return concat({"signal ", decimal(code)});
+  // sigabbrev_np() is only in glibc 2.32. A few processors, such as MIPS, count otherwise.
+  if (SIGSYS != 31) return "signal " + decimal(code);
+  const Strings names = split(
+      "HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT CHLD CONT STOP "
+      "TSTP TTIN TTOU URG XCPU XFSZ VTALRM PROF WINCH IO PWR SYS",
+      ' ');
+  const auto index = static_cast<uint64_t>(code - 1);
+  return index < names.size() ? "SIG" + names[static_cast<size_t>(index)]
+                              : "signal " + decimal(code);
 }
 
 }  // namespace cleat::os

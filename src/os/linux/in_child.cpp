@@ -27,6 +27,8 @@ struct TrialProcess {
   const link_map* last_of_host = nullptr;
   const link_map* last_before_driver = nullptr;
 
+  std::array<void (*)(int), 32> handlers{};
+
   RecordRing* ring = nullptr;
   int channel = inherited_channel;
   ino_t channel_inode = 0;
@@ -178,6 +180,18 @@ void in_child::watch_for_death(void (*on_death)(Ending)) {
 }
 
 void in_child::begin_driver() { self.last_before_driver = last_module(); }
+
+Strings in_child::replaced_signal_handlers() {
+  Strings replaced;
+  for (size_t number = 1; number < self.handlers.size(); ++number) {
+    struct sigaction action {};
+    sigaction(static_cast<int>(number), nullptr, &action);
+    if (std::exchange(self.handlers[number], action.sa_handler) != action.sa_handler) {
+      replaced.push_back(crash_name(static_cast<int64_t>(number)));
+    }
+  }
+  return replaced;
+}
 
 std::string in_child::read_request(int count, char** arguments) {
   std::string request;

@@ -42,31 +42,49 @@ void for_each_loaded(Visit visit) {
                   &visit);
 }
 
-std::string soname_of(const dl_phdr_info& info, const Segment& dynamic) {
-  uintptr_t strings = 0;
-  std::optional<uintptr_t> offset;
-  for (const auto* entry = reinterpret_cast<const ElfW(Dyn)*>(range_of(info, dynamic).begin);
-       entry->d_tag != DT_NULL; ++entry) {
-    if (entry->d_tag == DT_STRTAB) strings = entry->d_un.d_ptr;
-    if (entry->d_tag == DT_SONAME) offset = entry->d_un.d_val;
+std::optional<uintptr_t> dynamic_entry(const Module& module, int64_t tag) {
+  for (const auto* entry = static_cast<const ElfW(Dyn)*>(module.dynamic_section);
+       entry != nullptr && entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag == tag) return entry->d_un.d_ptr;
   }
-  if (!offset) return {};
-  // The dynamic linker relocates this entry on some architectures and not on others.
-  for (const uintptr_t base : {uintptr_t{0}, uintptr_t{info.dlpi_addr}}) {
-    const auto* name = reinterpret_cast<const char*>(base + strings + *offset);
-    if (segment_at(info, name) != nullptr) return name;
+  return std::nullopt;
+}
+
+// The dynamic linker relocates these entries on some systems and not on others.
+template <class Element>
+const Element* dynamic_table(const Module& module, int64_t tag) {
+  const auto address = dynamic_entry(module, tag);
+  for (const uintptr_t base : {uintptr_t{0}, module.base}) {
+    const auto* table = reinterpret_cast<const Element*>(base + address.value_or(0));
+    if (address && module.range.holds(table)) return table;
   }
-  return {};
+  return nullptr;
+}
+
+// The first symbol of each chain of its hash table.
+std::span<const uint32_t> hash_buckets(const Module& module) {
+  if (const auto* table = dynamic_table<uint32_t>(module, DT_GNU_HASH)) {
+    return {table + 4 + table[2] * (sizeof(void*) / 4), table[0]};
+  }
+  const auto* table = dynamic_table<uint32_t>(module, DT_HASH);
+  return table != nullptr ? std::span(table + 2, table[0]) : std::span<const uint32_t>();
 }
 
 Module module_of(const dl_phdr_info& info) {
-  Module module{info.dlpi_name != nullptr ? info.dlpi_name : "", {}, {UINTPTR_MAX, 0}, {}};
+  Module module{
+      info.dlpi_name != nullptr ? info.dlpi_name : "", {}, {UINTPTR_MAX, 0}, {}, info.dlpi_addr};
   for (const auto& segment : segments_of(info)) {
-    if (segment.p_type == PT_DYNAMIC) module.soname = soname_of(info, segment);
+    if (segment.p_type == PT_DYNAMIC) {
+      module.dynamic_section = reinterpret_cast<const void*>(range_of(info, segment).begin);
+    }
     if (segment.p_type != PT_LOAD) continue;
     if ((segment.p_flags & PF_X) != 0) module.code = range_of(info, segment);
     module.range.begin = std::min(module.range.begin, range_of(info, segment).begin);
     module.range.end = std::max(module.range.end, range_of(info, segment).end);
+  }
+  const auto* strings = dynamic_table<char>(module, DT_STRTAB);
+  if (const auto at = dynamic_entry(module, DT_SONAME); at && strings != nullptr) {
+    module.soname = strings + *at;
   }
   return module;
 }
@@ -107,10 +125,46 @@ std::optional<Module> Library::module() const {
   return module_at(map->l_ld);
 }
 
-void* find_global_symbol(const char* name) { return without_error(dlsym(RTLD_DEFAULT, name)); }
+// RTLD_DEFAULT would keep the symbol's library loaded for as long as Cleat is.
+void* find_global_symbol(const char* name) {
+  return without_error(dlsym(dlopen(nullptr, RTLD_LAZY), name));
+}
 
-Library open_library(const std::string& path) {
-  if (void* handle = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL)) return {handle, {}};
+// There is no call for this, so a few of its symbols are looked up.
+bool is_global(const Module& module) {
+  const auto* symbols = dynamic_table<ElfW(Sym)>(module, DT_SYMTAB);
+  const auto* strings = dynamic_table<char>(module, DT_STRTAB);
+  int left = symbols != nullptr && strings != nullptr ? 8 : 0;
+  for (const uint32_t index : hash_buckets(module)) {
+    if (left == 0) break;
+    if (index == 0 || symbols[index].st_shndx == SHN_UNDEF) continue;
+    // A unique symbol is found wherever it is.
+    if (ELF32_ST_BIND(symbols[index].st_info) > STB_WEAK) continue;
+    if (module.range.holds(find_global_symbol(strings + symbols[index].st_name))) return true;
+    --left;
+  }
+  return false;
+}
+
+Strings rivals_for_malloc() {
+  Strings rivals;
+  const void* libc = gnu_get_libc_version();
+  for (const auto& module : loaded_modules()) {
+    if (module.range.holds(libc)) {
+      return module.range.holds(reinterpret_cast<void*>(&malloc)) ? Strings() : rivals;
+    }
+    rivals.push_back(module.path.empty() ? program_file() : module.path);
+  }
+  return rivals;
+}
+
+Library open_library(const std::string& path, Binding binding) {
+  const int scope = binding == Binding::deep ? RTLD_DEEPBIND : RTLD_LOCAL;
+  // A failure runs no constructor, and so leaves nothing behind.
+  void* handle =
+      binding != Binding::lazy ? without_error(dlopen(path.c_str(), RTLD_NOW | scope)) : nullptr;
+  if (handle == nullptr) handle = dlopen(path.c_str(), RTLD_LAZY | scope);
+  if (handle != nullptr) return {handle, {}};
   const char* error = dlerror();
   return {nullptr, error != nullptr ? error : path};
 }

@@ -26,7 +26,7 @@ void make_folders(const std::string& path) {
 
 }  // namespace
 
-PrivateFolder::PrivateFolder(const std::string& path, bool shared_parent) : path_(path) {
+PrivateFolder::PrivateFolder(const std::string& path, bool shared_parent) : path_(absolute(path)) {
   const int flags = O_RDONLY | O_DIRECTORY | (shared_parent ? O_NOFOLLOW : 0);
   Descriptor folder = open_descriptor(AT_FDCWD, path.c_str(), flags);
   if (!folder) {
@@ -95,6 +95,12 @@ void PrivateFolder::unlock() {
 
 uint64_t PrivateFolder::last_use(const std::string& name) const {
   return stamp_of(path_in(path_, name)).changed;
+}
+
+void write_into(const std::string& file, size_t offset, std::string_view bytes) {
+  const auto open = open_descriptor(AT_FDCWD, file.c_str(), O_WRONLY | O_CREAT | O_NOFOLLOW);
+  if (lseek(open.get(), static_cast<off_t>(offset), SEEK_SET) >= 0)
+    write_harmlessly(open.get(), bytes);
 }
 
 std::string temporary_folder_for_user(const std::string& preferred_parent) {

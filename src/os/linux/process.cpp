@@ -5,6 +5,7 @@
 #include <sys/auxv.h>
 #include <sys/syscall.h>
 
+#include <csignal>
 #include <cstdio>
 #include <ctime>
 
@@ -38,6 +39,10 @@ Strings environment() {
 bool is_privileged() { return getauxval(AT_SECURE) != 0; }
 
 uint32_t process_id() { return static_cast<uint32_t>(getpid()); }
+
+bool process_exists(uint32_t id) {
+  return id <= INT32_MAX && (kill(static_cast<pid_t>(id), 0) == 0 || errno != ESRCH);
+}
 
 int64_t monotonic_microseconds() {
   timespec now{};

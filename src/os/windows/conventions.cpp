@@ -11,6 +11,7 @@ constinit const Conventions conventions = {
     .sorts_platforms = false,  // discovery order carries the user's GPU preference
     .privileged_may_spawn = true,
     .has_direct3d = true,
+    .has_deep_binding = false,
     .binary_format = "PE",
     .loader_name = "OpenCL.dll",
 };

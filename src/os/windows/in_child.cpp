@@ -39,6 +39,11 @@ void watch_for_death(void (*on_death)(Ending)) { death_handler = on_death; }
 
 void begin_driver() {}  // a DLL cannot be told to tidy up after a crash
 
+Strings replaced_signal_handlers() {
+  const auto filter = SetUnhandledExceptionFilter(on_exception);
+  return filter == on_exception ? Strings() : Strings{"unhandled exceptions"};
+}
+
 void initialise(const std::string& marker) {
   channel = reinterpret_cast<HANDLE>(static_cast<uintptr_t>(parse_number(marker).value_or(0)));
   SetHandleInformation(channel, HANDLE_FLAG_INHERIT, 0);

@@ -59,7 +59,11 @@ std::optional<Module> Library::module() const { return module_of(static_cast<HMO
 
 void* find_global_symbol(const char* /*name*/) { return nullptr; }
 
-Library open_library(const std::string& path) {
+bool is_global(const Module& /*module*/) { return false; }
+
+Strings rivals_for_malloc() { return {}; }
+
+Library open_library(const std::string& path, Binding /*binding*/) {
   // Never the current folder, and not yet the program's, whose DLLs would shadow the system's.
   const bool bare = is_bare_name(path);
   const std::wstring name = widen(bare ? path : absolute(path));

@@ -163,6 +163,15 @@ uint64_t PrivateFolder::last_use(const std::string& name) const {
   return std::max(ticks_of(data.ftLastAccessTime), ticks_of(data.ftLastWriteTime));
 }
 
+void write_into(const std::string& file, size_t offset, std::string_view bytes) {
+  const Handle open(CreateFileW(widen(file).c_str(), GENERIC_WRITE,
+                                FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, nullptr,
+                                OPEN_ALWAYS, FILE_FLAG_OPEN_REPARSE_POINT, nullptr));
+  if (!open) return;
+  SetFilePointer(open.get(), static_cast<LONG>(offset), nullptr, FILE_BEGIN);
+  write_all(open.get(), bytes);
+}
+
 std::string temporary_folder_for_user(const std::string& preferred_parent) {
   const std::string parent =
       is_absolute(preferred_parent)

@@ -40,6 +40,11 @@ bool is_privileged() {
 
 uint32_t process_id() { return GetCurrentProcessId(); }
 
+bool process_exists(uint32_t id) {
+  const Handle process(OpenProcess(SYNCHRONIZE, FALSE, id));
+  return process && WaitForSingleObject(process.get(), 0) == WAIT_TIMEOUT;
+}
+
 int64_t monotonic_microseconds() {
   LARGE_INTEGER count{};
   LARGE_INTEGER rate{};

@@ -57,38 +57,71 @@ void announce_call(const char* call) { send_short(Record::call, call); }
 
 void mark_output() { os::write_to_stderr({&output_mark, 1}); }
 
-std::vector<Driver> load_all(const Request& request) {
-  std::vector<Driver> drivers;
-  for (const auto& wanted : request.drivers) {
-    mark_output();
-    os::in_child::begin_driver();
-    send_values(Record::driver, drivers.size());
-    const auto opened = open_driver(wanted, request.options);
-    Driver& driver = drivers.emplace_back(start_driver(opened, request.options, announce_call));
-    announce_call("clGetDeviceIDs");
-    refuse_if_too_many_devices(driver);
-    auto platforms = describe(driver.platforms, announce_call);
-    for (size_t index = 0; request.with_kernel && index < platforms.size(); ++index) {
-      announce_call("clGetExtensionFunctionAddressForPlatform");
-      platforms[index].calls = call_support(driver.platforms[index]);
+template <class... Values>
+void begin_phase(Record kind, const Values&... values) {
+  mark_output();
+  os::in_child::begin_driver();
+  send_values(kind, values...);
+}
+
+struct TriedDriver {
+  Driver driver;
+  Strings signals;  // whose handlers it has replaced
+};
+
+TriedDriver load_one(const Request& request, size_t index) {
+  begin_phase(Record::driver, index);
+  const size_t earlier = os::loaded_modules().size();
+  const auto opened = open_driver(request.drivers[index], request.options);
+  TriedDriver tried{start_driver(opened, request.options, announce_call),
+                    os::in_child::replaced_signal_handlers()};
+  send_new_modules();
+  const auto modules = os::loaded_modules();
+  if (modules.size() > earlier && std::any_of(modules.begin() + static_cast<ptrdiff_t>(earlier),
+                                              modules.end(), os::is_global)) {
+    send_short(Record::global, {});
+  }
+  return tried;
+}
+
+void list_devices(const Request& request, size_t index, TriedDriver& tried) {
+  begin_phase(Record::listing, index);
+  Driver& driver = tried.driver;
+  announce_call("clGetDeviceIDs");
+  refuse_if_too_many_devices(driver);
+  auto platforms = describe(driver.platforms, announce_call);
+  for (size_t at = 0; request.kernels == Kernels::of_all && at < platforms.size(); ++at) {
+    announce_call("clGetExtensionFunctionAddressForPlatform");
+    platforms[at].calls = call_support(driver.platforms[at]);
+  }
+  send_new_modules();
+  for (const auto& name : os::in_child::replaced_signal_handlers()) add_once(tried.signals, name);
+  Findings notes;
+  if (!tried.signals.empty()) notes.push_back(cause::replaces_signals{join(tried.signals, " ")});
+  send_values(Record::loaded, driver.failure, notes, platforms);
+}
+
+std::vector<TriedDriver> load_all(const Request& request) {
+  std::vector<TriedDriver> drivers;
+  for (size_t listed = 0; listed < request.drivers.size(); ++listed) {
+    while (drivers.size() < (request.loads_all_first ? request.drivers.size() : listed + 1)) {
+      drivers.push_back(load_one(request, drivers.size()));
     }
-    send_new_modules();
-    send_values(Record::loaded, driver.failure, platforms);
+    list_devices(request, listed, drivers[listed]);
   }
   return drivers;
 }
 
-void run_all_kernels(const std::vector<Driver>& drivers, size_t first_device) {
+void run_all_kernels(const std::vector<TriedDriver>& drivers, const Request& request) {
   size_t number = 0;
-  for (size_t driver = 0; driver < drivers.size(); ++driver) {
-    const auto& platforms = drivers[driver].platforms;
+  for (size_t driver = request.kernels == Kernels::of_all ? 0 : drivers.size() - 1;
+       driver < drivers.size(); ++driver) {
+    const auto& platforms = drivers[driver].driver.platforms;
     for (size_t platform = 0; platform < platforms.size(); ++platform) {
       const auto devices = devices_of(platforms[platform]);
       for (size_t device = 0; device < devices.size(); ++device, ++number) {
-        if (number < first_device) continue;
-        mark_output();
-        os::in_child::begin_driver();
-        send_values(Record::device, driver, platform, device, number);
+        if (number < request.first_device) continue;
+        begin_phase(Record::device, driver, platform, device, number);
         const Finding fault =
             run_test_kernel(platforms[platform].id, devices[device], announce_call);
         send_new_modules();
@@ -107,8 +140,9 @@ void serve(const Request& request) {
   set_log_level(LogLevel::off);
   send_short(Record::hello, build::version);
   send_new_modules();
+  os::in_child::replaced_signal_handlers();
   const auto drivers = load_all(request);
-  if (request.with_kernel) run_all_kernels(drivers, request.first_device);
+  if (request.kernels != Kernels::none) run_all_kernels(drivers, request);
   send_short(Record::done, {});
 }
 

@@ -67,8 +67,9 @@ class ProcessRunner final : public ChildRunner {
       : settings_(settings), host_(host), on_wait_(std::move(on_wait)) {}
 
   Trial run(const std::vector<LoadRequest>& drivers, const TrialOptions& options) override {
-    Request request{drivers, load_options(settings_, host_), options.with_kernel,
-                    options.first_device};
+    const bool with_kernel = options.kernels != Kernels::none;
+    Request request{drivers, load_options(settings_, host_), options.kernels, options.first_device,
+                    with_kernel || options.in_copy};
     Strings& folders = request.options.library_path;
     folders.insert(folders.begin(), options.folders_first.begin(), options.folders_first.end());
     Strings names;
@@ -76,7 +77,7 @@ class ProcessRunner final : public ChildRunner {
     Result<Trial> trial = options.in_copy ? run_in_copy(request, options, join(names, ", "))
                                           : run_in_child(request, options, join(names, ", "));
     if (!trial) return {std::vector<Outcome>(drivers.size()), std::nullopt, {}};
-    auto& seen = options.with_kernel ? libraries_seen.with_kernel : libraries_seen.while_loading;
+    auto& seen = with_kernel ? libraries_seen.with_kernel : libraries_seen.while_loading;
     if (options.folders_first.empty()) append(seen[{}], trial->base_libraries);
     for (size_t index = 0; index < drivers.size(); ++index) {
       append(seen[drivers[index].library], trial->outcomes[index].libraries);

@@ -5,13 +5,19 @@
 
 namespace cleat {
 
+// Whose devices run a kernel, after all drivers have loaded.
+enum class Kernels : uint8_t { none, of_last_driver, of_all };
+
 struct Request {
-  void fields(auto& each) { each(drivers, options, with_kernel, first_device); }
+  void fields(auto& each) { each(drivers, options, kernels, first_device, loads_all_first); }
 
   std::vector<LoadRequest> drivers;
   LoadOptions options;
-  bool with_kernel = false;  // run a kernel on each device, after all drivers have loaded
-  size_t first_device = 0;   // counted across the drivers
+  Kernels kernels = Kernels::none;
+  size_t first_device = 0;  // counted across those drivers
+  // Lists no device until every driver has loaded, as a program does. The planner does without,
+  // since it needs each driver's fate to rest on the earlier ones alone.
+  bool loads_all_first = false;
 };
 
 // A record is one archive field: this letter, then its contents.
@@ -20,7 +26,9 @@ enum class Record : char {
   driver = 'b',    // encode(index): loading begins
   call = 'c',      // the name of the call about to be made
   module = 'm',    // the path of a library that has appeared
-  loaded = 'l',    // encode(failure, platforms)
+  listing = 'i',   // encode(index): the listing of its devices begins
+  global = 'g',    // loading it has made a library global
+  loaded = 'l',    // encode(failure, notes, platforms)
   device = 'd',    // encode(driver, platform, device, number): a test kernel begins
   checked = 'k',   // encode(fault)
   exit = 'x',      // the status, in decimal

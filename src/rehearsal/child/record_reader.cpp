@@ -70,8 +70,15 @@ std::string RecordReader::last_words() const {
   return std::string(trim(text.substr(text.rfind('\n') + 1)).substr(0, 200));
 }
 
+void RecordReader::count_time() {
+  const int64_t now = os::monotonic_microseconds();
+  Outcome& outcome = trial_.outcomes[current_driver()];
+  if (!outcome.finished) outcome.milliseconds += (now - phase_began_) / 1000;
+}
+
 bool RecordReader::begin_phase(size_t driver) {
   if (driver >= trial_.outcomes.size()) return false;
+  if (phases() > 0) count_time();
   phase_owners_.push_back(driver);
   call_.clear();
   bytes_seen_ = 0;
@@ -86,7 +93,9 @@ bool RecordReader::apply(Record kind, std::string_view contents) {
   size_t driver = 0;
   switch (kind) {
     case Record::driver:
-      return decode(contents, driver) && driver == phases() && begin_phase(driver);
+      return decode(contents, driver) && driver == drivers_loaded_++ && begin_phase(driver);
+    case Record::listing:
+      return decode(contents, driver) && driver == drivers_listed_++ && begin_phase(driver);
     case Record::device: {
       DevicePlace place;
       if (!decode(contents, driver, place.platform, place.device, place.number)) return false;
@@ -125,8 +134,11 @@ bool RecordReader::apply_to_driver(Record kind, std::string_view contents, Outco
       return true;
     case Record::loaded:
       if (outcome.finished || device_) return false;
-      outcome.milliseconds = (os::monotonic_microseconds() - phase_began_) / 1000;
-      return outcome.finished = decode(contents, outcome.result.failure, outcome.result.platforms);
+      count_time();
+      return outcome.finished = decode(contents, outcome.result.failure, outcome.result.notes,
+                                       outcome.result.platforms);
+    case Record::global:
+      return outcome.makes_global = true;
     case Record::checked: {
       if (!device_) return false;
       DeviceInfo& info = outcome.result.platforms[device_->platform].devices[device_->device];
@@ -147,7 +159,7 @@ Trial RecordReader::conclude(os::Ending ending) {
     if (ending.kind != os::Ending::Kind::timeout) ending = own_ending_.value_or(ending);
     if (garbled_ && !own_ending_) ending.kind = os::Ending::Kind::cut_off;
     Outcome& last = trial_.outcomes[current_driver()];
-    if (!last.finished) last.milliseconds = (os::monotonic_microseconds() - phase_began_) / 1000;
+    count_time();
     if (call_ == extensions_question) {
       last.result.notes.push_back(cause::died_on_extensions{});
     }

@@ -12,7 +12,8 @@ namespace cleat {
 struct Outcome {
   bool finished = false;  // the driver got through loading, with or without a failure
   DriverResult result;
-  Strings libraries;  // that first appeared during its phases
+  Strings libraries;          // that first appeared during its phases
+  bool makes_global = false;  // one of its libraries, before it was asked for devices
   size_t kernel_calls = 0;
   int64_t milliseconds = 0;  // of its loading
 };
@@ -51,7 +52,7 @@ class RecordReader {
   bool over() const { return done_ || garbled_; }
   // Whether the child has said that it is dying.
   bool is_dying() const { return own_ending_.has_value(); }
-  // The number of phases begun. Each driver's loading and each device's kernel is one.
+  // The number of phases begun. Each driver has two, and each device's kernel is one.
   size_t phases() const { return phase_owners_.size(); }
   size_t current_driver() const { return phase_owners_.back(); }
   std::string last_words() const;
@@ -61,11 +62,14 @@ class RecordReader {
 
  private:
   bool apply(Record kind, std::string_view contents);
+  void count_time();
   bool begin_phase(size_t driver);
   bool apply_to_driver(Record kind, std::string_view contents, Outcome& outcome);
 
   Trial trial_;
   std::string unread_;
+  size_t drivers_loaded_ = 0;
+  size_t drivers_listed_ = 0;
   size_t bytes_seen_ = 0;
   int64_t phase_began_ = 0;
   bool greeted_ = false;

@@ -10,7 +10,7 @@
 namespace cleat {
 
 struct TrialOptions {
-  bool with_kernel = false;
+  Kernels kernels = Kernels::none;
   size_t first_device = 0;
   Strings folders_first{};           // go to the front of the child's library search path
   bool in_copy = false;              // of this process, in place of a child

@@ -111,6 +111,15 @@ TEST(Command, WhichListsWhatAnOlderLoaderLacks) {
                                HasSubstr("LD_PRELOAD=" + machine.app.string())));
 }
 
+TEST(Example, ItTakesADeviceThatWorks) {
+  Machine machine;
+  const auto bad = machine.install("bad", fault("abort", "build", {"gpus=1"}));
+  const auto good = machine.install("good");
+  EXPECT_THAT(machine.start_built("fallback", {}).wait().out, EndsWith("by OpenCL\n"));
+  EXPECT_THAT(good.did_in_app(), Contains("build"));
+  EXPECT_THAT(bad.did_in_app(), IsEmpty());
+}
+
 TEST(Example, ItLogsTheReportAndFallsBackIfNoDeviceWorks) {
   Machine machine;
   const auto driver = machine.install("bad", fault("segfault", "build"));

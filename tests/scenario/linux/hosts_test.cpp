@@ -264,7 +264,7 @@ TEST(Hosts, ACrashLeavesNoCoreFile) {
   const auto story = expect_cleat_answered(machine.execute(
       {"sh", "-c", "ulimit -c $(ulimit -Hc); exec $0 list", target().program("client")}));
   EXPECT_THAT(lines_of(story.log),
-              ElementsAre(HasSubstr("SIGSEGV"), HasSubstr("signal"), HasSubstr("SIGKILL")));
+              ElementsAre(HasSubstr("SIGSEGV"), HasSubstr("SIGXCPU"), HasSubstr("SIGKILL")));
   // A system may send its core files elsewhere.
   EXPECT_THAT(dumper.journal("child core limit "), AllOf(Not(IsEmpty()), Each("0")));
   for (const auto& entry : fs::directory_iterator(machine.root)) {

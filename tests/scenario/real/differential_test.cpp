@@ -77,7 +77,8 @@ TEST(Differential, EveryDeviceThatOclIcdOffersIsOfferedInOneOrderColdAndWarm) {
       if (theirs.after("clUnloadCompiler").empty()) continue;
       ++compared;
       EXPECT_THAT(shared.after("device "), UnorderedElementsAreArray(theirs.after("device ")));
-      EXPECT_EQ(shared.after("device "), run_on(machine.app, "always").after("device "));
+      const Story uncached = run_on(machine.app, "always");
+      EXPECT_EQ(shared.after("device "), uncached.after("device ")) << uncached.log;
     }
   }
   EXPECT_GE(compared, count);

@@ -163,9 +163,7 @@ TEST_F(Real, IntelUnderAnOlderLibstdcxxIsExplainedAndTheRemedyCures) {
   EXPECT_THAT(story.lines(), Contains("devices 0"));
   EXPECT_THAT(story.log, ContainsRegex("already has /[^ ]*-linux-gnu/libstdc\\+\\+.so.6, which "
                                        "lacks .*/intel/lib/libstdc\\+\\+.so.6"));
-  const size_t line = story.log.find("LD_PRELOAD=");
-  ASSERT_NE(line, std::string::npos);
-  machine.set("LD_PRELOAD", lines_of(story.log.substr(line + 11)).at(0));
+  machine.follow(story.log);
   EXPECT_THAT(machine.run(as_a_cxx_program).computed(), ElementsAre(intel_cpu().platform));
 }
 
@@ -181,6 +179,35 @@ TEST_F(Real, TwoVersionsOfPoclClashInEitherOrder) {
       EXPECT_EQ(story.driver("a.icd", "status"), "ok");
       EXPECT_THAT(story.driver("b.icd", "reason"), HasSubstr("clashes with a.icd"));
     }
+  }
+}
+
+TEST_F(Real, AProgramLinkedToLlvm14RunsAKernelOnPoclAndRusticlAtItsFirstStart) {
+  INSTALL_REAL(machine, pocl3());
+  INSTALL_REAL(machine, rusticl());
+  SKIP_UNLESS(fs::exists(system_library("libLLVM-14.so.1")), "apt install libllvm14");
+  machine.set("POCL_KERNEL_CACHE", "0");
+  machine.set("MESA_SHADER_CACHE_DISABLE", "true");
+  const fs::path program = Machine::copy(target().program("client"), machine.app / "linked");
+  machine.tool({"patchelf", "--add-needed", "libLLVM-14.so.1", program});
+  const auto story = expect_cleat_answered(machine.execute({program, "kernels", "report"}));
+  EXPECT_THAT(story.computed(), ElementsAre(pocl3().platform, "rusticl"));
+  EXPECT_THAT(story.driver("pocl3.icd", "reason"),
+              AllOf(HasSubstr("RTLD_DEEPBIND"), HasSubstr("libLLVM-14")));
+  EXPECT_THAT(story.driver("pocl3.icd", "notes/0/reason"), ContainsRegex("handlers for .*SIGFPE"));
+}
+
+TEST_F(Real, Pocl7AndRusticlBothBuildANewKernelInEitherOrder) {
+  machine.set("POCL_KERNEL_CACHE", "0");
+  machine.set("MESA_SHADER_CACHE_DISABLE", "true");
+  for (auto [first, second] : {std::pair(pocl7(), rusticl()), std::pair(rusticl(), pocl7())}) {
+    first.name = "a";
+    second.name = "b";
+    INSTALL_REAL(machine, first);
+    INSTALL_REAL(machine, second);
+    const auto story = machine.run({"devices", "kernels", "check"});
+    EXPECT_THAT(story.computed(), ElementsAre(first.platform, second.platform));
+    EXPECT_THAT(story.lines(), Contains("devices 2"));
   }
 }
 

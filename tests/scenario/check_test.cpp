@@ -1,0 +1,123 @@
+// What follows from a check, for the program that made it and for the others.
+#include <set>
+
+#include "harness/machine.h"
+
+namespace harness {
+namespace {
+
+TEST(AfterACheck, ADriverThatDiedIsASuspectForEveryProgramUntilACheckPasses) {
+  Machine machine;
+  const auto bad = machine.install("bad", fault("segfault", "build"));
+  machine.install("good");
+  machine.run({"check"});
+  for (const char* devices : {"0", "1"}) {
+    machine.set("CUDA_VISIBLE_DEVICES", devices);  // another plan each time
+    const auto story = machine.run({"kernels"});
+    EXPECT_THAT(story.computed(), ElementsAre("good"));
+    EXPECT_THAT(story.log, AllOf(HasSubstr("bad.icd is withheld"), HasSubstr("clBuildProgram")));
+  }
+  bad.configure({});
+  machine.set("ANYTHING", "new");  // and another program, in case the proof was slow
+  const auto builds = [&] {
+    return bad.journal("copy build").size() + bad.journal("child build").size();
+  };
+  const size_t before = builds();
+  EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("bad", "good"));
+  EXPECT_EQ(builds(), before + 1);
+  machine.run({"check"});
+  machine.run({"list"});
+  EXPECT_EQ(builds(), before + 2);
+}
+
+TEST(AfterACheck, TheSuspicionEndsWhenTheDriversFilesChange) {
+  Machine machine;
+  machine.install("bad", fault("segfault", "build"));
+  machine.run({"check"});
+  const auto updated = machine.install("bad", fault("segfault", "build"));
+  EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("bad"));
+  EXPECT_EQ(updated.copies(), 0);
+}
+
+TEST(AfterACheck, OneDevicesDeathDoesNotCostTheDriversOthers) {
+  Machine machine;
+  machine.install("mixed", fault("segfault", "build", {"gpus=1", "fault_on_gpu=1"}));
+  EXPECT_THAT(machine.run({"check"}).lines(), Contains("devices 1"));
+  EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("mixed"));
+}
+
+TEST(AfterACheck, TheSameProgramIsNotOfferedWhatFailedUnlessEverythingDid) {
+  Machine machine;
+  machine.install("a-crash", fault("abort", "build"));
+  machine.install("b-wrong", {"wrong_result=1"});
+  EXPECT_THAT(machine.run({"check", "list"}).platforms(), ElementsAre("b-wrong"));
+  machine.install("c-good");
+  machine.install("d-empty", {"cpus=0"});
+  EXPECT_THAT(machine.run({"check", "list"}).platforms(), ElementsAre("c-good", "d-empty"));
+  // An error is held against it by that program alone.
+  EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("b-wrong", "c-good", "d-empty"));
+}
+
+TEST(AfterACheck, ADriverThatWorksAloneIsToldSoAndTheRemedyCures) {
+  Machine machine;
+  machine.install("a", {"mark=A"});
+  machine.install("b", fault("abort", "build", {"fault_after=A"}));
+  const std::string remedy = machine.run({"check"}).driver("b.icd", "remedy");
+  EXPECT_THAT(remedy, Not(HasSubstr("reinstall")));
+  EXPECT_THAT(machine.run({"kernels"}).log, HasSubstr(remedy));
+  machine.follow(remedy);
+  EXPECT_THAT(machine.run({"kernels"}).computed(), ElementsAre("b"));
+}
+
+TEST(AfterACheck, TheAdviceOnDuplicatesKeepsTheDriverThatWorks) {
+  for (const std::string broken : {"a", "b"}) {
+    Machine machine;
+    for (const char* name : {"a", "b"}) {
+      machine.install(name, {"device=twin", name == broken ? "wrong_result=1" : ""});
+    }
+    EXPECT_THAT(machine.run({"report"}).json("/notes/0/remedy"), Not(HasSubstr("CLEAT_DRIVERS")));
+    machine.follow(machine.run({"check"}).json("/notes/0/remedy"));
+    const auto story = machine.run({"list", "kernels"});
+    EXPECT_THAT(story.platforms(), ElementsAre(Ne(broken)));
+    EXPECT_EQ(story.computed(), story.platforms());
+  }
+}
+
+TEST(Check, NoKernelIsBuiltTwice) {
+  Machine machine;
+  const auto driver = machine.install("driver", {"cpus=2", "journal_source=1"});
+  for (int run = 0; run < 2; ++run) machine.run({"check"});
+  const Strings sources = driver.journal("child source ");
+  EXPECT_THAT(std::set(sources.begin(), sources.end()), SizeIs(4));
+}
+
+TEST(Rehearsal, OnlyTheQueriesThatNearlyEveryProgramMakesCanWithholdADriver) {
+  // Extensions, compute units, memory size and availability; then SVM and the UUID.
+  for (const int query : {0x1030, 0x1002, 0x101F, 0x1027, 0x1053, 0x106A}) {
+    Machine machine;
+    machine.install("driver", fault("segfault", "query " + std::to_string(query), {"uuid=01"}));
+    EXPECT_THAT(machine.run({"list"}).platforms(), SizeIs(query < 0x1053 ? 0 : 1)) << query;
+  }
+}
+
+TEST(Remedies, LeavingOutACrashingDriverEndsTheWarning) {
+  Machine machine;
+  machine.install("it's bad, really", fault("abort", "constructor"));
+  machine.install("good");
+  machine.follow(machine.run({"list"}).log);
+  const auto story = machine.run({"list"});
+  EXPECT_THAT(story.platforms(), ElementsAre("good"));
+  EXPECT_EQ(story.log, "");
+}
+
+TEST(Log, AtDebugTheLastLineBeforeACrashNamesTheCulprit) {
+  Machine machine;
+  machine.install("a");
+  machine.install("b", fault("exit", "constructor", {"fault_where=app"}));
+  machine.set("CLEAT_LOG", "debug");
+  machine.set("CLEAT_QUIET", "1");
+  EXPECT_THAT(lines_of(machine.run({"list"}).log).back(), StartsWith("cleat: b.icd: loading "));
+}
+
+}  // namespace
+}  // namespace harness
