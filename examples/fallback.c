@@ -19,8 +19,9 @@ static int opencl_is_worth_trying(void) {
   if (working > 0) return 1;
 
   char* report = malloc(size);
-  if (report != NULL && check(0, NULL, NULL, NULL, size, report, NULL) == CL_SUCCESS)
+  if (report != NULL && check(0, NULL, NULL, NULL, size, report, NULL) == CL_SUCCESS) {
     fputs(report, stderr);
+  }
   free(report);
   return 0;
 }
@@ -69,8 +70,9 @@ int main(void) {
 
   const int used_opencl = opencl_is_worth_trying() && square_with_opencl(numbers);
   unsigned long sum = 0;
-  for (cl_uint index = 0; index < COUNT; ++index)
+  for (cl_uint index = 0; index < COUNT; ++index) {
     sum += used_opencl ? numbers[index] : numbers[index] * numbers[index];
+  }
   printf("The sum of the squares is %lu, by %s\n", sum, used_opencl ? "OpenCL" : "the fallback");
   return 0;
 }

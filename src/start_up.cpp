@@ -6,8 +6,9 @@ namespace cleat {
 namespace {
 
 Report completed(Report report, const Inputs& inputs, bool brief) {
-  if (!brief || report.usable_devices() == 0)
+  if (!brief || report.usable_devices() == 0) {
     add_forbidden_nodes(report, os::forbidden_device_nodes());
+  }
   if (brief) return report;
   add_twice_offered_devices(report);
   add_unregistered(report, unregistered_drivers(inputs.settings, inputs.host, inputs.discovery));

@@ -154,8 +154,9 @@ class Search {
   Strings files_in(const std::string& folder, const os::FileStamp& stamp) {
     if (stamp.kind == os::FileKind::missing) return {};
     os::Listing listing = os::list_folder(folder);
-    if (!listing.error.empty())
+    if (!listing.error.empty()) {
       findings_.push_back(cause::unreadable{.file = folder, .error = listing.error});
+    }
     for (auto& name : listing.names) name = path_in(folder, name);
     return std::move(listing.names);
   }

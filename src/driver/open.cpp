@@ -66,8 +66,9 @@ OpenedDriver open_driver(const LoadRequest& request, const LoadOptions& options)
   OpenedDriver opened;
   opened.library = request.library;
   for (const auto& preload : request.preloads) {
-    if (auto obstacle = apply_preload(preload, request.binding))
+    if (auto obstacle = apply_preload(preload, request.binding)) {
       opened.notes.push_back(std::move(obstacle));
+    }
   }
   const auto library =
       open_explained(request.library, request.bare_name, options.library_path, request.binding);

@@ -103,8 +103,9 @@ class DriverStart {
       return cause::broken_icd2{};
     }
     const auto get_info = find_platform_info(id, raw);
-    if (get_info == nullptr)
+    if (get_info == nullptr) {
       return cause::not_an_icd{.file = opened_.library, .function = "clGetPlatformInfo"};
+    }
     announce_("clGetPlatformInfo");
     const auto suffix = platform_text(get_info, id, CL_PLATFORM_ICD_SUFFIX_KHR);
     const Block declared = declared_version(platform_text(get_info, id, CL_PLATFORM_VERSION));

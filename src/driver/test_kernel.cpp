@@ -12,13 +12,9 @@ namespace {
 // in the code, since a cache may ignore comments; no work-item has it.
 std::string new_kernel_source() {
   const std::string number = digest(decimal(os::process_id()) + std::to_string(os::file_clock()));
-  return concat(
-      {"__kernel void cleat_check(__global uint* data) {"
-       "  uint i = get_global_id(0);"
-       "  data[i] = i == 0x8",
-       number.substr(9, 7), "u ? 0x", number.substr(16, 8),
-       "u : data[i] * 3u + i;"
-       "}"});
+  return concat({"__kernel void cleat_check(__global uint* data) { uint i = get_global_id(0);",
+                 " data[i] = i == 0x8", number.substr(9, 7), "u ? 0x", number.substr(16, 8),
+                 "u : data[i] * 3u + i; }"});
 }
 
 constexpr cl_uint input_at(cl_uint index) { return 0x9E3779B1U * (index + 1); }
@@ -56,8 +52,9 @@ class Calls {
   }
 
   void end(size_t index, cl_int code) {
-    if (code != CL_SUCCESS)
+    if (code != CL_SUCCESS) {
       fault_ = cause::call_failed{.call = name_of[index], .code = decimal(code)};
+    }
   }
 
   Announce announce_;

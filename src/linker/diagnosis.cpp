@@ -44,8 +44,9 @@ Finding missing_dependency(const Closure& closure, const Strings& own) {
     const std::string beside = find_in(own, dependency.name);
     const auto user = file_name(dependency.needed_by);
     const auto variable = os::conventions.library_path_variable;
-    if (beside.empty())
+    if (beside.empty()) {
       return cause::dependency_missing{.name = dependency.name, .user = user, .variable = variable};
+    }
     if (auto damage = check_library_file(beside)) return damage;
     return cause::dependency_beside{
         .name = dependency.name, .user = user, .folder = folder_of(beside), .variable = variable};

@@ -117,8 +117,9 @@ Loaded::Loaded(const Inputs& inputs, const Plan& plan)
 }
 
 void load_drivers(StepWalker& walker, const Inputs& inputs, const Plan& plan, Loaded& loaded) {
-  if (inputs.settings.quiet && !is_logged(LogLevel::debug))
+  if (inputs.settings.quiet && !is_logged(LogLevel::debug)) {
     walker.step([&] { loaded.silence.emplace(); });
+  }
   Markers::Scope marker(plan.markers);
   const auto judge_by_rules = [&] {
     for (auto& entry : loaded.drivers) {
@@ -141,8 +142,9 @@ void load_drivers(StepWalker& walker, const Inputs& inputs, const Plan& plan, Lo
     });
     if (walker.gave_up()) return;
     if (loaded.has_device) skipped.clear();
-    for (const size_t index : skipped)
+    for (const size_t index : skipped) {
       load_driver(walker, inputs, plan, index, false, marker, loaded);
+    }
   }
   walker.step([&] {
     judge_by_rules();

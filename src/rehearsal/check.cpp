@@ -84,8 +84,9 @@ Plan check_devices(const Inputs& inputs, const OnWait& on_wait) {
   std::vector<DriverPlan*> offered;
   std::vector<DriverPlan*> cleared;  // these work in this program, and not in a child
   for (auto& planned : plan.drivers) {
-    if (!planned.withheld)
+    if (!planned.withheld) {
       (planned.ground == Ground::settled ? offered : cleared).push_back(&planned);
+    }
   }
   run_kernels(*runner, offered, false);
   for (DriverPlan* planned : offered) {

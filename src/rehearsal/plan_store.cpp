@@ -33,8 +33,9 @@ int64_t lifetime_seconds(const std::vector<DriverPlan>& drivers) {
   int64_t lifetime = longest_lifetime_seconds;
   for (const auto& planned : drivers) {
     if (planned.withheld.cause == Cause::hung) return hang_lifetime_seconds;
-    if (planned.withheld || device_count(planned.result.platforms) == 0)
+    if (planned.withheld || device_count(planned.result.platforms) == 0) {
       lifetime = bad_lifetime_seconds;
+    }
   }
   return lifetime;
 }
@@ -44,8 +45,9 @@ bool is_for_same_drivers(const std::vector<DriverPlan>& stored,
                          const std::vector<DriverPlan>& fresh) {
   const auto identities = [](const std::vector<DriverPlan>& drivers) {
     Strings list;
-    for (const auto& planned : drivers)
+    for (const auto& planned : drivers) {
       list.push_back(encode(planned.candidate, planned.request.library));
+    }
     sort_unique(list);
     return list;
   };

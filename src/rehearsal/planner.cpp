@@ -54,8 +54,9 @@ class Planner {
                            fix_one(trial) || move_global_driver_last(trial);
       if (runner_.unavailable) break;
       if (!changed) {
-        for (size_t at = 0; at < order_.size(); ++at)
+        for (size_t at = 0; at < order_.size(); ++at) {
           record(*order_[at]->planned, trial.outcomes[at]);
+        }
         break;
       }
       if (trial.death && order_[trial.death->driver]->is_out) screen(trial.death->driver + 1);
@@ -69,12 +70,14 @@ class Planner {
     std::vector<LoadRequest> requests;
     for (const DriverState* state : order) requests.push_back(state->planned->request);
     // The trial that shows a remedy to work is often the final one too.
-    if (std::exchange(latest_requests_, encode(requests)) == encode(requests) && !latest_.death)
+    if (std::exchange(latest_requests_, encode(requests)) == encode(requests) && !latest_.death) {
       return latest_;
+    }
     const Trial& trial = latest_ = runner_.run(requests, {});
     for (size_t at = 0; at < order.size(); ++at) {
-      for (const auto& library : trial.outcomes[at].libraries)
+      for (const auto& library : trial.outcomes[at].libraries) {
         add_once(order[at]->libraries, library);
+      }
     }
     return trial;
   }
@@ -90,8 +93,9 @@ class Planner {
       const LoadOrder rest = part_of_order(from, order_.size());
       const Trial trial = run_trial(rest);
       if (!trial.death) return;
-      if (!take_out_if_stuck(trial, rest))
+      if (!take_out_if_stuck(trial, rest)) {
         examine_alone(*rest[trial.death->driver], Grade::dead, false);
+      }
       from += trial.death->driver + 1;
     }
   }
@@ -167,8 +171,9 @@ class Planner {
     if (state.alone) return false;
     std::optional<Trial> trial;
     // A death is always looked at twice: something else may have killed the child.
-    if (seen == Grade::dead || (seen != Grade::has_device && !was_first))
+    if (seen == Grade::dead || (seen != Grade::has_device && !was_first)) {
       trial = run_trial({&state});
+    }
     state.alone = trial ? score_of(*trial, 0).grade : seen;
     if (trial) state.platforms_alone = trial->outcomes[0].result.platforms;
     if (trial && take_out_if_stuck(*trial, {&state})) return true;
@@ -248,8 +253,10 @@ class Planner {
     LoadOrder reordered = part_of_order(0, at + 1);
     std::rotate(reordered.begin(), reordered.end() - 1, reordered.end());
     const Trial after = run_trial(reordered);
-    if (grade_in(after, reordered, 0) < order_[at]->alone || !is_no_worse(after, reordered, before))
+    if (grade_in(after, reordered, 0) < order_[at]->alone ||
+        !is_no_worse(after, reordered, before)) {
       return false;
+    }
     std::copy(reordered.begin(), reordered.end(), order_.begin());
     return true;
   }

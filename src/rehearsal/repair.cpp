@@ -62,8 +62,9 @@ class PreloadSearch {
     const Trial ideal =
         runner_.run({planned_.request}, {.kernels = Kernels::of_all, .folders_first = folders_});
     goal_ = score_of(ideal, 0);
-    if (goal_.grade < Score::Grade::no_device || (ideal.death && ideal.death->is_hang()))
+    if (goal_.grade < Score::Grade::no_device || (ideal.death && ideal.death->is_hang())) {
       return false;
+    }
     classify(ideal.outcomes[0].libraries);
     if (!any_with(Need::certain) && !any_with(Need::doubtful)) return false;
 

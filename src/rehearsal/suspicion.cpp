@@ -38,8 +38,9 @@ void look_for_other_versions(Suspicion& suspicion, const DriverPlan& planned, co
     for (const auto& library : planned.libraries) {
       if (kind_of_library(library.path) != exported.kind) continue;
       agrees = agrees || belong_together(exported.path, library.path);
-      if (own == nullptr || library_stem(library.path) == library_stem(exported.path))
+      if (own == nullptr || library_stem(library.path) == library_stem(exported.path)) {
         own = &library;
+      }
     }
     if (own != nullptr && !agrees) suspect_clash(suspicion, exported.path, own->path);
   }

@@ -68,8 +68,9 @@ PlanFiles FileWatch::with(const LibrariesSeen& seen) const {
     sort_unique(list);
     for (const auto& name : list) {
       if (!os::stamp_of(path_in(folder, name)).exists()) watched.absent.push_back(name);
-      if (watched.absent.empty() || watched.absent.back() != name)
+      if (watched.absent.empty() || watched.absent.back() != name) {
         add(path_in(folder, name), false);
+      }
     }
     if (!watched.absent.empty()) files.watched.push_back(std::move(watched));
   }
@@ -81,8 +82,9 @@ Strings files_on_path(const Strings& names, const Strings& folders) {
   Strings files;
   for (const auto& name : names) {
     // The program's folders may be relative, and the next program's current folder another.
-    if (const auto file = find_in(folders, name); !file.empty())
+    if (const auto file = find_in(folders, name); !file.empty()) {
       files.push_back(os::absolute(file));
+    }
   }
   return files;
 }

@@ -22,8 +22,9 @@ Finding advice_on_twins(const std::string& device, const DriverReport& first,
                         const DriverReport& second, bool checked) {
   const std::string& one = first.candidate.label;
   const std::string& other = second.candidate.label;
-  if (!checked)
+  if (!checked) {
     return cause::same_device_unchecked{.device = device, .first = one, .second = other};
+  }
   const bool keep_first = first.usable_devices(true) >= second.usable_devices(true);
   return cause::same_device_twice{
       .device = device, .kept = keep_first ? one : other, .spare = keep_first ? other : one};
@@ -100,8 +101,9 @@ Report make_report(const Inputs& inputs, const Plan& plan,
                 found.rule_files,     inputs.settings.variables,
                 inputs.findings,      is_check};
   for (const auto& note : plan.findings) report.notes.push_back(note);
-  for (const auto& candidate : found.drivers)
+  for (const auto& candidate : found.drivers) {
     report.drivers.push_back({candidate, {candidate.refusal}});
+  }
   size_t platforms = 0;
   for (size_t index = 0; index < drivers.size(); ++index) {
     DriverReport& driver = report.drivers[plan.drivers[index].candidate];
@@ -167,8 +169,9 @@ void add_twice_offered_devices(Report& report) {
 }
 
 void add_unregistered(Report& report, const std::vector<Candidate>& candidates) {
-  for (const auto& candidate : candidates)
+  for (const auto& candidate : candidates) {
     report.drivers.push_back({candidate, {candidate.refusal}});
+  }
 }
 
 }  // namespace cleat

@@ -120,8 +120,9 @@ class TextReport {
     for (const auto& repair : driver.repairs) body(message_for(repair).reason);
     for (const auto& note : driver.result.notes) {
       const Message extra = message_for(note, driver.candidate.label);
-      if (contains(message.reason, extra.reason) || (driver.result.failure && !style_.verbose))
+      if (contains(message.reason, extra.reason) || (driver.result.failure && !style_.verbose)) {
         continue;
+      }
       body(extra.reason);
       body(extra.remedy);
     }
@@ -153,8 +154,9 @@ class TextReport {
     if (driver.load_microseconds) {
       body(concat({"load time: ", milliseconds_text(*driver.load_microseconds), " ms"}));
     }
-    for (const auto& printed : split_list(driver.result.output, '\n'))
+    for (const auto& printed : split_list(driver.result.output, '\n')) {
       body("it printed: " + printed);
+    }
   }
 
   void write_notes() {

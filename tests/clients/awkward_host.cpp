@@ -219,8 +219,9 @@ void leave_traces() {
     ~Tracer() { trace("thread's destructor"); }
   } tracer;
   std::atexit([] { trace("exit handler"); });
-  for (const int number : {SIGSEGV, SIGABRT})
+  for (const int number : {SIGSEGV, SIGABRT}) {
     on_signal(number, [](int) { trace("signal handler"); });
+  }
   std::fputs("buffer\n", std::fopen("traces", "a"));
   std::fputs("unflushed words\n", stdout);
   std::thread([] {}).join();

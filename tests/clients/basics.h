@@ -12,7 +12,8 @@
 
 namespace client {
 
-inline void say(const std::string& line) { std::printf("%s\n", line.c_str()); }
+// In one write, since several clients may share a pipe.
+inline void say(const std::string& line) { std::fputs((line + "\n").c_str(), stdout); }
 
 // Loads no driver.
 inline void prove_cleat() {

@@ -104,8 +104,9 @@ class Client {
       return say(test_system::open_library(rest) != nullptr ? "opened" : "not opened");
     }
     if (verb == "devices") return list_devices();
-    if (verb == "share")
+    if (verb == "share") {
       return say(test_system::open_library_for_all(rest) != nullptr ? "opened" : "not opened");
+    }
     if (verb == "open_in_thread") return open_in_thread(rest);
     if (verb == "contexts") return make_contexts(std::stoi(words[1]), std::stoi(words[2]));
     if (verb == "spare_entries") return count_spare_entries();
@@ -306,8 +307,9 @@ int main(int count, char** arguments) {
   std::atexit([] { the_client->run_deferred(); });
   // The proof makes other loaders start their drivers, which must find what is shared.
   int next = 1;
-  while (next < count && std::string(arguments[next]).starts_with("share "))
+  while (next < count && std::string(arguments[next]).starts_with("share ")) {
     the_client->run(arguments[next++]);
+  }
   prove_cleat();
   while (next < count) the_client->run(arguments[next++]);
 }

@@ -107,8 +107,9 @@ inline char* memory_before_a_gap() {
 
 // AddressSanitizer cannot see a fake's own C++ runtime unwind the stack, and must be told.
 inline void prepare_to_throw() {
-  if (void* tell = find_symbol(loader_library(), "__asan_handle_no_return"))
+  if (void* tell = find_symbol(loader_library(), "__asan_handle_no_return")) {
     reinterpret_cast<void (*)()>(tell)();
+  }
 }
 
 template <class Pointer>

@@ -115,8 +115,9 @@ cl_int device_info(cl_device_id device, cl_device_info name, size_t size, void* 
     return answer(answer_text, size, value, size_ret);
   };
   if (name == CL_DEVICE_NAME) reach("device_info");
-  if (const auto step = "query " + std::to_string(name); config().text("fault_in") == step)
+  if (const auto step = "query " + std::to_string(name); config().text("fault_in") == step) {
     reach(step);
+  }
   const void* related = object_in<cl_platform_id>(platform_of(device));
   switch (name) {
     case CL_DEVICE_NAME:
@@ -171,8 +172,9 @@ cl_int act(const Arguments& arguments) {
   if constexpr (Slot == slot::clGetDeviceInfo) return std::apply(device_info, arguments);
   if constexpr (Slot == slot::clBuildProgram) return build_program(std::get<2>(arguments));
   if constexpr (Slot == slot::clCreateProgramWithSource) {
-    if (config().has("journal_source"))
+    if (config().has("journal_source")) {
       config().journal(std::string("source ") + *std::get<2>(arguments));
+    }
   }
   if constexpr (Slot == slot::clEnqueueNDRangeKernel) {
     if (state->computes) run_kernel();

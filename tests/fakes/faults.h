@@ -34,8 +34,9 @@ inline bool lost_its_devices = false;
 
 inline bool circumstances_allow_fault() {
   const auto variable = [](const char* key) { return std::getenv(config().text(key).c_str()); };
-  if (config().has("fault_where") && !config().lists("fault_where", Config::process()))
+  if (config().has("fault_where") && !config().lists("fault_where", Config::process())) {
     return false;
+  }
   if (config().has("fault_if")) return variable("fault_if") != nullptr;
   if (config().has("fault_if_empty")) {
     return variable("fault_if_empty") != nullptr && *variable("fault_if_empty") == '\0';
@@ -134,7 +135,7 @@ inline void reach(const std::string& step) {
   }
   for (int descriptor = 3; descriptor < 200; ++descriptor) {
     if (kind == "close_descriptors") close(descriptor);
-    if (kind == "garble" && descriptor >= 100) dprintf(descriptor, "1:?");
+    if (kind == "garble" && descriptor >= 100 && write(descriptor, "1:?", 3) > 0) break;
   }
   if (kind == "daemon" && std::system(config().text("command").c_str()) != 0) std::abort();
   if (kind == "need_executable_stack") {

@@ -41,8 +41,9 @@ TEST_EXPORT cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info n
 __attribute__((constructor)) static void look_at_platforms() {
   cl_uint count = 0;
   if (const auto list =
-          test_system::loader_function<decltype(&clGetPlatformIDs)>("clGetPlatformIDs"))
+          test_system::loader_function<decltype(&clGetPlatformIDs)>("clGetPlatformIDs")) {
     list(0, nullptr, &count);
+  }
 }
 #endif
 

@@ -87,8 +87,9 @@ static_assert(can_omit_error<cleat::cause::truncated> && !can_omit_error<cleat::
 TEST(Parsers, EveryCausesWordsUseExactlyItsFacts) {
   for (int number = 1; number < static_cast<int>(cleat::Cause::count); ++number) {
     cleat::Finding finding{static_cast<cleat::Cause>(number)};
-    for (const auto& name : cleat::fact_names(finding.cause))
+    for (const auto& name : cleat::fact_names(finding.cause)) {
       finding.facts.push_back("_" + name + "_");
+    }
     const std::string words = cleat::message_for(finding, "name").in_one_line();
     EXPECT_NE(words, "") << number;
     EXPECT_EQ(words.find_first_of("{}[]|?"), std::string::npos) << words;

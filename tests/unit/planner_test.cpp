@@ -81,8 +81,9 @@ TEST_F(Planning, AnErrorOrAnEmptyListIsNoClash) {
 }
 
 TEST_F(Planning, ManyDeathsCostLoadsInProportion) {
-  for (int index = 0; index < 80; ++index)
+  for (int index = 0; index < 80; ++index) {
     add(decimal(index), always(index % 2 == 0 ? Fate::cpu : Fate::crash));
+  }
   EXPECT_THAT(plan(), testing::Contains(testing::EndsWith("crashed")).Times(40));
   EXPECT_EQ(runner.loads, 160);
 }

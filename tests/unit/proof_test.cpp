@@ -41,8 +41,9 @@ TEST_F(Proving, ARepairIsKeptOnlyIfACopySurvivesWithIt) {
 }
 
 TEST_F(Proving, OnlyADeathUpholds) {
-  for (const Fate fate : {Fate::cpu, Fate::empty, Fate::error})
+  for (const Fate fate : {Fate::cpu, Fate::empty, Fate::error}) {
     EXPECT_FALSE(is_withheld({fate}, true));
+  }
   EXPECT_TRUE(is_withheld({Fate::crash, Fate::cpu}, true));
 }
 

@@ -80,8 +80,9 @@ Finding take_term(std::string_view& text, Rule& rule) {
 
 Finding parse_rule(std::string_view text, Rule& rule) {
   const std::string action = lower(take_until(text, " \t"));
-  if (action != "allow" && action != "deny")
+  if (action != "allow" && action != "deny") {
     return cause::rule_action{.place = rule.place, .word = action};
+  }
   rule.allows = action == "allow";
   while (!text.empty() && !text.starts_with('#')) {
     if (auto mistake = take_term(text, rule)) return mistake;

@@ -97,8 +97,9 @@ struct Child::Handles {
     if (changed < 0) return State::gone;
     ending = WIFEXITED(status) ? Ending{Ending::Kind::exit, WEXITSTATUS(status)}
                                : Ending{Ending::Kind::crash, WTERMSIG(status)};
-    if (ending.kind == Ending::Kind::exit && ending.code == cut_off_status)
+    if (ending.kind == Ending::Kind::exit && ending.code == cut_off_status) {
       ending.kind = Ending::Kind::cut_off;
+    }
     return State::gone;
   }
 

@@ -76,8 +76,9 @@ void on_fatal_signal(int number) {
 }
 
 void on_exit_call(int status, void* /*data*/) {
-  if (self.ring != nullptr || (getpid() == self.pid && !self.is_ending))
+  if (self.ring != nullptr || (getpid() == self.pid && !self.is_ending)) {
     end_with_exit(true, status);
+  }
 }
 
 void catch_fatal_signals() {

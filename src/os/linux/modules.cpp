@@ -159,11 +159,13 @@ Strings rivals_for_malloc() {
 }
 
 Library open_library(const std::string& path, Binding binding) {
+  // dlopen is declared not to throw, so a constructor's exception would end the program here.
+  void* (*volatile const open)(const char*, int) = dlopen;
   const int scope = binding == Binding::deep ? RTLD_DEEPBIND : RTLD_LOCAL;
   // A failure runs no constructor, and so leaves nothing behind.
   void* handle =
-      binding != Binding::lazy ? without_error(dlopen(path.c_str(), RTLD_NOW | scope)) : nullptr;
-  if (handle == nullptr) handle = dlopen(path.c_str(), RTLD_LAZY | scope);
+      binding != Binding::lazy ? without_error(open(path.c_str(), RTLD_NOW | scope)) : nullptr;
+  if (handle == nullptr) handle = open(path.c_str(), RTLD_LAZY | scope);
   if (handle != nullptr) return {handle, {}};
   const char* error = dlerror();
   return {nullptr, error != nullptr ? error : path};

@@ -82,8 +82,9 @@ bool PrivateFolder::try_lock(const std::string& name) {
   // Unlike flock's, this kind of lock does not pass to a fork.
   struct flock whole {};
   whole.l_type = F_WRLCK;
-  if (fcntl(static_cast<int>(lock_), F_SETLK, &whole) != 0)
+  if (fcntl(static_cast<int>(lock_), F_SETLK, &whole) != 0) {
     return errno != EAGAIN && errno != EACCES;
+  }
   locked_name_ = name;
   return true;
 }
@@ -99,8 +100,9 @@ uint64_t PrivateFolder::last_use(const std::string& name) const {
 
 void write_into(const std::string& file, size_t offset, std::string_view bytes) {
   const auto open = open_descriptor(AT_FDCWD, file.c_str(), O_WRONLY | O_CREAT | O_NOFOLLOW);
-  if (lseek(open.get(), static_cast<off_t>(offset), SEEK_SET) >= 0)
+  if (lseek(open.get(), static_cast<off_t>(offset), SEEK_SET) >= 0) {
     write_harmlessly(open.get(), bytes);
+  }
 }
 
 std::string temporary_folder_for_user(const std::string& preferred_parent) {

@@ -19,8 +19,9 @@ void (*death_handler)(Ending) = nullptr;
 
 // Ending here keeps debuggers and crash dialogs from starting.
 [[noreturn]] void end_with(DWORD exception) {
-  if (death_handler != nullptr)
+  if (death_handler != nullptr) {
     std::exchange(death_handler, nullptr)({Ending::Kind::crash, exception});
+  }
   TerminateProcess(GetCurrentProcess(), 0);  // unlike ExitProcess, this runs no driver's code
   std::_Exit(0);
 }

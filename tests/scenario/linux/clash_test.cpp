@@ -29,6 +29,7 @@ struct Clash : Test {
 };
 
 TEST_F(Clash, AnotherVersionOfACompilerOrThreadPoolIsRepairedAtTheFirstStart) {
+  const bool repairable = !target().sanitized;  // a sanitizer replaces malloc
   const auto bystander = machine.install("bystander");
   for (const auto& [own, held] : {std::pair("libLLVM-15.so.1", "libLLVM-14.so.1"),
                                   {"libLLVM.so.19.1", "libLLVM-15jl.so"},
@@ -36,6 +37,10 @@ TEST_F(Clash, AnotherVersionOfACompilerOrThreadPoolIsRepairedAtTheFirstStart) {
                                   {"libtbb.so.12", "libtbb.so.2"}}) {
     install_with("driver", own);
     const auto story = machine.run({share("helper_crashing_in_build", held), "kernels", "report"});
+    if (!repairable) {
+      EXPECT_THAT(story.computed(), ElementsAre("bystander")) << held;
+      continue;
+    }
     EXPECT_THAT(story.computed(), ElementsAre("bystander", "driver")) << held;
     EXPECT_THAT(story.driver("driver.icd", "reason"),
                 AllOf(HasSubstr("RTLD_DEEPBIND"), EndsWith(held)));
@@ -106,8 +111,9 @@ TEST_F(Clash, AMarkerLeadsToARepairOfAClashThatNoNameShows) {
   EXPECT_EQ(machine.start_built("client", {first, "list"}).wait().status, 128 + SIGABRT);
   for (int start = 0; start < 2; ++start) {
     const auto story = machine.run({first, "kernels", "report"});
-    EXPECT_THAT(story.computed(), ElementsAre("driver"));
-    EXPECT_EQ(story.driver("driver.icd", "status"), "repaired");
+    // A sanitizer replaces malloc, which rules the repair out.
+    EXPECT_THAT(story.computed(), SizeIs(target().sanitized ? 0 : 1));
+    EXPECT_EQ(story.driver("driver.icd", "status"), target().sanitized ? "crashed" : "repaired");
   }
 }
 
