@@ -5,22 +5,30 @@
 #include "report/report.h"
 #include "start_up.h"
 
+#include "api/answers.h"
 #include "cleat/cleat.h"
 
 namespace cleat {
 namespace {
 
 constexpr cl_bitfield known_flags = CL_REPORT_JSON_CLEAT | CL_REPORT_VERBOSE_CLEAT |
-                                    CL_REPORT_COLOR_CLEAT | CL_REPORT_NO_WARNINGS_CLEAT;
+                                    CL_REPORT_COLOR_CLEAT | CL_REPORT_NO_WARNINGS_CLEAT |
+                                    CL_REPORT_DEVICES_CLEAT;
+
+std::string words_for(const Report& report, cl_report_flags_cleat flags) {
+  const bool json = (flags & CL_REPORT_JSON_CLEAT) != 0;
+  if ((flags & CL_REPORT_DEVICES_CLEAT) != 0) {
+    return json ? json_devices(report) : device_table(report);
+  }
+  const TextStyle style{(flags & CL_REPORT_VERBOSE_CLEAT) != 0,
+                        (flags & CL_REPORT_COLOR_CLEAT) != 0};
+  return json ? json_report(report) : text_report(report, style);
+}
 
 cl_int answer_with(const Report& report, cl_report_flags_cleat flags, cl_uint* device_count,
                    size_t size, void* value, size_t* size_ret) {
   if (device_count != nullptr) *device_count = static_cast<cl_uint>(report.usable_devices());
-  const TextStyle style{(flags & CL_REPORT_VERBOSE_CLEAT) != 0,
-                        (flags & CL_REPORT_COLOR_CLEAT) != 0};
-  const bool json = (flags & CL_REPORT_JSON_CLEAT) != 0;
-  return answer_with_text(json ? json_report(report) : text_report(report, style), size, value,
-                          size_ret);
+  return answer_with_text(words_for(report, flags).c_str(), size, value, size_ret);
 }
 
 template <class Work>

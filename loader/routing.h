@@ -35,7 +35,7 @@ Destination destination_of(const void* handle, size_t slot);
 // Starts the loader. Null if there is no such platform.
 cl_platform_id default_platform_id();
 
-// Calls that are not dispatched on their first argument, or not on it alone. See special_calls.cpp.
+// Calls that are not dispatched on their first argument, or not on it alone.
 cl_int CL_API_CALL get_platform_ids(cl_uint capacity, cl_platform_id* platforms, cl_uint* count);
 cl_int CL_API_CALL get_device_ids(cl_platform_id platform, cl_device_type type, cl_uint capacity,
                                   cl_device_id* devices, cl_uint* count);
@@ -48,14 +48,22 @@ cl_context CL_API_CALL create_context_from_type(const cl_context_properties* pro
 cl_int CL_API_CALL get_gl_context_info(const cl_context_properties* properties,
                                        cl_gl_context_info name, size_t size, void* value,
                                        size_t* size_ret);
+cl_int CL_API_CALL devices_for_d3d10(cl_platform_id platform, cl_uint source, void* object,
+                                     cl_uint set, cl_uint capacity, cl_device_id* devices,
+                                     cl_uint* count);
+cl_int CL_API_CALL devices_for_d3d11(cl_platform_id platform, cl_uint source, void* object,
+                                     cl_uint set, cl_uint capacity, cl_device_id* devices,
+                                     cl_uint* count);
+cl_int CL_API_CALL devices_for_dx9(cl_platform_id platform, cl_uint adapter_count, cl_uint* types,
+                                   void* adapters, cl_uint set, cl_uint capacity,
+                                   cl_device_id* devices, cl_uint* count);
 cl_int CL_API_CALL unload_compiler();
 cl_int CL_API_CALL wait_for_events(cl_uint count, const cl_event* events);
 void* CL_API_CALL get_function(const char* name);
 void* CL_API_CALL get_function_for_platform(cl_platform_id platform, const char* name);
 
-// cl_loader_info, and the clGet*Info convention that Cleat's own queries share with it.
+// cl_loader_info
 cl_int CL_API_CALL get_loader_info(cl_uint name, size_t size, void* value, size_t* size_ret);
-cl_int answer_with_text(std::string_view text, size_t size, void* value, size_t* size_ret);
 
 // The functions of cleat.h, or null.
 void* cleat_function(std::string_view name);
@@ -74,6 +82,12 @@ template <>
 inline constexpr auto special_call<slot::clCreateContextFromType> = &create_context_from_type;
 template <>
 inline constexpr auto special_call<slot::clGetGLContextInfoKHR> = &get_gl_context_info;
+template <>
+inline constexpr auto special_call<slot::clGetDeviceIDsFromD3D10KHR> = &devices_for_d3d10;
+template <>
+inline constexpr auto special_call<slot::clGetDeviceIDsFromD3D11KHR> = &devices_for_d3d11;
+template <>
+inline constexpr auto special_call<slot::clGetDeviceIDsFromDX9MediaAdapterKHR> = &devices_for_dx9;
 template <>
 inline constexpr auto special_call<slot::clUnloadCompiler> = &unload_compiler;
 template <>

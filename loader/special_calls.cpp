@@ -1,7 +1,8 @@
 // The calls for which the loader must choose the driver by rules of its own.
+#include "loader/special_calls.h"
+
 #include <array>
 
-#include "loader/routing.h"
 #include "os/conventions.h"
 #include "start_up.h"
 
@@ -31,28 +32,6 @@ const cl_context_properties* platform_property(const cl_context_properties* prop
   return nullptr;
 }
 
-const Platform* platform_chosen_by(const cl_context_properties* properties) {
-  if (properties == nullptr) return known_platform(default_platform_id());
-  const auto* value = platform_property(properties);
-  return value != nullptr ? known_platform(reinterpret_cast<cl_platform_id>(*value)) : nullptr;
-}
-
-// Calls a driver's function that does not take the handle which led to it.
-template <size_t Slot, class... Arguments>
-auto call_by(const void* handle, cl_int if_invalid, Arguments... arguments) {
-  using Return = decltype(function_in<Slot>({})(arguments...));
-  const Table* table = table_for(handle);
-  if (table == nullptr) return fail_with<Return>(if_invalid, arguments...);
-  if (table->source[Slot] == SlotSource::missing) {
-    return fail_with<Return>(report_missing(*table, Slot), arguments...);
-  }
-  return function_in<Slot>(table->slots)(arguments...);
-}
-
-cl_platform_id id_of(const Platform* platform) {
-  return platform != nullptr ? platform->id : nullptr;
-}
-
 // An application that used these could redirect the calls of everything else in the process.
 bool is_for_loaders_only(std::string_view name) {
   return name == "clIcdGetFunctionAddressForPlatformKHR" ||
@@ -60,6 +39,12 @@ bool is_for_loaders_only(std::string_view name) {
 }
 
 }  // namespace
+
+const Platform* platform_chosen_by(const cl_context_properties* properties) {
+  if (properties == nullptr) return known_platform(default_platform_id());
+  const auto* value = platform_property(properties);
+  return value != nullptr ? known_platform(reinterpret_cast<cl_platform_id>(*value)) : nullptr;
+}
 
 void* own_function_named(std::string_view name) {
   if (void* function = cleat_function(name)) return function;
@@ -88,23 +73,6 @@ cl_int CL_API_CALL get_platform_ids(cl_uint capacity, cl_platform_id* platforms,
   return found == 0 ? CL_PLATFORM_NOT_FOUND_KHR : CL_SUCCESS;
 }
 
-cl_int CL_API_CALL get_device_ids(cl_platform_id platform, cl_device_type type, cl_uint capacity,
-                                  cl_device_id* devices, cl_uint* count) {
-  if (platform == nullptr) platform = default_platform_id();
-  const auto ask = [&] {
-    return call_by<slot::clGetDeviceIDs>(platform, CL_INVALID_PLATFORM, platform, type, capacity,
-                                         devices, count);
-  };
-  const StartUp* start = finished_start_up;
-  const LoadedDriver* driver =
-      start != nullptr ? start->loaded.platforms.driver_of(platform) : nullptr;
-  if (driver == nullptr || driver->has_listed_devices.exchange(true)) return ask();
-  // Most drivers do most of their loading in this call.
-  Markers::Scope marker(start->plan.markers);
-  marker.mark(driver->candidate->library);
-  return ask();
-}
-
 cl_context CL_API_CALL create_context(const cl_context_properties* properties, cl_uint device_count,
                                       const cl_device_id* devices, ContextErrorCallback notify,
                                       void* user_data, cl_int* error) {
@@ -119,35 +87,6 @@ cl_context CL_API_CALL create_context(const cl_context_properties* properties, c
   }
   return call_by<slot::clCreateContext>(handle, if_invalid, properties, device_count, devices,
                                         notify, user_data, error);
-}
-
-cl_context CL_API_CALL create_context_from_type(const cl_context_properties* properties,
-                                                cl_device_type type, ContextErrorCallback notify,
-                                                void* user_data, cl_int* error) {
-  const Platform* platform = platform_chosen_by(properties);
-  const auto create = [&](const cl_context_properties* list, cl_int* code) {
-    return call_by<slot::clCreateContextFromType>(id_of(platform), CL_INVALID_PLATFORM, list, type,
-                                                  notify, user_data, code);
-  };
-  if (properties != nullptr || platform == nullptr) return create(properties, error);
-  // The driver gets the arguments as they are, unless it cannot tell which platform is meant.
-  if (!platform->has_siblings) {
-    cl_int code = CL_SUCCESS;
-    cl_context context = create(nullptr, &code);
-    if (error != nullptr) *error = code;
-    if (code != CL_INVALID_PLATFORM) return context;
-  }
-  const std::array<cl_context_properties, 3> naming_it = {
-      CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform->id), 0};
-  return create(naming_it.data(), error);
-}
-
-cl_int CL_API_CALL get_gl_context_info(const cl_context_properties* properties,
-                                       cl_gl_context_info name, size_t size, void* value,
-                                       size_t* size_ret) {
-  return call_by<slot::clGetGLContextInfoKHR>(id_of(platform_chosen_by(properties)),
-                                              CL_INVALID_PLATFORM, properties, name, size, value,
-                                              size_ret);
 }
 
 cl_int CL_API_CALL unload_compiler() { return CL_SUCCESS; }

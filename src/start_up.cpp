@@ -33,6 +33,7 @@ Inputs read_inputs() {
   inputs.host = inspect_host(inputs.settings);
   inputs.discovery = discover(inputs.settings, inputs.host, inputs.findings);
   inputs.rules = read_rules(inputs.discovery.rule_files, inputs.findings);
+  inputs.selector = parse_selector(inputs.settings.devices, inputs.settings.local_rank);
   return inputs;
 }
 
@@ -51,8 +52,8 @@ void run_stages(const std::atomic<bool>& with_warnings) {
 
 Report report_of(const StartUp& start, bool brief) {
   const auto& [inputs, plan, loaded, steps] = start;
-  return completed(make_report(inputs, plan, outcomes_of(loaded, !brief), loaded.layers), inputs,
-                   brief);
+  return completed(make_report(inputs, plan, outcomes_of(loaded, plan, !brief), loaded.layers),
+                   inputs, brief);
 }
 
 Report report_of_check(const Inputs& inputs, const Plan& plan) {

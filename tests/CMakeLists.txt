@@ -66,6 +66,7 @@ add_suite(portable_tests
   scenario/calls_test.cpp
   scenario/check_test.cpp
   scenario/controls_test.cpp
+  scenario/devices_test.cpp
   scenario/discovery_test.cpp
   scenario/fallbacks_test.cpp
   scenario/layers_test.cpp
@@ -89,6 +90,7 @@ add_suite(unit_tests
   unit/parsers_test.cpp
   unit/planner_test.cpp
   unit/proof_test.cpp
+  unit/selector_test.cpp
   fuzz/targets.cpp)
 cleat_compile_as_core(unit_tests)
 target_compile_options(unit_tests PRIVATE -O0)
@@ -99,6 +101,7 @@ if(CLEAT_SANITIZE)
 endif()
 
 add_suite(real_tests
+  scenario/real/devices_test.cpp
   scenario/real/differential_test.cpp
   scenario/real/drivers_test.cpp
   scenario/real/library_test.cpp

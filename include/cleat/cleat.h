@@ -33,6 +33,8 @@ typedef cl_bitfield cl_report_flags_cleat;
 #define CL_REPORT_COLOR_CLEAT (1u << 2)
 /* If this call starts the loader, print no warnings: the caller will show the report. */
 #define CL_REPORT_NO_WARNINGS_CLEAT (1u << 3)
+/* Only the table of devices, as text or JSON. From Cleat 0.2 on. */
+#define CL_REPORT_DEVICES_CLEAT (1u << 4)
 
 /* What happened in this process. Starts the loader if no call has yet.
  * num_devices receives the number of devices on offer.

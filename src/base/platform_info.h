@@ -6,8 +6,26 @@
 
 namespace cleat {
 
+// The answers to rarer questions, which are asked only where a death costs no driver.
+struct DeviceIdentity {
+  void fields(auto& each) { each(known, shares_host_memory, uuid, pci_address); }
+
+  bool known = false;
+  bool shares_host_memory = false;
+  std::string uuid{};  // empty if the driver gives none, as is the address
+  std::string pci_address{};
+};
+
+// What the rules and CLEAT_DEVICES make of a device.
+struct DeviceChoice {
+  Finding removal;
+  std::optional<size_t> index;  // among what the rules leave
+  size_t place = SIZE_MAX;      // lower ones are listed first
+  bool is_duplicate = false;
+};
+
 struct DeviceInfo {
-  void fields(auto& each) { each(name, vendor, version, driver_version, type); }
+  void fields(auto& each) { each(name, vendor, version, driver_version, type, memory, identity); }
 
   std::string name;
   std::string vendor;
@@ -18,6 +36,12 @@ struct DeviceInfo {
   // Set by a check alone, and never cached.
   bool checked = false;
   Finding fault;
+
+  uint64_t memory = 0;
+  DeviceIdentity identity{};
+  // These two hold in one process only.
+  void* handle = nullptr;
+  DeviceChoice choice{};
 };
 
 struct DeviceCounts {
@@ -50,18 +74,13 @@ struct PlatformInfo {
   CallSupport calls;  // filled in only for a report
 };
 
-inline size_t device_count(const std::vector<PlatformInfo>& platforms) {
-  size_t count = 0;
-  for (const auto& platform : platforms) count += platform.devices.size();
-  return count;
-}
-
-inline size_t working_devices(const std::vector<PlatformInfo>& platforms) {
-  size_t count = 0;
-  for (const auto& platform : platforms) {
-    for (const auto& device : platform.devices) count += device.checked && !device.fault ? 1 : 0;
-  }
-  return count;
-}
+size_t device_count(const std::vector<PlatformInfo>& platforms);
+size_t working_devices(const std::vector<PlatformInfo>& platforms);
+size_t offered_devices(const PlatformInfo& platform);
+size_t offered_devices(const std::vector<PlatformInfo>& platforms);
+bool is_identified(const std::vector<PlatformInfo>& platforms);
+// As far as both know them.
+bool have_same_devices(const std::vector<PlatformInfo>& one,
+                       const std::vector<PlatformInfo>& other);
 
 }  // namespace cleat

@@ -12,6 +12,7 @@ inline constexpr int exit_misuse = 2;
 struct Options {
   bool json = false;
   bool verbose = false;
+  bool devices_only = false;
 };
 
 int show_report(const Options& options);

@@ -26,6 +26,8 @@ int run(cleat::Strings arguments) {
   add_options(&app);
   const auto* check = add_options(
       app.add_subcommand("check", "Build and run a kernel on every device, and renew the cache"));
+  const auto* devices = add_options(
+      app.add_subcommand("devices", "List the devices, for CLEAT_DEVICES to choose from"));
   auto* which = add_options(app.add_subcommand(
       "which", "Say which OpenCL loader a program would get, without running it"));
   std::string program;
@@ -38,6 +40,7 @@ int run(cleat::Strings arguments) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? exit_good : exit_misuse;
   }
+  options.devices_only = devices->parsed();
   if (which->parsed()) return show_which(program, options);
   return check->parsed() ? run_check(options) : show_report(options);
 }

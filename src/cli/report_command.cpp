@@ -42,7 +42,8 @@ int print_answer(const Options& options, Query query) {
                      environment.get("TERM") != "dumb";
   const cl_report_flags_cleat flags =
       CL_REPORT_NO_WARNINGS_CLEAT | (options.json ? CL_REPORT_JSON_CLEAT : 0) |
-      (options.verbose ? CL_REPORT_VERBOSE_CLEAT : 0) | (color ? CL_REPORT_COLOR_CLEAT : 0);
+      (options.verbose ? CL_REPORT_VERBOSE_CLEAT : 0) | (color ? CL_REPORT_COLOR_CLEAT : 0) |
+      (options.devices_only ? CL_REPORT_DEVICES_CLEAT : 0);
   cl_uint devices = 0;
   size_t size = 0;
   const cl_int code = query(flags, &devices, size, nullptr, &size);

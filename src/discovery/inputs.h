@@ -1,6 +1,7 @@
 // What the stages before the rehearsal found.
 #pragma once
 
+#include "discovery/devices/selector.h"
 #include "discovery/discovery.h"
 #include "discovery/rules/rules.h"
 #include "settings/host.h"
@@ -13,6 +14,7 @@ struct Inputs {
   Host host;
   Discovery discovery;
   Rules rules;
+  Selector selector;
   Findings findings;
 };
 

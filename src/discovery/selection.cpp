@@ -1,3 +1,4 @@
+#include "base/sort.h"
 #include "discovery/discovery.h"
 
 #include <algorithm>
@@ -56,9 +57,8 @@ void select_drivers(std::vector<Candidate>& drivers, const Strings& patterns, Fi
     driver.rank = rank.value_or(patterns.size());
     if (!rank) driver.refusal = cause::excluded{};
   }
-  std::stable_sort(
-      drivers.begin(), drivers.end(),
-      [](const Candidate& one, const Candidate& other) { return one.rank < other.rank; });
+  sort_stably(drivers,
+              [](const Candidate& one, const Candidate& other) { return one.rank < other.rank; });
 }
 
 bool are_namesakes(const Candidate& one, const Candidate& other) {

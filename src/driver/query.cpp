@@ -18,6 +18,7 @@ cl_uint count_of_type(const Platform& platform, cl_device_type type) {
 
 DeviceInfo describe_device(cl_device_id device) {
   DeviceInfo info;
+  info.handle = device;
   const Table* table = table_for(device);
   if (table == nullptr) return info;
   const auto get_info = function_in<slot::clGetDeviceInfo>(table->slots);
@@ -33,8 +34,7 @@ DeviceInfo describe_device(cl_device_id device) {
   get_info(device, CL_DEVICE_TYPE, sizeof info.type, &info.type, nullptr);
   // Nearly every program asks these too. Dying of a rarer question must cost no program the driver.
   text(CL_DEVICE_EXTENSIONS);
-  cl_ulong memory = 0;
-  get_info(device, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof memory, &memory, nullptr);
+  get_info(device, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof info.memory, &info.memory, nullptr);
   cl_uint number = 0;
   get_info(device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof number, &number, nullptr);
   get_info(device, CL_DEVICE_AVAILABLE, sizeof number, &number, nullptr);

@@ -35,5 +35,7 @@ void refuse_if_too_many_devices(Driver& driver);
 DeviceCounts count_devices(const Platform& platform);
 std::vector<cl_device_id> devices_of(const Platform& platform);
 std::vector<PlatformInfo> describe(const std::vector<Platform>& platforms, Announce announce);
+// Fills in the identities that are not known, for what this process has described.
+void identify(std::vector<PlatformInfo>& platforms);
 
 }  // namespace cleat

@@ -19,7 +19,9 @@ struct DriverOutcome {
   DriverResult result;
   std::string library;  // the file that was opened
   std::optional<int64_t> load_microseconds;
-  size_t offered_platforms = 0;
+  bool is_loaded = false;    // and has platforms; in a check, it would be
+  bool is_deferred = false;  // its devices count in the choice, though it was not loaded
+  size_t platform_count = 0;
   bool devices_known = true;
 };
 

@@ -6,8 +6,10 @@ Finding reason_to_withhold(const DriverPlan& planned, const Situation& situation
   if (planned.withheld) {
     // The driver that it lost to may be unable to load in this particular process.
     const bool void_clash = planned.ground == Ground::shared_name && !situation.rival_opened;
-    return void_clash && !situation.strict ? Finding() : planned.withheld;
+    if (!void_clash || situation.strict) return planned.withheld;
   }
+  if (planned.deferred && !situation.is_needed) return planned.deferred;
+  if (planned.withheld) return {};
   if (!planned.rehearsed) {
     // Two builds of one library rarely share a process. The other loaders search one folder, and
     // never try; with no rehearsal to show that it works, neither does Cleat.
@@ -18,10 +20,17 @@ Finding reason_to_withhold(const DriverPlan& planned, const Situation& situation
   const Cause failure = planned.result.failure.cause;
   const bool asked =
       failure == Cause::none || failure == Cause::no_platform || failure == Cause::driver_error;
-  if (situation.skip_empty && asked && device_count(planned.result.platforms) == 0) {
+  if (situation.skip_empty && !situation.is_needed && asked &&
+      device_count(planned.result.platforms) == 0) {
     return cause::no_device_not_loaded{};
   }
   return {};
+}
+
+Round round_for(Cause reason) {
+  if (reason == Cause::spare_fallback) return Round::fallbacks;
+  const bool unlikely = reason == Cause::no_chosen_device || reason == Cause::no_device_not_loaded;
+  return unlikely ? Round::unlikely_drivers : Round::first;
 }
 
 }  // namespace cleat

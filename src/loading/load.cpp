@@ -63,54 +63,144 @@ void start(const OpenedDriver& opened, const DriverPlan& planned, const LoadOpti
   }
 }
 
-// After all have loaded, since listing its devices is when a driver may make its libraries global.
-void apply_rules(const Rules& rules, Markers::Scope& marker, LoadedDriver& loaded) {
-  if (loaded.driver.platforms.empty()) return;
-  marker.mark(loaded.candidate->library);
-  ask(loaded, [&] {
-    loaded.described = describe(loaded.driver.platforms, announce_nothing);
-    loaded.driver.failure = denial(rules, loaded.candidate->library, loaded.described);
-  });
-  loaded.finished = !loaded.driver.platforms.empty();
-}
-
-bool has_device_now(const LoadedDriver& loaded) {
-  bool found = false;
-  for (const auto& platform : loaded.driver.platforms) {
-    if (!found) os::survives([&] { found = count_devices(platform) != DeviceCounts(); });
+void identify_if_safe(std::vector<PlatformInfo>& platforms, const DriverPlan& planned) {
+  for (const auto& note : planned.result.notes) {
+    if (note.cause == Cause::dies_when_identified) return;
   }
-  return found;
+  identify(platforms);
 }
 
-void load_driver(StepWalker& walker, const Inputs& inputs, const Plan& plan, size_t index,
-                 bool skip_empty, Markers::Scope& marker, Loaded& loaded) {
-  const LoadOptions options = load_options(inputs.settings, inputs.host);
-  const DriverPlan& planned = plan.drivers[index];
-  LoadedDriver& entry = loaded.drivers[index];
-  const int64_t began = os::monotonic_microseconds();
-  walker.step(
-      [&] {
-        const Finding reason = reason_to_withhold(
-            planned, situation_of(index, plan, loaded, {options.strict, skip_empty}));
-        if (reason) return OpenedDriver{reason};
-        log(LogLevel::debug, planned.request.name, cause::loading{planned.request.library});
-        marker.mark(planned.request.library);
-        return open_driver(planned.request, options);
-      },
-      [&](const OpenedDriver& opened) {
-        entry.driver.failure = duplicate_of(opened.owner.library, *entry.candidate, loaded);
-        if (!entry.driver.failure) start(opened, planned, options, entry);
-        entry.microseconds = os::monotonic_microseconds() - began;
-        entry.finished = !entry.driver.platforms.empty() && !rules_ask_drivers(inputs.rules);
+class DriverLoading {
+ public:
+  DriverLoading(StepWalker& walker, const Inputs& inputs, const Plan& plan, Loaded& loaded)
+      : walker_(walker), inputs_(inputs), plan_(plan), loaded_(loaded) {}
+
+  void run() {
+    for (size_t index = 0; index < plan_.drivers.size(); ++index) load(index, false);
+    load_if_needed(Round::unlikely_drivers);
+    load_if_needed(Round::fallbacks);
+    walker_.step([&] {
+      describe_and_judge();
+      loaded_.platforms.put_in_order(marker_);
+      loaded_.silence.reset();
+    });
+  }
+
+ private:
+  Round round_of(size_t index) const {
+    const DriverPlan& planned = plan_.drivers[index];
+    return round_for(
+        reason_to_withhold(planned, {.skip_empty = inputs_.settings.skip_empty}).cause);
+  }
+
+  void load(size_t index, bool is_needed) {
+    const DriverPlan& planned = plan_.drivers[index];
+    LoadedDriver& entry = loaded_.drivers[index];
+    const int64_t began = os::monotonic_microseconds();
+    walker_.step(
+        [&] {
+          const Situation situation{options_.strict, inputs_.settings.skip_empty, is_needed};
+          const Finding reason =
+              reason_to_withhold(planned, situation_of(index, plan_, loaded_, situation));
+          if (reason) return OpenedDriver{reason};
+          log(LogLevel::debug, planned.request.name, cause::loading{planned.request.library});
+          marker_.mark(planned.request.library);
+          return open_driver(planned.request, options_);
+        },
+        [&](const OpenedDriver& opened) {
+          entry.driver.failure = duplicate_of(opened.owner.library, *entry.candidate, loaded_);
+          if (!entry.driver.failure) start(opened, planned, options_, entry);
+          entry.is_deferred = round_for(opened.failure.cause) != Round::first;
+          if (entry.is_deferred) entry.described = planned.result.platforms;
+          entry.microseconds = os::monotonic_microseconds() - began;
+          entry.finished = !entry.driver.platforms.empty() && !describes_;
+        });
+  }
+
+  void load_if_needed(Round round) {
+    std::vector<size_t> waiting;
+    for (size_t index = 0; index < plan_.drivers.size(); ++index) {
+      if (round_of(index) == round) waiting.push_back(index);
+    }
+    if (waiting.empty()) return;
+    bool& needed = loaded_.round_is_needed[static_cast<size_t>(round)];
+    walker_.step([&] {
+      describe_and_judge();
+      needed = chooses_devices(inputs_) ? choice_needs(round) : !has_device_now();
+    });
+    if (walker_.gave_up() || !needed) return;
+    for (const size_t index : waiting) load(index, true);
+  }
+
+  // After all have loaded, since listing its devices is when a driver may make its libraries
+  // global.
+  void describe_and_judge() {
+    for (size_t index = 0; index < plan_.drivers.size(); ++index) {
+      LoadedDriver& entry = loaded_.drivers[index];
+      if (entry.finished || entry.driver.platforms.empty()) continue;
+      marker_.mark(entry.candidate->library);
+      ask(entry, [&] {
+        entry.described = describe(entry.driver.platforms, announce_nothing);
+        if (needs_identity(inputs_)) identify_if_safe(entry.described, plan_.drivers[index]);
+        entry.driver.failure = denial(inputs_.rules, entry.candidate->library, entry.described);
       });
-}
+      entry.finished = !entry.driver.platforms.empty();
+    }
+  }
+
+  bool has_device_now() {
+    bool found = false;
+    for (const auto& entry : loaded_.drivers) {
+      for (const auto& platform : entry.driver.platforms) {
+        marker_.mark(entry.candidate->library);
+        os::survives([&] { found = count_devices(platform) != DeviceCounts(); });
+        if (found) return true;
+      }
+    }
+    return false;
+  }
+
+  bool choice_needs(Round round) {
+    loaded_.platforms.choose();
+    size_t left_by_rules = 0;
+    size_t offered = 0;
+    bool wanted = false;
+    bool stale = false;
+    for (size_t index = 0; index < plan_.drivers.size(); ++index) {
+      const LoadedDriver& entry = loaded_.drivers[index];
+      const DriverPlan& planned = plan_.drivers[index];
+      if (entry.is_deferred) {
+        wanted = wanted || (round_of(index) == round && offered_devices(entry.described) != 0);
+      } else if (entry.driver.platforms.empty()) {
+        stale = stale || (!planned.withheld && device_count(planned.result.platforms) != 0);
+      } else {
+        stale = stale || !have_same_devices(entry.described, planned.result.platforms);
+        offered += offered_devices(entry.described);
+        for (const auto& platform : entry.described) {
+          for (const auto& device : platform.devices) left_by_rules += device.choice.index ? 1 : 0;
+        }
+      }
+    }
+    if (round == Round::fallbacks) return wanted || left_by_rules == 0;
+    if (stale) discard_from_cache(plan_);
+    return wanted || stale || offered == 0;
+  }
+
+  StepWalker& walker_;
+  const Inputs& inputs_;
+  const Plan& plan_;
+  Loaded& loaded_;
+  const LoadOptions options_ = load_options(inputs_.settings, inputs_.host);
+  const bool describes_ = rules_ask_drivers(inputs_.rules) || chooses_devices(inputs_);
+  Markers::Scope marker_{plan_.markers};
+};
 
 }  // namespace
 
 Loaded::Loaded(const Inputs& inputs, const Plan& plan)
     : drivers(plan.drivers.size()),
       layers(inputs.discovery.layers.size()),
-      platforms(drivers, inputs.settings) {
+      platforms(drivers, inputs) {
   for (size_t index = 0; index < drivers.size(); ++index) {
     drivers[index].candidate = &inputs.discovery.drivers[plan.drivers[index].candidate];
   }
@@ -120,37 +210,7 @@ void load_drivers(StepWalker& walker, const Inputs& inputs, const Plan& plan, Lo
   if (inputs.settings.quiet && !is_logged(LogLevel::debug)) {
     walker.step([&] { loaded.silence.emplace(); });
   }
-  Markers::Scope marker(plan.markers);
-  const auto judge_by_rules = [&] {
-    for (auto& entry : loaded.drivers) {
-      if (!entry.finished) apply_rules(inputs.rules, marker, entry);
-    }
-  };
-  std::vector<size_t> skipped;
-  for (size_t index = 0; index < plan.drivers.size(); ++index) {
-    const Situation situation{.skip_empty = inputs.settings.skip_empty};
-    if (reason_to_withhold(plan.drivers[index], situation).cause == Cause::no_device_not_loaded) {
-      skipped.push_back(index);
-    }
-    load_driver(walker, inputs, plan, index, situation.skip_empty, marker, loaded);
-  }
-  if (!skipped.empty()) {
-    // The plan may be out of date, and skipping them would then leave nothing.
-    walker.step([&] {
-      judge_by_rules();
-      loaded.has_device = std::any_of(loaded.drivers.begin(), loaded.drivers.end(), has_device_now);
-    });
-    if (walker.gave_up()) return;
-    if (loaded.has_device) skipped.clear();
-    for (const size_t index : skipped) {
-      load_driver(walker, inputs, plan, index, false, marker, loaded);
-    }
-  }
-  walker.step([&] {
-    judge_by_rules();
-    loaded.platforms.put_in_order(marker);
-    loaded.silence.reset();
-  });
+  DriverLoading(walker, inputs, plan, loaded).run();
 }
 
 void load_layers(StepWalker& walker, const Inputs& inputs, Loaded& loaded) {
@@ -168,7 +228,7 @@ void load_layers(StepWalker& walker, const Inputs& inputs, Loaded& loaded) {
   }
 }
 
-std::vector<DriverOutcome> outcomes_of(const Loaded& loaded, bool ask_drivers) {
+std::vector<DriverOutcome> outcomes_of(const Loaded& loaded, const Plan& plan, bool ask_drivers) {
   std::vector<DriverOutcome> outcomes;
   for (const auto& entry : loaded.drivers) {
     const Driver& driver = entry.driver;
@@ -176,12 +236,15 @@ std::vector<DriverOutcome> outcomes_of(const Loaded& loaded, bool ask_drivers) {
     outcome.result = {driver.failure, driver.notes, {}, entry.described};
     outcome.library = driver.library;
     if (driver.opened) outcome.load_microseconds = entry.microseconds;
-    outcome.offered_platforms = driver.failure ? 0 : driver.platforms.size();
+    outcome.is_loaded = !driver.failure && !driver.platforms.empty();
+    outcome.is_deferred = entry.is_deferred;
+    outcome.platform_count = outcome.is_loaded ? driver.platforms.size() : 0;
     outcome.devices_known = ask_drivers || !entry.described.empty();
-    if (!ask_drivers || outcome.offered_platforms == 0) continue;
+    if (!ask_drivers || !outcome.is_loaded) continue;
     auto& platforms = outcome.result.platforms;
     const bool survived = os::survives([&] {
       if (device_count(platforms) == 0) platforms = describe(driver.platforms, announce_nothing);
+      identify_if_safe(platforms, plan.drivers[outcomes.size() - 1]);
       for (size_t index = 0; index < platforms.size(); ++index) {
         platforms[index].calls = call_support(driver.platforms[index]);
       }

@@ -16,7 +16,7 @@ struct Loaded {
   std::vector<LoadedDriver> drivers;  // as in the plan
   std::vector<LayerOutcome> layers;   // one for each candidate
   PlatformList platforms;
-  bool has_device = false;  // asked only if some driver was skipped as empty
+  std::array<bool, 3> round_is_needed{};
   std::optional<os::Silence> silence;
   std::vector<std::pair<void*, const Candidate*>> libraries;
 };
@@ -25,6 +25,6 @@ void load_drivers(StepWalker& walker, const Inputs& inputs, const Plan& plan, Lo
 void load_layers(StepWalker& walker, const Inputs& inputs, Loaded& loaded);
 
 // What became of each driver of the plan. Asking them for more may initialise their devices.
-std::vector<DriverOutcome> outcomes_of(const Loaded& loaded, bool ask_drivers);
+std::vector<DriverOutcome> outcomes_of(const Loaded& loaded, const Plan& plan, bool ask_drivers);
 
 }  // namespace cleat

@@ -2,67 +2,88 @@
 
 #include <algorithm>
 
+#include "base/sort.h"
 #include "driver/query.h"
 #include "os/exceptions.h"
 
 namespace cleat {
 namespace {
 
-struct Listed {
-  const Platform* platform;
-  LoadedDriver* loaded;
-  std::pair<size_t, bool> group;  // what the user chose. Devices only order within a group.
-  std::optional<DeviceCounts> counts;
-};
-
-bool comes_before(const Listed& one, const Listed& other) {
-  if (one.group != other.group) return one.group < other.group;
-  if (one.counts != other.counts) return one.counts > other.counts;
-  // Both point into arrays that are in discovery order.
-  return std::pair(one.loaded->candidate, one.platform) <
-         std::pair(other.loaded->candidate, other.platform);
+std::optional<ChosenDevices> chosen_in(const PlatformInfo& platform, bool by_selector) {
+  ChosenDevices chosen;
+  for (size_t at = 0; at < platform.devices.size(); ++at) {
+    const DeviceInfo& device = platform.devices[at];
+    if (device.choice.removal) continue;
+    chosen.push_back({static_cast<cl_device_id>(device.handle), device.type, device.choice.place,
+                      at < platform.counts.all});
+  }
+  const auto by_place = [](const ChosenDevice& one, const ChosenDevice& other) {
+    return one.place < other.place;
+  };
+  if (!by_selector && chosen.size() == platform.devices.size() &&
+      std::is_sorted(chosen.begin(), chosen.end(), by_place)) {
+    return std::nullopt;
+  }
+  sort_stably(chosen, by_place);
+  return chosen;
 }
 
 }  // namespace
 
-void PlatformList::put_in_order(Markers::Scope& marker) {
-  std::vector<Listed> all;
-  for (auto& loaded : drivers_) {
-    const bool stays_first = loaded.candidate->listed_first && !settings_.sort_listed_drivers;
+PlatformOrder PlatformList::choose() {
+  PlatformOrder order;
+  for (size_t index = 0; index < drivers_.size(); ++index) {
+    LoadedDriver& loaded = drivers_[index];
+    if (loaded.is_deferred || !loaded.driver.platforms.empty()) {
+      add_platforms(order, *loaded.candidate, index, loaded.described);
+    }
+  }
+  choose_devices(order, inputs_, inputs_.selector);
+  return order;
+}
+
+PlatformOrder PlatformList::count_and_sort(Markers::Scope& marker) {
+  const Settings& settings = inputs_.settings;
+  PlatformOrder order;
+  std::vector<size_t> group_sizes;
+  for (size_t index = 0; index < drivers_.size(); ++index) {
+    const LoadedDriver& loaded = drivers_[index];
+    const size_t group = sort_group(*loaded.candidate, settings);
+    group_sizes.resize(std::max(group_sizes.size(), group + 1));
+    group_sizes[group] += loaded.driver.platforms.size();
     for (size_t at = 0; at < loaded.driver.platforms.size(); ++at) {
-      Listed& listed = all.emplace_back(Listed{
-          &loaded.driver.platforms[at], &loaded, {loaded.candidate->rank, !stays_first}, {}});
-      if (!settings_.sort_platforms || stays_first) {
-        listed.counts = DeviceCounts();
-      } else if (!loaded.described.empty() && loaded.described[at].counts != DeviceCounts()) {
-        // Only good news is taken from the plan: the device may merely have been busy.
-        listed.counts = loaded.described[at].counts;
-      }
+      order.push_back({loaded.candidate, index, at,
+                       loaded.described.empty() ? DeviceCounts() : loaded.described[at].counts});
     }
   }
-  for (auto& listed : all) {
-    const auto is_rival = [&](const Listed& other) {
-      return &other != &listed && other.group == listed.group;
-    };
-    // Counting initialises devices, so it is done only where it decides something.
-    if (listed.counts || std::none_of(all.begin(), all.end(), is_rival)) continue;
-    marker.mark(listed.loaded->candidate->library);
-    if (!os::survives([&] { listed.counts = count_devices(*listed.platform); })) {
-      listed.loaded->driver.failure = cause::threw{};
+  for (auto& listed : order) {
+    // Only good news is taken from the plan: the device may merely have been busy. And counting
+    // initialises devices, so it is done only where it decides something.
+    if (listed.counts != DeviceCounts() || !is_sorted_by_devices(*listed.driver, settings) ||
+        group_sizes[sort_group(*listed.driver, settings)] == 1) {
+      continue;
     }
+    LoadedDriver& loaded = drivers_[listed.owner];
+    marker.mark(listed.driver->library);
+    if (!os::survives(
+            [&] { listed.counts = count_devices(loaded.driver.platforms[listed.number]); })) {
+      loaded.driver.failure = cause::threw{};
+    }
+    if (listed.counts != DeviceCounts()) loaded.described.clear();
   }
-  for (const auto& listed : all) {
-    const auto at = static_cast<size_t>(listed.platform - listed.loaded->driver.platforms.data());
-    auto& described = listed.loaded->described;
-    const bool has_device = listed.counts.value_or(DeviceCounts()) != DeviceCounts();
-    if (has_device && !described.empty() && described[at].devices.empty()) described.clear();
-  }
-  std::sort(all.begin(), all.end(), comes_before);
+  sort_platforms(order, settings);
+  return order;
+}
+
+void PlatformList::put_in_order(Markers::Scope& marker) {
   ordered_.clear();
-  for (const auto& listed : all) {
-    if (listed.loaded->driver.failure) continue;
-    ordered_.push_back(listed.platform);
-    drivers_by_platform_[listed.platform->id] = listed.loaded;
+  for (const auto& listed : chooses_devices(inputs_) ? choose() : count_and_sort(marker)) {
+    const LoadedDriver& loaded = drivers_[listed.owner];
+    if (loaded.driver.failure) continue;
+    const Platform& platform = loaded.driver.platforms[listed.number];
+    ordered_.push_back(&platform);
+    Entry& entry = entries_.emplace(platform.id, Entry{&platform, &loaded}).first->second;
+    if (listed.info != nullptr) entry.chosen = chosen_in(*listed.info, !inputs_.selector.empty());
   }
   is_ordered_ = true;
 }
@@ -77,15 +98,15 @@ const Platform* PlatformList::at(size_t index) const {
   return nullptr;
 }
 
-const LoadedDriver* PlatformList::driver_of(cl_platform_id platform) const {
+const PlatformList::Entry* PlatformList::find(cl_platform_id platform) const {
   if (!is_ordered_) return nullptr;
-  const auto found = drivers_by_platform_.find(platform);
-  return found != drivers_by_platform_.end() ? found->second : nullptr;
+  const auto found = entries_.find(platform);
+  return found != entries_.end() ? &found->second : nullptr;
 }
 
 const Platform* PlatformList::default_platform() const {
-  return at(
-      static_cast<size_t>(std::min<uint64_t>(settings_.default_platform.value_or(0), SIZE_MAX)));
+  const uint64_t index = inputs_.settings.default_platform.value_or(0);
+  return at(static_cast<size_t>(std::min<uint64_t>(index, SIZE_MAX)));
 }
 
 }  // namespace cleat

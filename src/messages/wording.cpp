@@ -51,6 +51,30 @@ Template template_for(Cause cause) {
               "{last}",
               "Correct or unset OCL_ICD_DEFAULT_PLATFORM."};
 
+    case bad_term:
+      return {ok, always, "{term} in CLEAT_DEVICES makes no sense, and matches nothing",
+              "Write terms such as gpu, gpu:1, gpu:rank, !cpu, uuid=8f3a or pci=01:00.0"};
+    case nothing_chosen:
+      return {ok, always,
+              "CLEAT_DEVICES={value} chooses no device[ (not understood: {mistakes})]; "
+              "[the devices are {devices}|there are none]",
+              "Correct or unset CLEAT_DEVICES."};
+    case not_chosen:
+      return {skipped, never, "no term of CLEAT_DEVICES matches it"};
+    case removed_by_term:
+      return {skipped, never, "it is removed by {term} in CLEAT_DEVICES"};
+    case no_chosen_device:
+      return {skipped, never, "CLEAT_DEVICES chooses none of its devices"};
+    case hidden:
+      return {skipped, if_no_device, "it is hidden by {place}: {reason}"};
+    case spare_fallback:
+      return {skipped, never,
+              "another driver has a device, and {place} makes this one a fallback: {reason}"};
+    case dies_when_identified:
+      return {ok, never,
+              "it dies when asked for a device's UUID, address or kind of memory, so those are not "
+              "known"};
+
     case no_folder:
       return {ok, never, "the vendors folder {folder} does not exist",
               "Install an OpenCL driver (your GPU maker's, or PoCL for the CPU), or set "
@@ -275,14 +299,19 @@ Template template_for(Cause cause) {
       return {ok, always, "{file}: rules ignored: the file is not text", "Save it as UTF-8."};
     case rule_action:
       return {ok, always, "{place}: rule ignored: it starts with \"{word}\"",
-              "Start it with allow or deny."};
+              "Start it with allow or deny, or with hide, prefer or fallback."};
     case rule_field:
-      return {ok, always, "{place}: rule ignored: \"{word}\" is not understood",
-              "Use library=, platform=, vendor=, device=, version= or reason=, and quote values "
-              "that have spaces."};
+      return {
+          ok, always, "{place}: rule ignored: \"{word}\" is not understood",
+          "Use library=, platform=, vendor=, device=, type=, version= or reason=, and quote values "
+          "that have spaces."};
     case rule_version:
       return {ok, always, "{place}: rule ignored: \"{word}\" is not a version",
               "Write version=535.104, version=525..535 or version<535."};
+    case rule_type:
+      return {
+          ok, always, "{place}: rule ignored: \"{word}\" is not a type",
+          "Use gpu, dgpu, igpu, cpu, accelerator or custom; with hide and prefer, also duplicate."};
     case rule_quote:
       return {ok, always, "{place}: rule ignored: a quote is not closed"};
     case rule_without_reason:

@@ -100,7 +100,10 @@ Plan make_plan(const Inputs& inputs, CacheUse use, ChildRunner& runner, const Pl
   if (runner.unavailable) plan.findings.push_back(runner.unavailable);
   // The static library can still make a copy.
   const bool may_copy = runner.unavailable.cause == Cause::no_child_when_static;
-  if ((runner.unavailable && !may_copy) || plan.drivers.empty()) return plan;
+  if ((runner.unavailable && !may_copy) || plan.drivers.empty()) {
+    defer_drivers(plan, inputs);
+    return plan;
+  }
 
   std::unique_ptr<Cache> cache;
   if (inputs.settings.privileged) {
@@ -111,6 +114,7 @@ Plan make_plan(const Inputs& inputs, CacheUse use, ChildRunner& runner, const Pl
   if (!runner.unavailable) read_or_rehearse(plan, inputs, runner, cache.get(), use);
   if (cache) plan.markers = Markers(*cache, inputs.host.program);
   if (checked != nullptr) withhold_what_failed(plan, *checked);
+  defer_drivers(plan, inputs);
 
   const Cache* shared = use == CacheUse::share ? cache.get() : nullptr;
   const auto check_deaths =
@@ -129,6 +133,12 @@ Plan plan_loading(const Inputs& inputs, const Plan* checked) {
   return make_plan(inputs,
                    inputs.settings.probe == Probe::always ? CacheUse::none : CacheUse::share,
                    *make_process_runner(inputs.settings, inputs.host, {}), checked);
+}
+
+void discard_from_cache(const Plan& plan) {
+  if (plan.origin != Plan::Origin::cached) return;
+  os::PrivateFolder(folder_of(plan.cache_file), false)
+      .remove(std::string(file_name(plan.cache_file)));
 }
 
 Plan plan_afresh(const Inputs& inputs, ChildRunner& runner) {

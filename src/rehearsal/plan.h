@@ -41,6 +41,9 @@ struct DriverPlan {
   std::vector<UsedLibrary> libraries;  // that a program's own may clash with
   // In the child. After a mere failure the application still tries the driver.
   DriverResult result;
+
+  // Why this program loads it only if it turns out to be needed. Not cached.
+  Finding deferred;
 };
 
 struct Plan {
@@ -63,6 +66,12 @@ Plan plan_afresh(const Inputs& inputs, ChildRunner& runner);
 // A fresh plan, then a kernel on every device, all in children. Each device in the result is marked
 // as checked, with its fault if it has one. No device is if no child could be started.
 Plan check_devices(const Inputs& inputs, const OnWait& on_wait);
+
+// Marks the fallbacks, and the drivers of which the program has chosen no device.
+void defer_drivers(Plan& plan, const Inputs& inputs);
+
+// For a plan that has proved out of date, so that the next start rehearses.
+void discard_from_cache(const Plan& plan);
 
 // Fills in and reorders the drivers. If the runner turns out to be unavailable, what was
 // established before that stands and the other drivers stay unrehearsed.

@@ -150,7 +150,9 @@ class Planner {
     bool changed = false;
     for (size_t at = 0; at < order_.size(); ++at) {
       const auto& library = order_[at]->planned->request.library;
-      if (const auto denied = denial(inputs_.rules, library, trial.outcomes[at].result.platforms)) {
+      const auto& platforms = trial.outcomes[at].result.platforms;
+      if (rules_need_identity(inputs_.rules) && !is_identified(platforms)) continue;
+      if (const auto denied = denial(inputs_.rules, library, platforms)) {
         take_out(*order_[at], trial, at, denied, Ground::settled);
         changed = true;
       }

@@ -41,7 +41,8 @@ class Prover {
       : plan_(plan), suspicion_(suspicion), runner_(runner) {
     for (size_t index = 0; index <= suspicion.driver; ++index) {
       const DriverPlan& planned = plan.drivers[index];
-      if (index < suspicion.driver && (!suspicion.after_others || planned.withheld)) continue;
+      const bool comes_first = suspicion.after_others && !planned.withheld && !planned.deferred;
+      if (index < suspicion.driver && !comes_first) continue;
       requests_.push_back(planned.request);
       // A copy may stall for no fault of the driver's, so it does not get the whole time-out.
       options_.limits_ms.push_back(least_limit_ms + 4 * planned.milliseconds);

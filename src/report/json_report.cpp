@@ -24,19 +24,34 @@ void write_candidate(Json& json, const Candidate& candidate, Status status) {
   json.text("status", name_of_status(status));
 }
 
-void write_platform(Json& json, const PlatformInfo& platform) {
+void write_device(Json& json, const DeviceRow& row) {
+  const DeviceInfo& device = *row.device;
+  json.literal("index", device.choice.index ? std::to_string(*device.choice.index) : "null");
+  json.text("name", device.name);
+  json.text("vendor", device.vendor);
+  json.text("type", device_type_name(device.type));
+  json.text("platform", row.platform->name);
+  json.text("driver", row.driver->candidate.name);
+  json.text("version", device.version);
+  json.text("driver_version", device.driver_version);
+  json.literal("memory", std::to_string(device.memory));
+  json.flag("shares_host_memory", device.identity.shares_host_memory);
+  json.text("uuid", device.identity.uuid);
+  json.text("pci", device.identity.pci_address);
+  const std::string removal = why_not_offered(*row.driver, device);
+  json.flag("offered", removal.empty());
+  json.text("removed_by", removal);
+  if (!device.checked) return;
+  json.flag("works", !device.fault);
+  json.text("reason", message_for(device.fault).reason);
+}
+
+void write_platform(Json& json, const DriverReport& driver, const PlatformInfo& platform) {
   json.text("name", platform.name);
   json.text("vendor", platform.vendor);
   json.text("version", platform.version);
   json.objects("devices", platform.devices, [&](const DeviceInfo& device) {
-    json.text("name", device.name);
-    json.text("vendor", device.vendor);
-    json.text("type", device_type_name(device.type));
-    json.text("version", device.version);
-    json.text("driver_version", device.driver_version);
-    if (!device.checked) return;
-    json.flag("works", !device.fault);
-    json.text("reason", message_for(device.fault).reason);
+    write_device(json, {&driver, &platform, &device});
   });
   json.texts("missing_calls", split_list(platform.calls.missing, ' '));
   json.texts("fallback_calls", split_list(platform.calls.fallbacks, ' '));
@@ -56,10 +71,20 @@ void write_driver(Json& json, const DriverReport& driver) {
   write_findings(json, "notes", driver.result.notes, driver.candidate.label);
   json.text("output", driver.result.output);
   json.objects("platforms", driver.result.platforms,
-               [&](const PlatformInfo& platform) { write_platform(json, platform); });
+               [&](const PlatformInfo& platform) { write_platform(json, driver, platform); });
 }
 
 }  // namespace
+
+std::string json_devices(const Report& report) {
+  Json json;
+  json.object({}, [&] {
+    json.literal("schema", "1");
+    json.objects("devices", device_rows(report),
+                 [&](const DeviceRow& row) { write_device(json, row); });
+  });
+  return json.take();
+}
 
 std::string json_report(const Report& report) {
   Json json;

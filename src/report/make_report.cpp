@@ -1,20 +1,60 @@
 #include <algorithm>
 
+#include "discovery/devices/choice.h"
 #include "report/report.h"
 
 namespace cleat {
 namespace {
 
-// Of a driver that is offered.
+// Of a driver that has loaded.
 Finding why_nothing_is_usable(const DriverReport& driver, bool checked) {
   if (driver.usable_devices(checked) != 0) return {};
+  Finding removal;
   for (const auto& platform : driver.result.platforms) {
     for (const auto& device : platform.devices) {
       if (device.fault) return device.fault;
+      if (!removal) {
+        removal = device.choice.index ? cause::no_chosen_device{} : device.choice.removal;
+      }
     }
   }
   if (device_count(driver.result.platforms) == 0) return cause::no_device{};
-  return cause::not_checked{};
+  return offered_devices(driver.result.platforms) == 0 ? removal : cause::not_checked{};
+}
+
+// Returns the number of platforms that are listed.
+size_t apply_choice(Report& report, const Inputs& inputs) {
+  PlatformOrder order;
+  for (size_t index = 0; index < inputs.discovery.drivers.size(); ++index) {
+    DriverReport& driver = report.drivers[index];
+    if (!driver.is_in_choice) continue;
+    add_platforms(order, inputs.discovery.drivers[index], index, driver.result.platforms);
+    if (driver.devices_known) driver.offered = false;
+  }
+  choose_devices(order, inputs, inputs.selector);
+  std::erase_if(
+      order, [&](const auto& listed) { return bool{report.drivers[listed.owner].result.failure}; });
+  for (const auto& listed : order) report.drivers[listed.owner].offered = true;
+  return order.size();
+}
+
+void add_notes_on_selector(Report& report, const Inputs& inputs, bool chose_nothing) {
+  Strings mistakes;
+  for (const auto& term : inputs.selector) {
+    if (term.kind != Term::Kind::mistake) continue;
+    mistakes.push_back(term.text);
+    if (!chose_nothing) report.notes.push_back(cause::bad_term{term.text});
+  }
+  if (!chose_nothing || inputs.selector.empty()) return;
+  Strings devices;
+  for (const auto& row : device_rows(report)) {
+    if (!row.device->choice.index) break;
+    devices.push_back(concat({std::to_string(*row.device->choice.index), ": ", row.device->name,
+                              " (", device_type_name(row.device->type), ")"}));
+  }
+  report.notes.push_back(cause::nothing_chosen{.value = inputs.settings.devices,
+                                               .devices = join(devices, ", "),
+                                               .mistakes = join(mistakes, ", ")});
 }
 
 // Without a check, the driver that was left out might be the only one that works.
@@ -30,14 +70,18 @@ Finding advice_on_twins(const std::string& device, const DriverReport& first,
       .device = device, .kept = keep_first ? one : other, .spare = keep_first ? other : one};
 }
 
-void fill_in(DriverReport& driver, const DriverPlan& planned, const DriverOutcome& outcome) {
+void fill_in(DriverReport& driver, const DriverPlan& planned, const DriverOutcome& outcome,
+             bool is_check) {
   DriverResult& result = driver.result = planned.result;
   result.failure = outcome.result.failure;
   for (const auto& note : outcome.result.notes) result.notes.push_back(note);
-  if (!outcome.result.platforms.empty()) result.platforms = outcome.result.platforms;
+  if (outcome.is_loaded ? !is_check : !outcome.result.platforms.empty()) {
+    result.platforms = outcome.result.platforms;
+  }
   if (!outcome.library.empty()) driver.candidate.library = outcome.library;
   driver.repairs = planned.repairs;
-  driver.offered = outcome.offered_platforms != 0;
+  driver.offered = outcome.is_loaded;
+  driver.is_in_choice = outcome.is_loaded || outcome.is_deferred;
   driver.devices_known = outcome.devices_known;
   driver.load_microseconds = outcome.load_microseconds;
 }
@@ -55,7 +99,7 @@ size_t DriverReport::usable_devices(bool checked) const {
   size_t count = 0;
   for (const auto& platform : result.platforms) {
     for (const auto& device : platform.devices) {
-      count += !checked || (device.checked && !device.fault) ? 1 : 0;
+      count += !device.choice.removal && (!checked || (device.checked && !device.fault)) ? 1 : 0;
     }
   }
   return count;
@@ -64,8 +108,9 @@ size_t DriverReport::usable_devices(bool checked) const {
 Message DriverReport::explanation() const {
   Message message = message_for(result.failure, candidate.label);
   const auto cause =
-      std::find_if(result.notes.begin(), result.notes.end(),
-                   [](const Finding& note) { return note.cause != Cause::replaces_signals; });
+      std::find_if(result.notes.begin(), result.notes.end(), [](const Finding& note) {
+        return note.cause != Cause::replaces_signals && note.cause != Cause::dies_when_identified;
+      });
   if (!result.failure || cause == result.notes.end()) return message;
   // A failure to load that has been traced to a library needs no second opinion.
   if (message.status == Status::failed && !message.remedy.empty() &&
@@ -106,11 +151,15 @@ Report make_report(const Inputs& inputs, const Plan& plan,
   }
   size_t platforms = 0;
   for (size_t index = 0; index < drivers.size(); ++index) {
-    DriverReport& driver = report.drivers[plan.drivers[index].candidate];
-    fill_in(driver, plan.drivers[index], drivers[index]);
-    if (!driver.result.failure) driver.result.failure = why_nothing_is_usable(driver, is_check);
-    platforms += drivers[index].offered_platforms;
+    fill_in(report.drivers[plan.drivers[index].candidate], plan.drivers[index], drivers[index],
+            is_check);
+    if (!drivers[index].devices_known) platforms += drivers[index].platform_count;
   }
+  platforms += apply_choice(report, inputs);
+  for (auto& driver : report.drivers) {
+    if (!driver.result.failure) driver.result.failure = why_nothing_is_usable(driver, is_check);
+  }
+  add_notes_on_selector(report, inputs, platforms == 0);
   if (!is_check && platforms > 0 && inputs.settings.default_platform >= platforms) {
     report.notes.push_back(cause::default_platform_out_of_range{std::to_string(platforms - 1)});
   }
@@ -127,7 +176,7 @@ Report make_check_report(const Inputs& inputs, const Plan& plan) {
     Finding& failure = outcome.result.failure;
     failure = planned.withheld ? planned.withheld : planned.result.failure;
     if (!failure && !planned.rehearsed) failure = cause::not_checked{};
-    outcome.offered_platforms = failure ? 0 : planned.result.platforms.size();
+    outcome.is_loaded = !failure;
   }
   std::vector<LayerOutcome> layers;
   for (const auto& layer : inputs.discovery.layers) layers.push_back({layer.refusal});
@@ -153,7 +202,7 @@ void add_twice_offered_devices(Report& report) {
     bool noted = false;
     for (const auto& platform : driver.result.platforms) {
       for (const auto& device : platform.devices) {
-        if (!driver.offered || device.name.empty()) continue;
+        if (!driver.offered || device.choice.removal || device.name.empty()) continue;
         const auto twin = std::find_if(seen.begin(), seen.end(), [&](const auto& earlier) {
           return earlier.second != &driver && earlier.first->name == device.name &&
                  earlier.first->vendor == device.vendor;

@@ -19,6 +19,7 @@ struct DriverReport {
   DriverResult result{};  // its failure is why it is not offered, or has no usable device
   Findings repairs{};
   bool offered = false;
+  bool is_in_choice = false;  // it was loaded, or would have been had a device of it been chosen
   bool devices_known = true;
   std::optional<int64_t> load_microseconds{};
 };
@@ -57,6 +58,19 @@ struct TextStyle {
 std::string text_report(const Report& report, TextStyle style);
 std::string json_report(const Report& report);
 void log_warnings(const Report& report);
+
+struct DeviceRow {
+  const DriverReport* driver = nullptr;
+  const PlatformInfo* platform = nullptr;
+  const DeviceInfo* device = nullptr;
+};
+
+// By index, then those that have none.
+std::vector<DeviceRow> device_rows(const Report& report);
+// Empty if it is offered.
+std::string why_not_offered(const DriverReport& driver, const DeviceInfo& device);
+std::string device_table(const Report& report);
+std::string json_devices(const Report& report);
 
 std::string_view device_type_name(uint64_t type);
 std::string milliseconds_text(int64_t microseconds);

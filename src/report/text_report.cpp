@@ -136,6 +136,7 @@ class TextReport {
     for (const auto& device : platform.devices) {
       const bool works = device.checked && !device.fault;
       body(concat({device_type_name(device.type), ": ", device.name, works ? " (works)" : ""}));
+      if (device.choice.removal) body("not offered: " + message_for(device.choice.removal).reason);
       if (style_.verbose) {
         body(concat({"version: ", device.version, "; driver ", device.driver_version}));
       }

@@ -5,7 +5,10 @@
 namespace cleat {
 
 void log_warnings(const Report& report) {
-  const bool no_device = report.usable_devices() == 0;
+  // Where CLEAT_DEVICES has left none, its own warning says all.
+  const auto rows = device_rows(report);
+  const bool no_device =
+      report.usable_devices() == 0 && (rows.empty() || !rows.front().device->choice.index);
   const auto is_due = [&](const Message& message) {
     return message.warn == Warn::always || (message.warn == Warn::if_no_device && no_device);
   };

@@ -83,6 +83,16 @@ LogLevel read_log_level(VariableReader& read) {
   return debug || trace ? LogLevel::debug : LogLevel::warn;
 }
 
+// The innermost launcher comes first: under Slurm, all of one mpirun's ranks have one
+// SLURM_LOCALID.
+uint64_t local_rank_in(const Environment& environment) {
+  for (const char* name : {"LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_RANK",
+                           "MPI_LOCALRANKID", "SLURM_LOCALID"}) {
+    if (const auto rank = parse_number(trim(environment.get(name)))) return *rank;
+  }
+  return 0;
+}
+
 }  // namespace
 
 Settings read_settings(Environment environment, bool privileged, Findings& findings) {
@@ -102,6 +112,8 @@ Settings read_settings(Environment environment, bool privileged, Findings& findi
   for (const auto& pattern : split(read.text("CLEAT_DRIVERS", Trust::risky), ',')) {
     if (!trim(pattern).empty()) settings.driver_patterns.emplace_back(trim(pattern));
   }
+  settings.devices = read.text("CLEAT_DEVICES");
+  if (!settings.devices.empty()) settings.local_rank = local_rank_in(settings.environment);
   settings.layer_files = read.paths("OPENCL_LAYERS");
   settings.layers_folder = read.text("OPENCL_LAYER_PATH", Trust::risky);
 

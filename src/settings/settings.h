@@ -31,6 +31,8 @@ struct Settings {
   std::string vendors;  // OCL_ICD_VENDORS as typed
   std::string vendors_folder;
   Strings driver_patterns;
+  std::string devices;
+  uint64_t local_rank = 0;
   Strings layer_files;
   std::string layers_folder;
 

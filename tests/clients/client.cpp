@@ -2,6 +2,7 @@
 //
 //   list, kernels         print the platforms; run a kernel on each that has a device
 //   devices               print the devices of every platform
+//   ways_to_devices       print what each other query gives on the NULL platform
 //   report, check         print the JSON of the two functions of cleat.h
 //   use N                 make one object of each kind on platform N
 //   borrow LOADER         the same on the first platform of another loader
@@ -79,6 +80,42 @@ void make_contexts(int count, int kept) {
   say("rightly routed " + std::to_string(right));
 }
 
+void print_ways_to_devices() {
+  std::array<cl_device_id, 16> devices{};
+  const auto print = [&](std::string line, cl_int code, size_t count) {
+    for (size_t at = 0; code == CL_SUCCESS && at < count; ++at) {
+      line += " " + name_of(devices.at(at));
+    }
+    say(code == CL_SUCCESS ? line : line + " " + std::to_string(code));
+  };
+  cl_uint count = 0;
+  for (const cl_device_type type : {1U, 2U, 4U, 16U, 0U}) {
+    const cl_int code = clGetDeviceIDs(nullptr, type, 16, devices.data(), &count);
+    print("way type" + std::to_string(type), code, count);
+  }
+  for (const cl_gl_context_info name : {0x2006U, 0x2007U}) {
+    const std::array<cl_context_properties, 3> properties = {
+        CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platforms().at(0)), 0};
+    size_t size = 0;
+    const cl_int code =
+        clGetGLContextInfoKHR(properties.data(), name, sizeof devices, devices.data(), &size);
+    print("way gl", code, size / sizeof(void*));
+  }
+  for (const char* name : {"clGetDeviceIDsFromD3D10KHR", "clGetDeviceIDsFromD3D11KHR"}) {
+    if (void* query = clGetExtensionFunctionAddress(name)) {
+      const cl_int code = reinterpret_cast<cleat::Function<slot::clGetDeviceIDsFromD3D10KHR>>(
+          query)(nullptr, 0, nullptr, 0, 16, devices.data(), &count);
+      print("direct3d", code, count);
+    }
+  }
+  if (void* query = clGetExtensionFunctionAddress("clGetDeviceIDsFromDX9MediaAdapterKHR")) {
+    const cl_int code =
+        reinterpret_cast<cleat::Function<slot::clGetDeviceIDsFromDX9MediaAdapterKHR>>(query)(
+            nullptr, 0, nullptr, nullptr, 0, 16, devices.data(), &count);
+    print("direct3d", code, count);
+  }
+}
+
 void count_spare_entries() {
   std::array<cl_platform_id, 4> entries{};
   entries.fill(reinterpret_cast<cl_platform_id>(&entries));
@@ -104,6 +141,7 @@ class Client {
       return say(test_system::open_library(rest) != nullptr ? "opened" : "not opened");
     }
     if (verb == "devices") return list_devices();
+    if (verb == "ways_to_devices") return print_ways_to_devices();
     if (verb == "share") {
       return say(test_system::open_library_for_all(rest) != nullptr ? "opened" : "not opened");
     }

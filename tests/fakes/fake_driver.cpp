@@ -2,6 +2,7 @@
 // Its configuration (config.h) decides the rest; faults.h has the keys for misbehaviour.
 //
 //   name, vendor, version, extensions, suffix, device, driver_version   what it answers
+//   numbered, uuid, pci, unified     device N ends its name in N, and adds N to these two numbers
 //   platforms, gpus, cpus, accelerators, customs, null_platform, error  what it lists
 //   length, tail (garbage, zeros, vtable), storage (bss, heap)          its table, by default
 //                                                                       before an unmapped page
@@ -109,6 +110,9 @@ cl_int device_ids(cl_platform_id platform, cl_device_type type, cl_uint capacity
   return found == 0 ? CL_DEVICE_NOT_FOUND : CL_SUCCESS;
 }
 
+constexpr cl_device_info uuid_query = 0x106A;
+constexpr cl_device_info pci_query = 0x410F;
+
 cl_int device_info(cl_device_id device, cl_device_info name, size_t size, void* value,
                    size_t* size_ret) {
   const auto text = [&](const std::string& answer_text) {
@@ -119,9 +123,25 @@ cl_int device_info(cl_device_id device, cl_device_info name, size_t size, void* 
     reach(step);
   }
   const void* related = object_in<cl_platform_id>(platform_of(device));
+  const auto number = static_cast<cl_uint>(reinterpret_cast<Object*>(device)->number);
+  const auto numbers = [&](const std::array<cl_uint, 4>& words, size_t count) {
+    return answer(words.data(), count * sizeof(cl_uint), size, value, size_ret);
+  };
   switch (name) {
     case CL_DEVICE_NAME:
+      if (config().has("numbered")) return text(config().text("name") + std::to_string(number));
       return text(config().text("device", config().text("name") + " device"));
+    case CL_DEVICE_EXTENSIONS:
+      return text(std::string(config().has("uuid") ? "cl_khr_device_uuid " : "") +
+                  (config().has("pci") ? "cl_khr_pci_bus_info" : ""));
+    case uuid_query:
+      return numbers({static_cast<cl_uint>(config().number("uuid")) + number, 0, 0, 0}, 4);
+    case pci_query:
+      return numbers({0, static_cast<cl_uint>(config().number("pci")) + number, 0, 0}, 4);
+    case CL_DEVICE_HOST_UNIFIED_MEMORY:
+      return numbers({static_cast<cl_uint>(config().number("unified"))}, 1);
+    case CL_DEVICE_GLOBAL_MEM_SIZE:
+      return numbers({0, 2}, 2);
     case CL_DEVICE_VENDOR:
       return text(config().text("vendor", "Fakes"));
     case CL_DEVICE_VERSION:
@@ -155,6 +175,20 @@ cl_int build_program(const cl_device_id* devices) {
   return config().number("build_error");
 }
 
+// Every device can share, and the first is the current one.
+cl_int gl_context_info(const cl_context_properties* properties, cl_gl_context_info name,
+                       size_t size, void* value, size_t* size_ret) {
+  if (name != CL_DEVICES_FOR_GL_CONTEXT_KHR && name != CL_CURRENT_DEVICE_FOR_GL_CONTEXT_KHR) {
+    return CL_SUCCESS;
+  }
+  std::vector<void*> devices;
+  for (auto& device :
+       state->platforms[platform_of(reinterpret_cast<void*>(properties[1]))].devices) {
+    if (devices.empty() || name == CL_DEVICES_FOR_GL_CONTEXT_KHR) devices.push_back(&device);
+  }
+  return answer(devices.data(), devices.size() * sizeof(void*), size, value, size_ret);
+}
+
 void run_kernel() {
   for (cl_uint index = 0; index < state->buffer.size(); ++index) {
     state->buffer[index] =
@@ -170,6 +204,22 @@ cl_int act(const Arguments& arguments) {
   if constexpr (Slot == slot::clGetPlatformInfo) return std::apply(platform_info, arguments);
   if constexpr (Slot == slot::clGetDeviceIDs) return std::apply(device_ids, arguments);
   if constexpr (Slot == slot::clGetDeviceInfo) return std::apply(device_info, arguments);
+  if constexpr (Slot == slot::clGetGLContextInfoKHR) return std::apply(gl_context_info, arguments);
+  if constexpr (Slot == slot::clGetDeviceIDsFromD3D10KHR ||
+                Slot == slot::clGetDeviceIDsFromD3D11KHR ||
+                Slot == slot::clGetDeviceIDsFromDX9MediaAdapterKHR) {
+    constexpr size_t last = std::tuple_size_v<Arguments> - 1;
+    if (!config().has("numbered")) return CL_SUCCESS;
+    return device_ids(std::get<0>(arguments), CL_DEVICE_TYPE_ALL, std::get<last - 2>(arguments),
+                      std::get<last - 1>(arguments), std::get<last>(arguments));
+  }
+  if constexpr (Slot == slot::clCreateContext) {
+    std::string line = "context of";
+    for (cl_uint at = 0; config().has("numbered") && at < std::get<1>(arguments); ++at) {
+      line += " " + std::to_string(reinterpret_cast<Object*>(std::get<2>(arguments)[at])->number);
+    }
+    if (config().has("numbered")) config().journal(line);
+  }
   if constexpr (Slot == slot::clBuildProgram) return build_program(std::get<2>(arguments));
   if constexpr (Slot == slot::clCreateProgramWithSource) {
     if (config().has("journal_source")) {
@@ -363,7 +413,8 @@ void make_platforms() {
     }
     const auto add_devices = [&](int count, cl_device_type type) {
       for (; count > 0; --count) {
-        platform.devices.push_back({platform.objects[1].table, nullptr, index, type});
+        platform.devices.push_back(
+            {platform.objects[1].table, nullptr, index, type, platform.devices.size()});
       }
     };
     add_devices(config().number("gpus"), CL_DEVICE_TYPE_GPU);

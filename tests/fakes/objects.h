@@ -33,6 +33,7 @@ struct Object {
   void* dispatch_data = nullptr;
   size_t platform = 0;
   cl_device_type type = 0;
+  size_t number = 0;  // of a device, in its platform
 };
 
 // Tests pass small numbers for the pointers that are only to be carried through.

@@ -1,10 +1,11 @@
 #include "fuzz/targets.h"
 
 #include <cstdlib>
+#include <set>
 
 #include "base/archive.h"
 #include "build_config.h"
-#include "discovery/candidate.h"
+#include "discovery/devices/choice.h"
 #include "linker/binary.h"
 #include "messages/escape.h"
 #include "messages/wording.h"
@@ -64,6 +65,28 @@ void run_rules(std::string_view bytes) {
 Strings rules_seeds(const std::string& /*samples*/, const std::string& source) {
   return {contents_of(source + "/vendors/allow-list.rules.example"),
           contents_of(source + "/vendors/deny-list.rules.example")};
+}
+
+void run_selector(std::string_view bytes) {
+  Inputs inputs;
+  const Selector selector = parse_selector(bytes, 5);
+  auto platforms = sample_platforms();
+  platforms[0].devices.resize(3, platforms[0].devices[0]);
+  platforms[0].devices[1].identity = {true, true, "0123-45", "0000:01:00.0"};
+  const Candidate driver;
+  PlatformOrder order;
+  add_platforms(order, driver, 0, platforms);
+  choose_devices(order, inputs, selector);
+  require(order.empty() == (offered_devices(platforms) == 0));
+  std::set<size_t> places;
+  for (const auto& device : platforms[0].devices) {
+    require_printable(device.choice.removal);
+    require(device.choice.removal || places.insert(device.choice.place).second);
+  }
+}
+
+Strings selector_seeds(const std::string& /*samples*/, const std::string& /*source*/) {
+  return {"dgpu, *", "gpu:rank,1,0", "!duplicate,!Dev*e:2", "uuid=GPU-0123-4,pci=0:1:0.0:0"};
 }
 
 // The input is the body of a file: no fuzzer would get past the checksum.
@@ -135,6 +158,7 @@ Strings binary_seeds(const std::string& samples, const std::string& /*source*/) 
 const std::map<std::string, Target>& targets() {
   static const std::map<std::string, Target> all = {{"icd", {run_icd, icd_seeds}},
                                                     {"rules", {run_rules, rules_seeds}},
+                                                    {"selector", {run_selector, selector_seeds}},
                                                     {"cache", {run_cache, cache_seeds}},
                                                     {"records", {run_records, records_seeds}},
                                                     {"binary", {run_binary, binary_seeds}}};

@@ -45,6 +45,7 @@ struct Fake {
 
 struct Story : Finished {
   Strings platforms() const { return after("platform "); }
+  Strings devices() const { return after("device "); }
   Strings computed() const { return after("computed "); }
   // From the JSON in the output, which must be valid. Values other than strings come as JSON.
   std::string json(const std::string& pointer) const;

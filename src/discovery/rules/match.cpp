@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "discovery/devices/selector.h"
 #include "discovery/rules/rules.h"
 #include "os/path.h"
 
@@ -59,25 +60,86 @@ bool meets(const Condition& condition, const std::string& library, const Platfor
       return matches(platform.vendor) || (device != nullptr && matches(device->vendor));
     case Field::device:
       return device != nullptr && matches(device->name);
+    case Field::type:
+      return device != nullptr && is_of_type(*device, condition.value);
     default:
       return device != nullptr && version_meets(device->driver_version, condition);
   }
 }
 
-Finding outcome_of(const Rule& rule) {
-  return rule.allows ? Finding() : cause::denied{.reason = rule.reason, .place = rule.place};
+Finding first_outcome(const Rules& rules, Rule::Action action, const std::string& library,
+                      const std::vector<PlatformInfo>& platforms) {
+  const auto judge = [&](const PlatformInfo& platform, const DeviceInfo* device) {
+    const Rule* rule = first_rule(rules, action, library, platform, device);
+    return rule != nullptr ? outcome_of(*rule) : Finding();
+  };
+  // An empty platform beside one with allowed devices must not cost the user those devices.
+  const bool has_devices = device_count(platforms) != 0;
+  for (const auto& platform : platforms) {
+    if (auto outcome = has_devices ? Finding() : judge(platform, nullptr)) return outcome;
+    for (const auto& device : platform.devices) {
+      if (auto outcome = judge(platform, &device)) return outcome;
+    }
+  }
+  return {};
 }
 
-Finding first_match(const Rules& rules, const std::string& library, const PlatformInfo& platform,
-                    const DeviceInfo* device) {
+bool is_judged_with(const Rule& rule, Rule::Action action) {
+  return action == Rule::Action::deny ? rule.judges_drivers() : rule.action == action;
+}
+
+Finding outcome_by_name(const Rules& rules, Rule::Action action, const std::string& library) {
   for (const auto& rule : rules) {
-    const auto holds = [&](const Condition& one) { return meets(one, library, platform, device); };
-    if (std::all_of(rule.conditions.begin(), rule.conditions.end(), holds)) return outcome_of(rule);
+    bool possible = is_judged_with(rule, action);
+    bool certain = true;
+    for (const auto& condition : rule.conditions) {
+      if (condition.field != Field::library) {
+        certain = false;
+      } else if (!library_meets(library, condition)) {
+        possible = false;
+      }
+    }
+    if (possible && certain) return outcome_of(rule);
+    if (possible && rule.action == Rule::Action::allow) break;
   }
   return {};
 }
 
 }  // namespace
+
+Finding outcome_of(const Rule& rule) {
+  switch (rule.action) {
+    case Rule::Action::deny:
+      return cause::denied{.reason = rule.reason, .place = rule.place};
+    case Rule::Action::hide:
+      return cause::hidden{.reason = rule.reason, .place = rule.place};
+    case Rule::Action::fallback:
+      return cause::spare_fallback{.reason = rule.reason, .place = rule.place};
+    default:
+      return {};
+  }
+}
+
+const Rule* first_rule(const Rules& rules, Rule::Action action, const std::string& library,
+                       const PlatformInfo& platform, const DeviceInfo* device) {
+  const auto holds = [&](const Condition& one) { return meets(one, library, platform, device); };
+  for (const auto& rule : rules) {
+    if (is_judged_with(rule, action) &&
+        std::all_of(rule.conditions.begin(), rule.conditions.end(), holds)) {
+      return &rule;
+    }
+  }
+  return nullptr;
+}
+
+bool rules_need_identity(const Rules& rules) {
+  for (const auto& rule : rules) {
+    for (const auto& condition : rule.conditions) {
+      if (condition.field == Field::type && type_needs_identity(condition.value)) return true;
+    }
+  }
+  return false;
+}
 
 bool rules_ask_drivers(const Rules& rules) {
   for (const auto& rule : rules) {
@@ -89,35 +151,18 @@ bool rules_ask_drivers(const Rules& rules) {
 }
 
 Finding denial_by_name(const Rules& rules, const std::string& library) {
-  for (const auto& rule : rules) {
-    bool possible = true;
-    bool certain = true;
-    for (const auto& condition : rule.conditions) {
-      if (condition.field != Field::library) {
-        certain = false;
-      } else if (!library_meets(library, condition)) {
-        possible = false;
-      }
-    }
-    if (possible && certain) return outcome_of(rule);
-    if (possible && rule.allows) break;
-  }
-  return {};
+  return outcome_by_name(rules, Rule::Action::deny, library);
 }
 
 Finding denial(const Rules& rules, const std::string& library,
                const std::vector<PlatformInfo>& platforms) {
-  // An empty platform beside one with allowed devices must not cost the user those devices.
-  const bool has_devices = device_count(platforms) != 0;
-  for (const auto& platform : platforms) {
-    if (!has_devices) {
-      if (auto denied = first_match(rules, library, platform, nullptr)) return denied;
-    }
-    for (const auto& device : platform.devices) {
-      if (auto denied = first_match(rules, library, platform, &device)) return denied;
-    }
-  }
-  return {};
+  return first_outcome(rules, Rule::Action::deny, library, platforms);
+}
+
+Finding fallback_for(const Rules& rules, const std::string& library,
+                     const std::vector<PlatformInfo>& platforms) {
+  if (auto by_name = outcome_by_name(rules, Rule::Action::fallback, library)) return by_name;
+  return first_outcome(rules, Rule::Action::fallback, library, platforms);
 }
 
 }  // namespace cleat

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "discovery/devices/selector.h"
 #include "discovery/rules/rules.h"
 #include "discovery/text_file.h"
 
@@ -64,13 +65,22 @@ Finding take_term(std::string_view& text, Rule& rule) {
     if (add_version(rule, *comparison, *value)) return {};
     return cause::rule_version{.place = rule.place, .word = *value};
   }
-  const Strings keys = split("library,platform,vendor,device,reason", ',');
+  const Strings keys = split("library,platform,vendor,device,type,reason", ',');
   const auto known = std::find(keys.begin(), keys.end(), key);
   if (known == keys.end() || *comparison != Comparison::equal) {
     return cause::rule_field{.place = rule.place, .word = key};
   }
   if (key == "reason") {
     rule.reason = *value;
+  } else if (key == "type") {
+    const std::string word = lower(*value);
+    // A whole driver is judged before it is known what the others have.
+    const bool judges_devices =
+        rule.action == Rule::Action::hide || rule.action == Rule::Action::prefer;
+    if (!is_type_word(word) || (word == "duplicate" && !judges_devices)) {
+      return cause::rule_type{.place = rule.place, .word = *value};
+    }
+    rule.conditions.push_back({Field::type, Comparison::equal, word});
   } else {
     const auto field = static_cast<Field>(known - keys.begin());
     rule.conditions.push_back({field, Comparison::equal, std::string(*value)});
@@ -80,10 +90,10 @@ Finding take_term(std::string_view& text, Rule& rule) {
 
 Finding parse_rule(std::string_view text, Rule& rule) {
   const std::string action = lower(take_until(text, " \t"));
-  if (action != "allow" && action != "deny") {
-    return cause::rule_action{.place = rule.place, .word = action};
-  }
-  rule.allows = action == "allow";
+  const Strings actions = split("allow,deny,hide,prefer,fallback", ',');
+  const auto known = std::find(actions.begin(), actions.end(), action);
+  if (known == actions.end()) return cause::rule_action{.place = rule.place, .word = action};
+  rule.action = static_cast<Rule::Action>(known - actions.begin());
   while (!text.empty() && !text.starts_with('#')) {
     if (auto mistake = take_term(text, rule)) return mistake;
   }

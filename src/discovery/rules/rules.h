@@ -1,4 +1,5 @@
-// Rules files: which drivers an application or an administrator allows. See docs/configuration.md.
+// Rules files: which drivers and devices an application or an administrator wants. See
+// docs/configuration.md.
 #pragma once
 
 #include "base/finding.h"
@@ -8,19 +9,23 @@
 namespace cleat {
 
 struct Condition {
-  enum class Field : uint8_t { library, platform, vendor, device, version };
+  enum class Field : uint8_t { library, platform, vendor, device, type, version };
   enum class Comparison : uint8_t { equal, less, at_most, greater, at_least };
   void fields(auto& each) { each(field, comparison, value); }
 
   Field field = Field::library;
   Comparison comparison = Comparison::equal;
-  std::string value;  // a glob, or a dotted number
+  std::string value;  // a glob, a type word or a dotted number
 };
 
 struct Rule {
-  void fields(auto& each) { each(allows, conditions, reason, place); }
+  // The first two are judged together, and each of the others by itself.
+  enum class Action : uint8_t { allow, deny, hide, prefer, fallback };
 
-  bool allows = false;
+  bool judges_drivers() const { return action <= Action::deny; }
+  void fields(auto& each) { each(action, conditions, reason, place); }
+
+  Action action = Action::deny;
   std::vector<Condition> conditions;
   std::string reason;
   std::string place;  // file:line
@@ -32,11 +37,22 @@ using Rules = std::vector<Rule>;
 Rules parse_rules(std::string_view bytes, std::string_view file, Findings& findings);
 Rules read_rules(const Strings& files, Findings& findings);
 
-// Whether any rule needs more than a library's name.
+// Whether any rule needs more than a library's name, and whether any needs a DeviceIdentity.
 bool rules_ask_drivers(const Rules& rules);
+bool rules_need_identity(const Rules& rules);
+
+// Null if none matches. `deny` finds `allow` too. `device` is null for a platform without any.
+const Rule* first_rule(const Rules& rules, Rule::Action action, const std::string& library,
+                       const PlatformInfo& platform, const DeviceInfo* device);
+// Why a rule keeps out what it matches; nothing if it does not.
+Finding outcome_of(const Rule& rule);
+
+// The rule that makes a driver a fallback, as far as its name and these platforms show.
+Finding fallback_for(const Rules& rules, const std::string& library,
+                     const std::vector<PlatformInfo>& platforms);
 // The denial that follows from the library's name alone, whatever its devices turn out to be.
 Finding denial_by_name(const Rules& rules, const std::string& library);
-// A driver is denied if any one of its devices is, since the loader cannot hide a single device.
+// A driver is denied if any one of its devices is.
 Finding denial(const Rules& rules, const std::string& library,
                const std::vector<PlatformInfo>& platforms);
 

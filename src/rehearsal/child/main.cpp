@@ -67,6 +67,7 @@ void begin_phase(Record kind, const Values&... values) {
 struct TriedDriver {
   Driver driver;
   Strings signals;  // whose handlers it has replaced
+  std::vector<PlatformInfo> platforms{};
 };
 
 TriedDriver load_one(const Request& request, size_t index) {
@@ -89,7 +90,7 @@ void list_devices(const Request& request, size_t index, TriedDriver& tried) {
   Driver& driver = tried.driver;
   announce_call("clGetDeviceIDs");
   refuse_if_too_many_devices(driver);
-  auto platforms = describe(driver.platforms, announce_call);
+  auto& platforms = tried.platforms = describe(driver.platforms, announce_call);
   for (size_t at = 0; request.kernels == Kernels::of_all && at < platforms.size(); ++at) {
     announce_call("clGetExtensionFunctionAddressForPlatform");
     platforms[at].calls = call_support(driver.platforms[at]);
@@ -131,6 +132,14 @@ void run_all_kernels(const std::vector<TriedDriver>& drivers, const Request& req
   }
 }
 
+void identify_all(std::vector<TriedDriver>& drivers) {
+  for (size_t index = 0; index < drivers.size(); ++index) {
+    begin_phase(Record::identifying, index);
+    identify(drivers[index].platforms);
+    send_values(Record::identified, drivers[index].platforms);
+  }
+}
+
 }  // namespace
 
 void serve(const Request& request) {
@@ -141,8 +150,9 @@ void serve(const Request& request) {
   send_short(Record::hello, build::version);
   send_new_modules();
   os::in_child::replaced_signal_handlers();
-  const auto drivers = load_all(request);
+  auto drivers = load_all(request);
   if (request.kernels != Kernels::none) run_all_kernels(drivers, request);
+  if (request.identifies) identify_all(drivers);
   send_short(Record::done, {});
 }
 

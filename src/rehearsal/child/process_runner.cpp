@@ -15,6 +15,7 @@ using State = os::Child::State;
 constexpr int tick_ms = 20;
 constexpr int64_t least_start_up_ms = 10'000;  // for the child itself, before any driver
 constexpr int64_t copy_start_up_ms = 100;
+constexpr int64_t identifying_ms = 2000;
 constexpr int64_t tidying_ms = 1000;
 constexpr int64_t slow_ms = 1000;
 constexpr int64_t suspension_ms = 5000;
@@ -68,8 +69,12 @@ class ProcessRunner final : public ChildRunner {
 
   Trial run(const std::vector<LoadRequest>& drivers, const TrialOptions& options) override {
     const bool with_kernel = options.kernels != Kernels::none;
-    Request request{drivers, load_options(settings_, host_), options.kernels, options.first_device,
-                    with_kernel || options.in_copy};
+    Request request{drivers,
+                    load_options(settings_, host_),
+                    options.kernels,
+                    options.first_device,
+                    with_kernel || options.in_copy,
+                    !with_kernel && !options.in_copy};
     Strings& folders = request.options.library_path;
     folders.insert(folders.begin(), options.folders_first.begin(), options.folders_first.end());
     Strings names;
@@ -146,8 +151,9 @@ class ProcessRunner final : public ChildRunner {
       if (on_wait_ && watch.running_ms() >= slow_ms && !std::exchange(wait_announced, true)) {
         on_wait_(request.drivers[driver].name);
       }
-      const int64_t limit_ms = std::min(
-          settings_.timeout_ms, options.limits_ms.empty() ? INT64_MAX : options.limits_ms[driver]);
+      int64_t limit_ms = settings_.timeout_ms;
+      if (!options.limits_ms.empty()) limit_ms = std::min(limit_ms, options.limits_ms[driver]);
+      if (reader->is_identifying()) limit_ms = std::min(limit_ms, identifying_ms);
       if (watch.running_ms() >= limit_ms) {
         // Whatever else it does meanwhile, this is the phase that took too long.
         reader->freeze();

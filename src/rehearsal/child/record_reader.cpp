@@ -96,6 +96,10 @@ bool RecordReader::apply(Record kind, std::string_view contents) {
       return decode(contents, driver) && driver == drivers_loaded_++ && begin_phase(driver);
     case Record::listing:
       return decode(contents, driver) && driver == drivers_listed_++ && begin_phase(driver);
+    case Record::identifying:
+      if (!trial_.outcomes.back().finished) return false;
+      identifying_ = true;
+      return decode(contents, driver) && driver == drivers_identified_++ && begin_phase(driver);
     case Record::device: {
       DevicePlace place;
       if (!decode(contents, driver, place.platform, place.device, place.number)) return false;
@@ -137,6 +141,12 @@ bool RecordReader::apply_to_driver(Record kind, std::string_view contents, Outco
       count_time();
       return outcome.finished = decode(contents, outcome.result.failure, outcome.result.notes,
                                        outcome.result.platforms);
+    case Record::identified: {
+      std::vector<PlatformInfo> platforms;
+      if (!identifying_ || device_ || !decode(contents, platforms)) return false;
+      outcome.result.platforms = std::move(platforms);
+      return true;
+    }
     case Record::global:
       return outcome.makes_global = true;
     case Record::checked: {
@@ -155,7 +165,9 @@ Trial RecordReader::conclude(os::Ending ending) {
   for (size_t phase = 0; phase < phases() && phase + 1 < outputs_.size(); ++phase) {
     append_keeping_end(trial_.outcomes[phase_owners_[phase]].result.output, outputs_[phase + 1]);
   }
-  if (!done_) {
+  if (!done_ && identifying_) {
+    trial_.outcomes[current_driver()].result.notes.push_back(cause::dies_when_identified{});
+  } else if (!done_) {
     if (ending.kind != os::Ending::Kind::timeout) ending = own_ending_.value_or(ending);
     if (garbled_ && !own_ending_) ending.kind = os::Ending::Kind::cut_off;
     Outcome& last = trial_.outcomes[current_driver()];

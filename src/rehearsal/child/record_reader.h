@@ -52,7 +52,8 @@ class RecordReader {
   bool over() const { return done_ || garbled_; }
   // Whether the child has said that it is dying.
   bool is_dying() const { return own_ending_.has_value(); }
-  // The number of phases begun. Each driver has two, and each device's kernel is one.
+  bool is_identifying() const { return identifying_; }
+  // The number of phases begun. Each driver has up to three, and each device's kernel is one.
   size_t phases() const { return phase_owners_.size(); }
   size_t current_driver() const { return phase_owners_.back(); }
   std::string last_words() const;
@@ -76,6 +77,8 @@ class RecordReader {
   bool done_ = false;
   bool garbled_ = false;
   bool frozen_ = false;
+  bool identifying_ = false;
+  size_t drivers_identified_ = 0;
   std::vector<size_t> phase_owners_;
   Strings outputs_{1};  // before the first phase, then one for each
   std::string call_;
