@@ -9,7 +9,7 @@ grep -rHE '^#include "' src loader | awk -F '[:"]' -v order="$order" '
     return sub(/\/.*/, "", path) ? path : "top"
   }
   BEGIN { for (at = split(order, names, " "); at > 0; --at) rank[names[at]] = at }
-  $3 == "build_config.h" || $3 == "cleat/cleat.h" { next }
+  $3 == "build_config.h" || $3 == "cleat/cleat.h" || $3 == "vendors/drivers.def" { next }
   !rank[folder($1)] || !rank[folder($3)] || rank[folder($3)] > rank[folder($1)] {
     print $1 " may not include " $3
     failed = 1

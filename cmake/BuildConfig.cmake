@@ -1,4 +1,4 @@
-# Writes build_config.h: the version, the folders and the data files that are compiled in.
+# Writes build_config.h: the version, the processor and the folders.
 
 # The names are those that the binary readers use.
 include(CheckCXXSourceCompiles)
@@ -18,16 +18,6 @@ foreach(pair IN ITEMS
   endif()
 endforeach()
 
-function(cleat_read_data_file variable file)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
-  file(STRINGS "${file}" lines REGEX "^[^#]")
-  list(JOIN lines "\n" text)
-  set(${variable} "${text}" PARENT_SCOPE)
-endfunction()
-
-cleat_read_data_file(cleat_steering_variables "${PROJECT_SOURCE_DIR}/vendors/variables.txt")
-cleat_read_data_file(cleat_steering_files "${PROJECT_SOURCE_DIR}/vendors/files.txt")
-cleat_read_data_file(cleat_known_drivers "${PROJECT_SOURCE_DIR}/vendors/known-drivers.txt")
 file(RELATIVE_PATH cleat_library_from_command
   "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 configure_file("${CMAKE_CURRENT_LIST_DIR}/build_config.h.in" generated/build_config.h @ONLY)

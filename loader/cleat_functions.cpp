@@ -1,4 +1,5 @@
-// The two functions of include/cleat/cleat.h.
+// The functions of include/cleat/cleat.h.
+#include "discovery/system_loader.h"
 #include "loader/routing.h"
 #include "messages/escape.h"
 #include "rehearsal/plan.h"
@@ -13,7 +14,7 @@ namespace {
 
 constexpr cl_bitfield known_flags = CL_REPORT_JSON_CLEAT | CL_REPORT_VERBOSE_CLEAT |
                                     CL_REPORT_COLOR_CLEAT | CL_REPORT_NO_WARNINGS_CLEAT |
-                                    CL_REPORT_DEVICES_CLEAT;
+                                    CL_REPORT_DEVICES_CLEAT | CL_REPORT_SYSTEM_LOADER_CLEAT;
 
 std::string words_for(const Report& report, cl_report_flags_cleat flags) {
   const bool json = (flags & CL_REPORT_JSON_CLEAT) != 0;
@@ -25,8 +26,11 @@ std::string words_for(const Report& report, cl_report_flags_cleat flags) {
   return json ? json_report(report) : text_report(report, style);
 }
 
-cl_int answer_with(const Report& report, cl_report_flags_cleat flags, cl_uint* device_count,
-                   size_t size, void* value, size_t* size_ret) {
+cl_int answer_with(Report& report, const Inputs& inputs, cl_report_flags_cleat flags,
+                   cl_uint* device_count, size_t size, void* value, size_t* size_ret) {
+  if ((flags & CL_REPORT_SYSTEM_LOADER_CLEAT) != 0) {
+    report.other_loader = other_system_loader(inputs.settings.environment);
+  }
   if (device_count != nullptr) *device_count = static_cast<cl_uint>(report.usable_devices());
   return answer_with_text(words_for(report, flags).c_str(), size, value, size_ret);
 }
@@ -49,7 +53,8 @@ cl_int CL_API_CALL get_loader_report(cl_report_flags_cleat flags, cl_uint* devic
     start_up((flags & CL_REPORT_NO_WARNINGS_CLEAT) == 0);
     const StartUp* start = finished_start_up;
     if (start == nullptr) return CL_INVALID_OPERATION;
-    return answer_with(report_of(*start, false), flags, device_count, size, value, size_ret);
+    Report report = report_of(*start, false);
+    return answer_with(report, start->inputs, flags, device_count, size, value, size_ret);
   });
 }
 
@@ -64,15 +69,35 @@ cl_int CL_API_CALL check_devices_in_children(cl_report_flags_cleat flags,
       }
     });
     if (check == nullptr) return CL_INVALID_OPERATION;
-    const Report report = report_of_check(check->inputs, check->plan);
-    const cl_int code = answer_with(report, flags, device_count, size, value, size_ret);
+    Report report = report_of_check(check->inputs, check->plan);
+    const cl_int code =
+        answer_with(report, check->inputs, flags, device_count, size, value, size_ret);
     return code == CL_SUCCESS && report.is_incomplete() ? CL_INVALID_OPERATION : code;
+  });
+}
+
+cl_int CL_API_CALL count_working_devices(const char* terms, cl_uint* device_count) {
+  return at_c_boundary(0, device_count, [&] {
+    const Check* check = check_once({});
+    if (check == nullptr) return CL_INVALID_OPERATION;
+    const Selector selector =
+        parse_selector(terms != nullptr ? terms : "", check->inputs.settings.local_rank);
+    for (const auto& term : selector) {
+      if (term.kind == Term::Kind::mistake) return CL_INVALID_VALUE;
+    }
+    const size_t count =
+        working_devices_chosen(make_check_report(check->inputs, check->plan), selector);
+    if (device_count != nullptr) *device_count = static_cast<cl_uint>(count);
+    return CL_SUCCESS;
   });
 }
 
 }  // namespace
 
 void* cleat_function(std::string_view wanted) {
+  if (wanted == "clCountWorkingDevicesCLEAT") {
+    return address_of<clCountWorkingDevicesCLEAT_fn>(count_working_devices);
+  }
   if (wanted == "clGetLoaderReportCLEAT") {
     return address_of<clGetLoaderReportCLEAT_fn>(get_loader_report);
   }

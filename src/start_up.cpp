@@ -6,12 +6,14 @@ namespace cleat {
 namespace {
 
 Report completed(Report report, const Inputs& inputs, bool brief) {
-  if (!brief || report.usable_devices() == 0) {
-    add_forbidden_nodes(report, os::forbidden_device_nodes());
-  }
+  if (brief && report.usable_devices() != 0) return report;
+  report.gpus = os::pci_gpus();
+  add_causes_of_absence(report, inputs.settings.environment);
   if (brief) return report;
   add_twice_offered_devices(report);
   add_unregistered(report, unregistered_drivers(inputs.settings, inputs.host, inputs.discovery));
+  add_unserved_gpus(report);
+  add_system(report, inputs);
   return report;
 }
 

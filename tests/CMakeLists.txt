@@ -39,7 +39,7 @@ find_package(GTest REQUIRED)
 find_package(nlohmann_json REQUIRED)
 include(GoogleTest)
 
-add_library(harness STATIC harness/machine.cpp harness/process.cpp harness/real_drivers.cpp harness/target.cpp)
+add_library(harness STATIC harness/machine.cpp harness/made_up_system.cpp harness/process.cpp harness/real_drivers.cpp harness/target.cpp)
 target_include_directories(harness PUBLIC "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/tests")
 target_include_directories(harness SYSTEM PUBLIC "${cleat_opencl_include}")
 target_compile_definitions(harness PRIVATE
@@ -80,6 +80,8 @@ add_suite(linux_tests
   scenario/linux/clash_test.cpp
   scenario/linux/command_test.cpp
   scenario/linux/copy_test.cpp
+  scenario/linux/diagnosis_test.cpp
+  scenario/linux/finding_test.cpp
   scenario/linux/hosts_test.cpp
   scenario/linux/repair_test.cpp
   scenario/linux/system_test.cpp)
@@ -105,7 +107,8 @@ add_suite(real_tests
   scenario/real/differential_test.cpp
   scenario/real/drivers_test.cpp
   scenario/real/library_test.cpp
-  scenario/real/programs_test.cpp)
+  scenario/real/programs_test.cpp
+  scenario/real/run_test.cpp)
 
 # .ci/run drives these, since they need a cross build or take minutes.
 add_suite(windows_tests MANUAL scenario/windows/windows_test.cpp)

@@ -1,4 +1,4 @@
-/* Cleat's two functions: what happened to each driver, and whether the devices really work.
+/* Cleat's own functions: what happened to each driver, and whether the devices really work.
  *
  * They are fetched at run time, so that the program also runs on other loaders, where the
  * look-up gives NULL. Fetching them loads no driver.
@@ -6,8 +6,8 @@
  *   clCheckDevicesCLEAT_fn check =
  *       (clCheckDevicesCLEAT_fn)clGetExtensionFunctionAddress("clCheckDevicesCLEAT");
  *
- * Both give a NUL-terminated UTF-8 report as clGet*Info does: call with param_value NULL for the
- * size, then with a buffer. Every pointer may be NULL. Both return CL_INVALID_VALUE for an
+ * The first two give a NUL-terminated UTF-8 report as clGet*Info does: call with param_value NULL
+ * for the size, then with a buffer. Every pointer may be NULL. Both return CL_INVALID_VALUE for an
  * unknown flag or a buffer that is too small, and CL_OUT_OF_HOST_MEMORY.
  *
  * SPDX-License-Identifier: MIT
@@ -35,6 +35,8 @@ typedef cl_bitfield cl_report_flags_cleat;
 #define CL_REPORT_NO_WARNINGS_CLEAT (1u << 3)
 /* Only the table of devices, as text or JSON. From Cleat 0.2 on. */
 #define CL_REPORT_DEVICES_CLEAT (1u << 4)
+/* Also say if the system's other programs get another loader. From Cleat 0.2 on. */
+#define CL_REPORT_SYSTEM_LOADER_CLEAT (1u << 5)
 
 /* What happened in this process. Starts the loader if no call has yet.
  * num_devices receives the number of devices on offer.
@@ -58,6 +60,11 @@ typedef cl_int(CL_API_CALL* clCheckDevicesCLEAT_fn)(cl_report_flags_cleat flags,
                                                     void* user_data, cl_uint* num_working,
                                                     size_t param_value_size, void* param_value,
                                                     size_t* param_value_size_ret);
+
+/* How many of the devices that work a value of CLEAT_DEVICES would choose, among those on offer.
+ * Makes the check if it has not been made. Returns CL_INVALID_VALUE if a term makes no sense.
+ * From Cleat 0.2 on. */
+typedef cl_int(CL_API_CALL* clCountWorkingDevicesCLEAT_fn)(const char* terms, cl_uint* num_working);
 
 /* NOLINTEND(modernize-use-using) */
 

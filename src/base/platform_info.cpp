@@ -44,6 +44,11 @@ size_t offered_devices(const std::vector<PlatformInfo>& platforms) {
   return count_devices_that(is_offered, platforms);
 }
 
+bool has_gpu(const std::vector<PlatformInfo>& platforms) {
+  return std::any_of(platforms.begin(), platforms.end(),
+                     [](const PlatformInfo& platform) { return platform.counts.gpus > 0; });
+}
+
 bool is_identified(const std::vector<PlatformInfo>& platforms) {
   return count_devices_that([](const DeviceInfo& one) { return !one.identity.known; }, platforms) ==
          0;

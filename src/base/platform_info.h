@@ -78,6 +78,7 @@ size_t device_count(const std::vector<PlatformInfo>& platforms);
 size_t working_devices(const std::vector<PlatformInfo>& platforms);
 size_t offered_devices(const PlatformInfo& platform);
 size_t offered_devices(const std::vector<PlatformInfo>& platforms);
+bool has_gpu(const std::vector<PlatformInfo>& platforms);
 bool is_identified(const std::vector<PlatformInfo>& platforms);
 // As far as both know them.
 bool have_same_devices(const std::vector<PlatformInfo>& one,

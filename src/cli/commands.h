@@ -1,7 +1,7 @@
 // The commands of `cleat`. Each returns the exit status.
 #pragma once
 
-#include <string>
+#include "settings/environment.h"
 
 namespace cleat::cli {
 
@@ -13,13 +13,23 @@ struct Options {
   bool json = false;
   bool verbose = false;
   bool devices_only = false;
+  std::string required;
+  std::optional<std::string> devices;
+  std::optional<std::string> drivers;
 };
 
 int show_report(const Options& options);
 int run_check(const Options& options);
 int show_which(const std::string& program, const Options& options);
 
-// The library that was installed with this command, or empty.
+int run_program(const Strings& command, const Options& options);
+
+// The library that was installed with this command. Without one, the first is empty and the second
+// throws.
 std::string own_loader();
+std::string required_loader();
+
+// A path, or a name on PATH. Links are not followed.
+std::string locate_program(const std::string& name, const Environment& environment);
 
 }  // namespace cleat::cli

@@ -8,6 +8,21 @@
 
 namespace {
 
+// Everything from the program's name on is the program's, whatever it looks like.
+cleat::Strings take_command(cleat::Strings& arguments) {
+  const auto is_option = [](const std::string& word) {
+    return word.starts_with('-') && word != "--";
+  };
+  auto at = std::find_if_not(arguments.begin(), arguments.end(), is_option);
+  if (at == arguments.end() || *at != "run") return {};
+  for (++at; at != arguments.end() && is_option(*at); ++at) {
+    if ((*at == "--devices" || *at == "--drivers") && at + 1 != arguments.end()) ++at;
+  }
+  cleat::Strings command(at != arguments.end() && *at == "--" ? at + 1 : at, arguments.end());
+  arguments.erase(at, arguments.end());
+  return command;
+}
+
 int run(cleat::Strings arguments) {
   using namespace cleat::cli;
   CLI::App app("Says which OpenCL drivers work on this machine, and why the others do not.",
@@ -24,8 +39,16 @@ int run(cleat::Strings arguments) {
     return command;
   };
   add_options(&app);
-  const auto* check = add_options(
+  auto* check = add_options(
       app.add_subcommand("check", "Build and run a kernel on every device, and renew the cache"));
+  check
+      ->add_option("--require", options.required,
+                   "Fail unless each of these terms of CLEAT_DEVICES matches a device that works")
+      ->type_name("TERMS");
+  auto* run = app.add_subcommand("run", "Run PROGRAM [ARGS] on Cleat, and pass its exit status on");
+  run->add_option("--devices", options.devices, "Set CLEAT_DEVICES")->type_name("LIST");
+  run->add_option("--drivers", options.drivers, "Set CLEAT_DRIVERS")->type_name("LIST");
+  run->add_flag("-v,--verbose", options.verbose, "Have the program print Cleat's whole report");
   const auto* devices = add_options(
       app.add_subcommand("devices", "List the devices, for CLEAT_DEVICES to choose from"));
   auto* which = add_options(app.add_subcommand(
@@ -34,11 +57,17 @@ int run(cleat::Strings arguments) {
   which->add_option("PROGRAM", program, "A program or library: a path, or a name on PATH")
       ->required();
 
+  const cleat::Strings command = take_command(arguments);
   std::reverse(arguments.begin(), arguments.end());  // as CLI11 takes them
   try {
     app.parse(arguments);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? exit_good : exit_misuse;
+  }
+  if (run->parsed()) {
+    if (!command.empty()) return run_program(command, options);
+    std::fputs("cleat run: name a program to run\n", stderr);
+    return exit_misuse;
   }
   options.devices_only = devices->parsed();
   if (which->parsed()) return show_which(program, options);

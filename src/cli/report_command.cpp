@@ -6,6 +6,8 @@
 #include "build_config.h"
 #include "cleat/cleat.h"
 #include "cli/commands.h"
+#include "discovery/devices/selector.h"
+#include "messages/escape.h"
 #include "os/console.h"
 #include "os/conventions.h"
 #include "os/files.h"
@@ -20,11 +22,7 @@ namespace {
 // By path and not by linking, so that no search path can substitute another loader.
 template <class Pointer>
 Pointer fetch(const char* name) {
-  const std::string path = own_loader();
-  if (path.empty()) {
-    throw std::runtime_error(concat(
-        {os::conventions.loader_name, " was not found beside this command; reinstall Cleat"}));
-  }
+  const std::string path = required_loader();
   const os::Library library = os::open_library(path);
   if (library.handle == nullptr) throw std::runtime_error(library.error);
   const auto look_up = reinterpret_cast<Function<slot::clGetExtensionFunctionAddress>>(
@@ -41,9 +39,9 @@ int print_answer(const Options& options, Query query) {
   const bool color = output.shows_color() && environment.get("NO_COLOR").empty() &&
                      environment.get("TERM") != "dumb";
   const cl_report_flags_cleat flags =
-      CL_REPORT_NO_WARNINGS_CLEAT | (options.json ? CL_REPORT_JSON_CLEAT : 0) |
-      (options.verbose ? CL_REPORT_VERBOSE_CLEAT : 0) | (color ? CL_REPORT_COLOR_CLEAT : 0) |
-      (options.devices_only ? CL_REPORT_DEVICES_CLEAT : 0);
+      CL_REPORT_NO_WARNINGS_CLEAT | CL_REPORT_SYSTEM_LOADER_CLEAT |
+      (options.json ? CL_REPORT_JSON_CLEAT : 0) | (options.verbose ? CL_REPORT_VERBOSE_CLEAT : 0) |
+      (color ? CL_REPORT_COLOR_CLEAT : 0) | (options.devices_only ? CL_REPORT_DEVICES_CLEAT : 0);
   cl_uint devices = 0;
   size_t size = 0;
   const cl_int code = query(flags, &devices, size, nullptr, &size);
@@ -58,7 +56,29 @@ void CL_CALLBACK show_progress(const char* message, void* /*user_data*/) {
   os::write_to_stderr(concat({"cleat: ", message, "...\n"}));
 }
 
+int check_requirements(const std::string& terms) {
+  const auto count = fetch<clCountWorkingDevicesCLEAT_fn>("clCountWorkingDevicesCLEAT");
+  int status = exit_good;
+  for (const auto& term : parse_selector(terms, 0)) {
+    cl_uint working = 0;
+    const bool understood = count(term.text.c_str(), &working) != CL_INVALID_VALUE;
+    if (working != 0) continue;
+    os::write_to_stderr(concat(
+        {"cleat: ", printable(term.text),
+         understood ? " matches no device that works\n" : " is no term of CLEAT_DEVICES\n"}));
+    status = std::max(status, understood ? exit_bad : exit_misuse);
+  }
+  return status;
+}
+
 }  // namespace
+
+std::string required_loader() {
+  std::string path = own_loader();
+  if (!path.empty()) return path;
+  throw std::runtime_error(
+      concat({os::conventions.loader_name, " was not found beside this command; reinstall Cleat"}));
+}
 
 std::string own_loader() {
   const std::string folder = folder_of(os::own_file());
@@ -75,10 +95,11 @@ int show_report(const Options& options) {
 
 int run_check(const Options& options) {
   const auto check = fetch<clCheckDevicesCLEAT_fn>("clCheckDevicesCLEAT");
-  return print_answer(options, [&](cl_report_flags_cleat flags, cl_uint* devices, size_t size,
-                                   void* value, size_t* size_ret) {
+  const int status = print_answer(options, [&](cl_report_flags_cleat flags, cl_uint* devices,
+                                               size_t size, void* value, size_t* size_ret) {
     return check(flags, show_progress, nullptr, devices, size, value, size_ret);
   });
+  return std::max(status, check_requirements(options.required));
 }
 
 }  // namespace cleat::cli

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "cli/commands.h"
-#include "linker/linker.h"
+#include "discovery/system_loader.h"
 #include "messages/escape.h"
 #include "messages/json.h"
 #include "messages/wording.h"
@@ -23,34 +23,6 @@ struct Answer {
   bool is_cleat = false;
   Strings missing;
 };
-
-std::string locate_program(const std::string& name, const Environment& environment) {
-  Strings folders = {"."};
-  if (is_bare_name(name)) {
-    folders = split_list(environment.get("PATH"), os::conventions.list_separator);
-    folders.emplace_back(".");
-  }
-  std::string found = os::is_absolute(name) ? name : find_in(folders, name);
-  if (found.empty()) found = find_in(folders, name + ".exe");
-  return os::real_path(found.empty() ? name : found);  // which is where its $ORIGIN is
-}
-
-// A preloaded library is what the process already has when the program's own are looked up.
-std::vector<os::Module> preloaded_modules(const Environment& environment, Linker linker) {
-  std::vector<os::Module> modules;
-  for (const auto& name : split_list(replace_all(environment.get("LD_PRELOAD"), " ", ":"), ':')) {
-    const std::string path = is_bare_name(name) ? linker.find(name) : name;
-    modules.push_back({path, read_binary(path, Detail::linking)->soname});
-  }
-  return modules;
-}
-
-bool names_cleat(const std::string& library) {
-  const os::File file(library);
-  constexpr uint64_t largest_loader = uint64_t{64} << 20;
-  return contains(file.read(0, static_cast<size_t>(std::min(file.size(), largest_loader))),
-                  "clGetLoaderReportCLEAT");
-}
 
 bool is_opencl_import(const Symbol& symbol) {
   if (!symbol.library.empty()) return is_loader_name(symbol.library);
@@ -84,10 +56,7 @@ Strings lacking_symbols(const std::vector<Dependency>& closure, const std::strin
 
 Answer examine_program(const std::string& program, const std::string& architecture,
                        const Environment& environment) {
-  const Strings library_path = environment.library_path();
-  Linker linker(library_path,
-                preloaded_modules(environment, Linker(library_path, {}, architecture)),
-                architecture);
+  Linker linker = linker_for_new_process(environment, architecture);
   const auto closure = linker.closure(program);
   const auto loader =
       std::find_if(closure.begin() + 1, closure.end(),
@@ -97,7 +66,7 @@ Answer examine_program(const std::string& program, const std::string& architectu
                       ? loader->path
                       : linker.find_for(closure.front(), std::string(os::conventions.loader_name));
   if (answer.loader.empty()) return answer;
-  answer.is_cleat = names_cleat(answer.loader);
+  answer.is_cleat = is_cleat(answer.loader);
   answer.missing = lacking_symbols(closure, answer.loader);
   return answer;
 }
@@ -136,7 +105,8 @@ std::string as_text(const Answer& answer) {
   const std::string own = own_loader();
   if (!answer.is_cleat && !own.empty()) {
     lines.push_back(os::conventions.library_path_comes_first
-                        ? concat({"To give it Cleat, start it with LD_PRELOAD=", shell_word(own)})
+                        ? concat({"To give it Cleat, use `cleat run`, or start it with LD_PRELOAD=",
+                                  shell_word(own)})
                         : concat({"To give it Cleat, copy ", own, " into its folder."}));
   }
   std::string text;
@@ -146,9 +116,21 @@ std::string as_text(const Answer& answer) {
 
 }  // namespace
 
+std::string locate_program(const std::string& name, const Environment& environment) {
+  Strings folders = {"."};
+  if (is_bare_name(name)) {
+    folders = split_list(environment.get("PATH"), os::conventions.list_separator);
+    folders.emplace_back(".");
+  }
+  std::string found = os::is_absolute(name) ? name : find_in(folders, name);
+  if (found.empty()) found = find_in(folders, name + ".exe");
+  return found.empty() ? name : os::absolute(found);
+}
+
 int show_which(const std::string& program, const Options& options) {
   const Environment environment = Environment::of_this_process();
-  const std::string path = locate_program(program, environment);
+  const std::string path =
+      os::real_path(locate_program(program, environment));  // where its $ORIGIN is
   const auto binary = read_binary(path, Detail::linking);
   if (!binary) {
     const bool script = binary.failure().cause == Cause::not_a_library;

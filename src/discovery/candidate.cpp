@@ -82,6 +82,11 @@ void LibraryFinder::resolve(Candidate& candidate) {
   candidate.refusal = refusal_for(candidate.library, candidate.stamp.kind);
 }
 
+bool LibraryFinder::is_missing(const Candidate& candidate) {
+  if (candidate.refusal) return candidate.refusal.cause == Cause::library_missing;
+  return is_bare_name(candidate.library) && !linker_.has_processor_variant(candidate.library);
+}
+
 Candidate candidate_from_file(const std::string& path) {
   const auto bytes = read_small_file(path);
   const auto written = bytes ? library_named_in(*bytes) : bytes;

@@ -19,7 +19,15 @@ struct Candidate {
   bool listed_first = false;  // by OCL_ICD_FILENAMES
   size_t rank = 0;            // by CLEAT_DRIVERS
   Finding refusal;
+  Finding repair;
+  std::string usual_entry;  // only if nothing registers it: the .icd file that would
 };
+
+inline bool is_unregistered(const Candidate& driver) { return !driver.usual_entry.empty(); }
+
+inline Finding not_registered(const Candidate& driver) {
+  return cause::not_registered{.library = driver.library, .icd_file = driver.usual_entry};
+}
 
 // The library that the contents of an .icd or .lay file name.
 Result<std::string> library_named_in(std::string_view bytes);
@@ -34,6 +42,8 @@ class LibraryFinder {
 
   // Finds the library and judges its header, unless the candidate has been refused.
   void resolve(Candidate& candidate);
+  // After that: whether there is nothing to open.
+  bool is_missing(const Candidate& candidate);
 
  private:
   std::string locate(const std::string& written, const std::string& folder) const;

@@ -66,18 +66,26 @@ class Search {
     if (!settings_.vendors.empty()) {
       for (const auto& entry : vendors_entries()) search_vendors_entry(entry);
     } else if (!settings_.vendors_folder.empty()) {
-      search_named_folder(settings_.vendors_folder);
+      search_named_folder(settings_.vendors_folder, "OPENCL_VENDOR_PATH");
     } else {
       search_default_places();
     }
     add_bundled_rules();
     found_.drivers = drivers_.take();
     if (found_.drivers.empty()) explain_empty_search();
+    LibraryFinder finder(host_, settings_.privileged);
+    if (settings_.adopt && !is_replaced() && !settings_.strict && !settings_.privileged) {
+      for (auto& driver : adoptable_drivers(found_, finder)) {
+        found_.drivers.push_back(std::move(driver));
+      }
+    }
     select_drivers(found_.drivers, settings_.driver_patterns, findings_);
     found_.layers = search_layers();
-    LibraryFinder finder(host_, settings_.privileged);
     for (auto* candidates : {&found_.drivers, &found_.layers}) {
       for (auto& candidate : *candidates) finder.resolve(candidate);
+      if (candidates == &found_.drivers && !settings_.strict) {
+        find_missing_libraries(*candidates, finder);
+      }
       refuse_duplicates(*candidates);
       label_candidates(*candidates);
     }
@@ -85,12 +93,22 @@ class Search {
   }
 
  private:
-  std::string prefix_folder() const { return path_in(host_.prefix, "etc/OpenCL/vendors"); }
+  bool is_replaced() const {
+    return !settings_.vendors.empty() || !settings_.vendors_folder.empty();
+  }
+
+  Strings prefix_folders() const {
+    Strings folders;
+    for (const auto& prefix : {settings_.prefix, host_.prefix}) {
+      if (!prefix.empty()) folders.push_back(path_in(prefix, "etc/OpenCL/vendors"));
+    }
+    return folders;
+  }
 
   Strings bundled_folders() const {
     if (host_.own_folder.empty()) return {};
     Strings folders = {path_in(host_.own_folder, "vendors")};
-    if (!host_.prefix.empty()) folders.push_back(prefix_folder());
+    append(folders, prefix_folders());
     return folders;
   }
 
@@ -100,7 +118,8 @@ class Search {
     append(folders, system.folders);
     for (const auto& folder : folders) {
       // conda's loader also reads the folders inside its own, and packages rely on that.
-      search_vendors_folder(folder, folder == prefix_folder() && !contains(system.folders, folder));
+      search_vendors_folder(
+          folder, contains(prefix_folders(), folder) && !contains(system.folders, folder));
     }
     for (const auto& other : system.others) found_.searched.push_back({other});
     drivers_.add_registrations(system.registrations);
@@ -117,11 +136,18 @@ class Search {
     if (kind != os::FileKind::folder && has_suffix(entry, ".icd")) {
       const std::string file = locate_icd_file(entry);
       found_.searched.push_back({file, os::stamp_of(file).exists()});
+      if (!found_.searched.back().exists) {
+        findings_.push_back(cause::vendors_gone{.variable = "OCL_ICD_VENDORS", .path = file});
+      }
       drivers_.add_file(file);
     } else if (kind == os::FileKind::folder ||
                (kind != os::FileKind::regular && !is_bare_name(entry) && !is_library_name(entry))) {
-      search_named_folder(entry);
+      search_named_folder(entry, "OCL_ICD_VENDORS");
     } else {
+      if (kind == os::FileKind::missing &&
+          (is_bare_name(entry) ? !is_library_name(entry) : !contains(entry, "$"))) {
+        findings_.push_back(cause::vendors_gone{.variable = "OCL_ICD_VENDORS", .path = entry});
+      }
       drivers_.add_library("OCL_ICD_VENDORS", entry);
     }
   }
@@ -137,8 +163,10 @@ class Search {
     return file.empty() ? entry : file;
   }
 
-  void search_named_folder(const std::string& folder) {
-    if (!search_vendors_folder(folder)) findings_.push_back(cause::no_folder{folder});
+  void search_named_folder(const std::string& folder, std::string_view variable) {
+    if (!search_vendors_folder(folder)) {
+      findings_.push_back(cause::vendors_gone{.variable = variable, .path = folder});
+    }
   }
 
   // The files of a folder that has not been listed before.
@@ -199,8 +227,7 @@ class Search {
     for (const auto& folder : existing_folders_) {
       findings_.push_back(cause::empty_folder{folder});
     }
-    const bool replaced = !settings_.vendors.empty() || !settings_.vendors_folder.empty();
-    if (replaced || !existing_folders_.empty()) return;
+    if (is_replaced() || !existing_folders_.empty()) return;
     const Strings system = os::system_vendor_folders();
     findings_.push_back(system.empty() ? Finding(cause::nothing_registered{})
                                        : cause::no_folder{system.front()});

@@ -22,6 +22,12 @@ struct Discovery {
 
 Discovery discover(const Settings& settings, const Host& host, Findings& findings);
 
+// Looks under the root of its vendors folder, and where that driver usually is.
+void find_missing_libraries(std::vector<Candidate>& drivers, LibraryFinder& finder);
+
+// The GPU drivers that are installed, and that no entry names.
+std::vector<Candidate> adoptable_drivers(const Discovery& discovery, LibraryFinder& finder);
+
 // Drivers that the user may have meant to register. Only the report pays for this search.
 std::vector<Candidate> unregistered_drivers(const Settings& settings, const Host& host,
                                             const Discovery& discovery);

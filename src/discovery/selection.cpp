@@ -26,8 +26,10 @@ bool path_names(const std::string& pattern, const Candidate& driver) {
 bool pattern_names(std::string_view pattern, const Candidate& driver) {
   if (is_exclusion(pattern)) pattern = trim(pattern.substr(1));
   if (!is_bare_name(pattern)) return path_names(std::string(pattern), driver);
-  return glob_matches(pattern, driver.name) || glob_matches(pattern, file_name(driver.library)) ||
-         glob_matches(concat({pattern, ".icd"}), driver.name);
+  const std::string_view name =
+      is_unregistered(driver) ? file_name(driver.usual_entry) : driver.name;
+  return glob_matches(pattern, name) || glob_matches(pattern, file_name(driver.library)) ||
+         glob_matches(concat({pattern, ".icd"}), name);
 }
 
 // The position of the first pattern that wants the driver, or nothing if it is excluded.

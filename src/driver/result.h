@@ -14,6 +14,14 @@ struct DriverResult {
   std::vector<PlatformInfo> platforms{};
 };
 
+// One that did not even open was never asked.
+inline bool answered_without_device(const DriverResult& result) {
+  const Cause failure = result.failure.cause;
+  return (failure == Cause::none || failure == Cause::no_platform ||
+          failure == Cause::driver_error) &&
+         device_count(result.platforms) == 0;
+}
+
 // The same, for a driver of this process or of its check.
 struct DriverOutcome {
   DriverResult result;

@@ -129,18 +129,23 @@ std::string lacking_symbol(const Strings& users, const std::string& own_copy,
   return {};
 }
 
-Finding held_by_process(const std::string& taken, const std::string& own_copy,
-                        std::string_view lacking) {
+Strings files_to_preload(const std::string& library) {
   // A link's $ORIGIN would be the link's folder. And a preloaded library has not the driver's RPATH
   // to find its own needs by.
-  const std::string file = os::real_path(own_copy);
+  const std::string file = os::real_path(library);
   Strings files = {file};
   for (const auto& dependency : Linker({}).closure(file)) {
-    const auto beside = find_in({folder_of(own_copy), folder_of(file)}, dependency.name);
+    const auto beside = find_in({folder_of(library), folder_of(file)}, dependency.name);
     if (dependency.path.empty() && !beside.empty()) files.push_back(os::real_path(beside));
   }
+  return files;
+}
+
+Finding held_by_process(const std::string& taken, const std::string& own_copy,
+                        std::string_view lacking) {
+  Strings files = files_to_preload(own_copy);
   // LD_PRELOAD has no way to quote a space.
-  const std::string folder = contains(file, " ") ? folder_of(file) : "";
+  const std::string folder = contains(files.front(), " ") ? folder_of(files.front()) : "";
   for (auto& name : files) name = folder.empty() ? name : std::string(file_name(name));
   return cause::held_by_process{.taken = taken,
                                 .own = own_copy,
@@ -163,6 +168,9 @@ Finding predict_load_failure(const std::string& library, Linker& linker) {
 Finding explain_load_failure(const std::string& library, const std::string& error, Linker& linker) {
   if (!os::is_absolute(library) || !os::stamp_of(library).exists()) {
     return cause::library_missing{library};
+  }
+  if (const size_t at = error.find(": cannot enable executable stack"); at != std::string::npos) {
+    return cause::needs_executable_stack{error.substr(0, at)};
   }
   const Closure closure = linker.closure(library);
   const Strings own = own_folders(library);

@@ -10,6 +10,9 @@ namespace cleat {
 std::string lacking_symbol(const Strings& users, const std::string& own_copy,
                            const std::string& taken);
 
+// The library's real file, and those beside it that it would not find by itself.
+Strings files_to_preload(const std::string& library);
+
 // The process has `taken` in place of the driver's `own_copy`. The finding says what to preload.
 Finding held_by_process(const std::string& taken, const std::string& own_copy,
                         std::string_view lacking);

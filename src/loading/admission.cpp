@@ -16,12 +16,7 @@ Finding reason_to_withhold(const DriverPlan& planned, const Situation& situation
     if (!situation.namesake.empty()) return cause::superseded{situation.namesake};
     return situation.strict ? cause::not_rehearsed{} : Finding();
   }
-  // One that did not even open was never asked, and may open in the application.
-  const Cause failure = planned.result.failure.cause;
-  const bool asked =
-      failure == Cause::none || failure == Cause::no_platform || failure == Cause::driver_error;
-  if (situation.skip_empty && !situation.is_needed && asked &&
-      device_count(planned.result.platforms) == 0) {
+  if (situation.skip_empty && !situation.is_needed && answered_without_device(planned.result)) {
     return cause::no_device_not_loaded{};
   }
   return {};

@@ -81,6 +81,7 @@ class DriverLoading {
     load_if_needed(Round::fallbacks);
     walker_.step([&] {
       describe_and_judge();
+      drop_needless_adoptions();
       loaded_.platforms.put_in_order(marker_);
       loaded_.silence.reset();
     });
@@ -126,7 +127,8 @@ class DriverLoading {
     bool& needed = loaded_.round_is_needed[static_cast<size_t>(round)];
     walker_.step([&] {
       describe_and_judge();
-      needed = chooses_devices(inputs_) ? choice_needs(round) : !has_device_now();
+      needed = chooses_devices(inputs_) ? choice_needs(round)
+                                        : count_registered_devices() == DeviceCounts();
     });
     if (walker_.gave_up() || !needed) return;
     for (const size_t index : waiting) load(index, true);
@@ -148,16 +150,26 @@ class DriverLoading {
     }
   }
 
-  bool has_device_now() {
-    bool found = false;
+  // The most that any one platform has now, GPUs above all.
+  DeviceCounts count_registered_devices() {
+    DeviceCounts most;
     for (const auto& entry : loaded_.drivers) {
+      if (is_unregistered(*entry.candidate) || entry.driver.platforms.empty()) continue;
+      marker_.mark(entry.candidate->library);
       for (const auto& platform : entry.driver.platforms) {
-        marker_.mark(entry.candidate->library);
-        os::survives([&] { found = count_devices(platform) != DeviceCounts(); });
-        if (found) return true;
+        os::survives([&] { most = std::max(most, count_devices(platform)); });
       }
     }
-    return false;
+    return most;
+  }
+
+  // The plan may have missed a registered GPU, which the adopted driver would offer again.
+  void drop_needless_adoptions() {
+    for (auto& entry : loaded_.drivers) {
+      if (!is_unregistered(*entry.candidate) || entry.driver.platforms.empty()) continue;
+      if (count_registered_devices().gpus == 0) return;
+      entry.driver.failure = not_registered(*entry.candidate);
+    }
   }
 
   bool choice_needs(Round round) {

@@ -34,7 +34,7 @@ PlatformOrder PlatformList::choose() {
   PlatformOrder order;
   for (size_t index = 0; index < drivers_.size(); ++index) {
     LoadedDriver& loaded = drivers_[index];
-    if (loaded.is_deferred || !loaded.driver.platforms.empty()) {
+    if (loaded.is_deferred || (!loaded.driver.failure && !loaded.driver.platforms.empty())) {
       add_platforms(order, *loaded.candidate, index, loaded.described);
     }
   }

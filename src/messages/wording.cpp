@@ -79,6 +79,9 @@ Template template_for(Cause cause) {
       return {ok, never, "the vendors folder {folder} does not exist",
               "Install an OpenCL driver (your GPU maker's, or PoCL for the CPU), or set "
               "OCL_ICD_VENDORS to a folder of .icd files."};
+    case vendors_gone:
+      return {ok, never, "{variable} is set, and {path} does not exist",
+              "Correct it, or unset {variable} to search the usual places."};
     case empty_folder:
       return {ok, never, "the vendors folder {folder} has no .icd file",
               "Install an OpenCL driver (your GPU maker's, or PoCL for the CPU), or add an .icd "
@@ -121,6 +124,18 @@ Template template_for(Cause cause) {
     case not_registered:
       return {skipped, never, "{library} is installed but not registered",
               "Write that path into {icd_file}, or set OCL_ICD_FILENAMES={library:q}"};
+    case adopted:
+      return {ok, never, "it is not registered, and is used because no registered driver has a GPU",
+              "For other loaders to find it, write {library} into {icd_file}"};
+    case not_adopted:
+      return {ok, never, "in a trial {reason}"};
+    case found_elsewhere:
+      return {Status::repaired, never, "{written} is not there, so {file} is used"};
+    case other_loader_in_use:
+      return {ok, never,
+              "this holds only for programs that use Cleat, and the system's get [another loader, "
+              "{file}|no loader]",
+              "To give a program Cleat: cleat run PROGRAM"};
     case excluded:
       return {skipped, never, "it is excluded by CLEAT_DRIVERS"};
     case duplicate:
@@ -143,6 +158,10 @@ Template template_for(Cause cause) {
               "Install its {wanted} build."};
     case open_failed:
       return {failed, if_no_device, "it could not be loaded: {error}"};
+    case needs_executable_stack:
+      return {failed, if_no_device,
+              "{file} needs an executable stack, which is refused (as it is from glibc 2.41 on)",
+              "Update the driver, or start the program with GLIBC_TUNABLES=glibc.rtld.execstack=2"};
     case dependency_missing:
       return {failed, if_no_device, "{name}, needed by {user}, was not found",
               "Install the package that provides it, or add its folder to {variable}."};
@@ -203,6 +222,34 @@ Template template_for(Cause cause) {
               "[Join its group and log in again: sudo usermod -aG {group:q} $USER|Ask the "
               "administrator "
               "for access; in a container, pass the device in.]"};
+    case node_missing:
+      return {no_devices, if_no_device, "the device node {node} is missing",
+              "In a container, pass it in. [{hint}|Otherwise reload the GPU's kernel module.]"};
+    case no_kernel_module:
+      return {no_devices, if_no_device,
+              "the GPU at {address} has [the kernel module {bound}|no kernel module]",
+              "It needs {modules}: install or load that, and look in dmesg if it fails."};
+    case no_hardware:
+      return {no_devices, never, "no {hardware} is present",
+              "If there should be one, pass it into this container or virtual machine."};
+    case hidden_by_variable:
+      return {no_devices, if_no_device,
+              "{variable} is set [to {value}|and empty], which can hide its devices",
+              "Unset {variable}."};
+    case variable_needed:
+      return {no_devices, if_no_device, "it needs {variable} to offer one",
+              "Set {variable}={value}"};
+    case could_not_open:
+      return {no_devices, if_no_device, "it tried to load {library}, which was not found",
+              "Install the package that provides it, or add its folder to LD_LIBRARY_PATH."};
+    case driver_cache_unwritable:
+      return {no_devices, if_no_device, "it cannot write its cache folder {folder}",
+              "Set {variable} to a folder that this user can write."};
+    case gpu_without_driver:
+      return {ok, never, "no driver serves the {hardware} at {address}", "Install {driver}."};
+    case empty_platform_listed:
+      return {ok, never, "the platform {platform} is listed, but has no device",
+              "If a program stops at that, set CLEAT_SKIP_EMPTY=1"};
     case same_device_twice:
       return {ok, never, "{device} is offered by both {kept} and {spare}",
               "If that is one device, leave one driver out with CLEAT_DRIVERS={spare:x}"};
@@ -276,6 +323,11 @@ Template template_for(Cause cause) {
           "the cache folder {folder} is not used: it must belong to this user and be writable by "
           "nobody else",
           "Set CLEAT_CACHE_DIR to such a folder, or every start rehearses."};
+
+    case cache_read_only:
+      return {
+          ok, never, "the cache folder {folder} is read-only",
+          "Set CLEAT_CACHE_DIR to a folder that this user can write, or every start rehearses."};
 
     case preloaded:
       return {Status::repaired, never, "preloaded {file}[ in place of {displaced}]"};

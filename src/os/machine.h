@@ -31,6 +31,30 @@ struct DeviceNode {
 // The compute device nodes that exist but that this process may not open.
 std::vector<DeviceNode> forbidden_device_nodes();
 
+struct PciGpu {
+  std::string address;
+  std::string vendor;  // four hexadecimal digits, as is the model
+  std::string model;
+  std::string module;  // that the kernel drives it with, if any
+};
+
+// Reading this wakes none of them.
+std::vector<PciGpu> pci_gpus();
+
+// For a pattern with `*`, such as those of device nodes.
+Strings paths_matching(const std::string& pattern);
+
+// Whether files can be made in the folder, or it can be made itself.
+bool may_write(std::string folder);
+
+struct SystemInfo {
+  std::string name;
+  std::string kernel;
+  std::string c_library;
+};
+
+SystemInfo describe_system();
+
 // The boot, and the devices that this process can reach.
 std::string machine_state();
 // The limits and sandboxes that this process is under, as far as they can be seen. Slower to find.

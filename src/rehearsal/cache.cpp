@@ -3,6 +3,7 @@
 #include <map>
 
 #include "os/files.h"
+#include "os/machine.h"
 #include "os/path.h"
 
 namespace cleat {
@@ -41,8 +42,14 @@ std::unique_ptr<Cache> Cache::open(const Settings& settings, Findings& findings)
     }
   }
   if (cache->folder) return cache;
-  findings.push_back(cause::cache_unusable{cache->folder.path()});
+  findings.push_back(cache->why_unusable());
   return nullptr;
+}
+
+Finding Cache::why_unusable() const {
+  const bool is_someone_elses = !folder && os::stamp_of(folder.path()).exists();
+  if (is_someone_elses || os::may_write(folder.path())) return cause::cache_unusable{folder.path()};
+  return cause::cache_read_only{folder.path()};
 }
 
 // Only a digest of the key is stored: variables may hold secrets.

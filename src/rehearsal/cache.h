@@ -19,6 +19,8 @@ class Cache {
   std::optional<os::PrivateFolder::Entry> read(const std::string& name) const;
   bool write(const std::string& name, const std::string& bytes) const;
 
+  Finding why_unusable() const;
+
   os::PrivateFolder folder;
 };
 

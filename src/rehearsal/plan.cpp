@@ -22,6 +22,9 @@ Plan untested_plan(const Inputs& inputs) {
     planned.request = {
         candidates[index].label, candidates[index].library, candidates[index].bare_name, {}};
     planned.withheld = denial_by_name(inputs.rules, candidates[index].library);
+    if (!planned.withheld && is_unregistered(candidates[index])) {
+      planned.withheld = not_registered(candidates[index]);
+    }
   }
   // A driver may make its libraries global later, and a lazy symbol of another's would find them.
   for (auto& planned : plan.drivers) {
@@ -51,6 +54,7 @@ void read_or_rehearse(Plan& plan, const Inputs& inputs, ChildRunner& runner, Cac
   const FileWatch watch(plan.drivers, inputs.host);
   plan.made_at = os::file_clock();
   rehearse(runner, inputs, plan.drivers);
+  if (!runner.unavailable) rehearse_adoptable(runner, inputs, plan.drivers);
   if (runner.unavailable) {
     plan.findings.push_back(runner.unavailable);
     return;

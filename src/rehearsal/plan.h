@@ -73,6 +73,10 @@ void defer_drivers(Plan& plan, const Inputs& inputs);
 // For a plan that has proved out of date, so that the next start rehearses.
 void discard_from_cache(const Plan& plan);
 
+// If no registered driver has a GPU, admits each unregistered one that shows a device after them.
+void rehearse_adoptable(ChildRunner& runner, const Inputs& inputs,
+                        std::vector<DriverPlan>& drivers);
+
 // Fills in and reorders the drivers. If the runner turns out to be unavailable, what was
 // established before that stands and the other drivers stay unrehearsed.
 void rehearse(ChildRunner& runner, const Inputs& inputs, std::vector<DriverPlan>& drivers);

@@ -4,6 +4,7 @@
 
 #include "base/archive.h"
 #include "build_config.h"
+#include "discovery/known_drivers.h"
 #include "os/machine.h"
 #include "os/path.h"
 #include "os/process.h"
@@ -19,11 +20,12 @@ std::string key_for(const Inputs& inputs) {
   Writer key;
   key(std::string(build::version), os::stamp_of(inputs.host.own_file).size, os::machine_state(),
       os::stamp_of(os::linker_cache_file()), inputs.host.dlopen_wrapped, settings.strict,
-      settings.assume_icd, settings.timeout_ms, settings.environment.steering_entries(),
+      settings.assume_icd, settings.timeout_ms, steering_entries(settings.environment),
       inputs.rules);
-  for (const auto& file : settings.environment.steering_files()) key(os::stamp_of(file));
+  for (const auto& file : steering_files(settings.environment)) key(os::stamp_of(file));
   for (const auto& driver : inputs.discovery.drivers) {
-    key(driver.label, driver.library, driver.bare_name, driver.stamp, driver.refusal.cause);
+    key(driver.label, driver.library, driver.bare_name, driver.stamp, driver.refusal.cause,
+        driver.usual_entry);
   }
   return key.take();
 }
@@ -108,7 +110,7 @@ void PlanStore::write(Plan& plan, PlanFiles files) {
   if (cache_.write(name_, encode(StoredPlan{plan.made_at, std::move(files), plan.drivers}))) {
     plan.cache_file = path_in(cache_.folder.path(), name_);
   } else {
-    plan.findings.push_back(cause::cache_unusable{cache_.folder.path()});
+    plan.findings.push_back(cache_.why_unusable());
   }
 }
 

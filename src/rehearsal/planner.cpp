@@ -27,8 +27,7 @@ using LoadOrder = std::vector<DriverState*>;
 
 // In a clash, a GPU counts for more than another device, and that for more than none.
 int worth_of(const std::vector<PlatformInfo>& platforms) {
-  const auto has_gpu = [](const PlatformInfo& platform) { return platform.counts.gpus > 0; };
-  if (std::any_of(platforms.begin(), platforms.end(), has_gpu)) return 2;
+  if (has_gpu(platforms)) return 2;
   return device_count(platforms) > 0 ? 1 : 0;
 }
 

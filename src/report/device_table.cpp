@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "base/sort.h"
+#include "discovery/devices/choice.h"
 #include "messages/escape.h"
 #include "report/report.h"
 
@@ -41,6 +42,23 @@ std::vector<DeviceRow> device_rows(const Report& report) {
            other.device->choice.index.value_or(SIZE_MAX);
   });
   return rows;
+}
+
+size_t working_devices_chosen(const Report& report, const Selector& selector) {
+  std::vector<PlatformInfo> working;
+  for (const auto& row : device_rows(report)) {
+    if (!row.device->checked || row.device->fault ||
+        !why_not_offered(*row.driver, *row.device).empty()) {
+      continue;
+    }
+    working.emplace_back().name = row.platform->name;
+    working.back().devices.push_back(*row.device);
+  }
+  const Candidate any;
+  PlatformOrder order;
+  add_platforms(order, any, 0, working);
+  choose_devices(order, Inputs(), selector);
+  return order.size();
 }
 
 std::string device_table(const Report& report) {

@@ -74,6 +74,23 @@ void write_driver(Json& json, const DriverReport& driver) {
                [&](const PlatformInfo& platform) { write_platform(json, driver, platform); });
 }
 
+void write_system(Json& json, const Report& report) {
+  json.text("name", report.system.name);
+  json.text("kernel", report.system.kernel);
+  json.text("c_library", report.system.c_library);
+  json.text("program", report.program);
+  json.objects("gpus", report.gpus, [&](const os::PciGpu& gpu) {
+    json.text("pci", gpu.address);
+    json.text("vendor_id", gpu.vendor);
+    json.text("device_id", gpu.model);
+    json.text("module", gpu.module);
+  });
+  json.objects("variables", report.driver_variables, [&](const Variable& variable) {
+    json.text("name", variable.name);
+    json.text("value", variable.value);
+  });
+}
+
 }  // namespace
 
 std::string json_devices(const Report& report) {
@@ -97,6 +114,7 @@ std::string json_report(const Report& report) {
       json.text("rehearsal", report.rehearsal);
       json.text("cache", report.cache_file);
     });
+    json.object("system", [&] { write_system(json, report); });
     json.flag("checked", report.is_check);
     json.literal("usable_devices", std::to_string(report.usable_devices()));
     json.objects("searched", report.searched, [&](const Place& place) {
@@ -117,7 +135,9 @@ std::string json_report(const Report& report) {
     });
     json.objects("drivers", report.drivers,
                  [&](const DriverReport& driver) { write_driver(json, driver); });
-    write_findings(json, "notes", report.notes, {});
+    Findings notes = report.notes;
+    if (report.other_loader) notes.push_back(report.other_loader);
+    write_findings(json, "notes", notes, {});
   });
   return json.take();
 }

@@ -57,6 +57,27 @@ void add_notes_on_selector(Report& report, const Inputs& inputs, bool chose_noth
                                                .mistakes = join(mistakes, ", ")});
 }
 
+void add_notes_on_platforms(Report& report, const Inputs& inputs) {
+  if (report.usable_devices() == 0) return;
+  // An adopted driver has made up for an empty search.
+  std::erase_if(report.notes, [](const Finding& note) {
+    return note.cause == Cause::empty_folder || note.cause == Cause::no_folder;
+  });
+  for (const auto& driver : report.drivers) {
+    if (inputs.settings.skip_empty || !driver.offered || driver.result.platforms.empty() ||
+        device_count(driver.result.platforms) != 0) {
+      continue;
+    }
+    return report.notes.push_back(
+        cause::empty_platform_listed{driver.result.platforms.front().name});
+  }
+}
+
+bool may_explain_failure(const Finding& note) {
+  return note.cause != Cause::replaces_signals && note.cause != Cause::dies_when_identified &&
+         note.cause != Cause::adopted;
+}
+
 // Without a check, the driver that was left out might be the only one that works.
 Finding advice_on_twins(const std::string& device, const DriverReport& first,
                         const DriverReport& second, bool checked) {
@@ -80,6 +101,12 @@ void fill_in(DriverReport& driver, const DriverPlan& planned, const DriverOutcom
   }
   if (!outcome.library.empty()) driver.candidate.library = outcome.library;
   driver.repairs = planned.repairs;
+  const Candidate& candidate = driver.candidate;
+  if (candidate.repair) driver.repairs.push_back(candidate.repair);
+  if (is_unregistered(candidate) && outcome.is_loaded) {
+    result.notes.push_back(
+        cause::adopted{.library = candidate.library, .icd_file = candidate.usual_entry});
+  }
   driver.offered = outcome.is_loaded;
   driver.is_in_choice = outcome.is_loaded || outcome.is_deferred;
   driver.devices_known = outcome.devices_known;
@@ -107,10 +134,7 @@ size_t DriverReport::usable_devices(bool checked) const {
 
 Message DriverReport::explanation() const {
   Message message = message_for(result.failure, candidate.label);
-  const auto cause =
-      std::find_if(result.notes.begin(), result.notes.end(), [](const Finding& note) {
-        return note.cause != Cause::replaces_signals && note.cause != Cause::dies_when_identified;
-      });
+  const auto cause = std::find_if(result.notes.begin(), result.notes.end(), may_explain_failure);
   if (!result.failure || cause == result.notes.end()) return message;
   // A failure to load that has been traced to a library needs no second opinion.
   if (message.status == Status::failed && !message.remedy.empty() &&
@@ -160,6 +184,7 @@ Report make_report(const Inputs& inputs, const Plan& plan,
     if (!driver.result.failure) driver.result.failure = why_nothing_is_usable(driver, is_check);
   }
   add_notes_on_selector(report, inputs, platforms == 0);
+  add_notes_on_platforms(report, inputs);
   if (!is_check && platforms > 0 && inputs.settings.default_platform >= platforms) {
     report.notes.push_back(cause::default_platform_out_of_range{std::to_string(platforms - 1)});
   }
@@ -181,19 +206,6 @@ Report make_check_report(const Inputs& inputs, const Plan& plan) {
   std::vector<LayerOutcome> layers;
   for (const auto& layer : inputs.discovery.layers) layers.push_back({layer.refusal});
   return make_report(inputs, plan, drivers, layers, true);
-}
-
-void add_forbidden_nodes(Report& report, const std::vector<os::DeviceNode>& nodes) {
-  if (nodes.empty()) return;
-  Strings paths;
-  for (const auto& node : nodes) paths.push_back(node.path);
-  for (auto& driver : report.drivers) {
-    if (driver.status() == Status::no_devices ||
-        driver.result.failure.cause == Cause::driver_error) {
-      driver.result.notes.push_back(
-          cause::device_node_denied{.nodes = join(paths, ", "), .group = nodes.front().group});
-    }
-  }
 }
 
 void add_twice_offered_devices(Report& report) {

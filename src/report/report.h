@@ -39,6 +39,13 @@ struct Report {
   bool is_check = false;
   std::vector<DriverReport> drivers{};  // in discovery order
   std::vector<std::pair<Candidate, LayerOutcome>> layers{};
+
+  // Not in a brief report
+  os::SystemInfo system{};
+  std::string program{};
+  std::vector<os::PciGpu> gpus{};
+  std::vector<Variable> driver_variables{};
+  Finding other_loader{};  // only if asked for
 };
 
 // `drivers` are in the plan's order.
@@ -46,7 +53,11 @@ Report make_report(const Inputs& inputs, const Plan& plan,
                    const std::vector<DriverOutcome>& drivers,
                    const std::vector<LayerOutcome>& layers, bool is_check = false);
 Report make_check_report(const Inputs& inputs, const Plan& plan);
-void add_forbidden_nodes(Report& report, const std::vector<os::DeviceNode>& nodes);
+// These look at the machine. The first two go by the report's `gpus`.
+void add_causes_of_absence(Report& report, const Environment& environment);
+void add_unserved_gpus(Report& report);
+void add_system(Report& report, const Inputs& inputs);
+
 void add_twice_offered_devices(Report& report);
 void add_unregistered(Report& report, const std::vector<Candidate>& candidates);
 
@@ -69,6 +80,8 @@ struct DeviceRow {
 std::vector<DeviceRow> device_rows(const Report& report);
 // Empty if it is offered.
 std::string why_not_offered(const DriverReport& driver, const DeviceInfo& device);
+// Numbers count among the devices that are offered and have passed the check.
+size_t working_devices_chosen(const Report& report, const Selector& selector);
 std::string device_table(const Report& report);
 std::string json_devices(const Report& report);
 

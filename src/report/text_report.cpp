@@ -8,7 +8,7 @@ namespace cleat {
 namespace {
 
 constexpr size_t status_width = 12;
-constexpr ptrdiff_t most_brief_lines = 20;  // with the closing lines, about a screen
+constexpr ptrdiff_t most_brief_lines = 17;  // with the closing lines, about a screen
 
 // Drivers are listed in this order. The values are ANSI colours.
 enum class Color : uint8_t { working = 32, broken = 31, idle = 33 };
@@ -32,6 +32,7 @@ class TextReport {
 
   std::string write() {
     write_verdict();
+    if (report_.other_loader) write_note(report_.other_loader);
     write_drivers();
     write_layers();
     write_notes();
@@ -162,15 +163,25 @@ class TextReport {
 
   void write_notes() {
     if (!report_.notes.empty()) text_ += '\n';
-    for (const auto& note : report_.notes) {
-      const Message message = message_for(note);
-      text_ += "Note: ";
-      finish_line(message.reason);
-      if (!message.remedy.empty()) line(6, message.remedy);
-    }
+    for (const auto& note : report_.notes) write_note(note);
+  }
+
+  void write_note(const Finding& note) {
+    const Message message = message_for(note);
+    text_ += "Note: ";
+    finish_line(message.reason);
+    if (!message.remedy.empty()) line(6, message.remedy);
   }
 
   void write_details() {
+    const os::SystemInfo& system = report_.system;
+    line(0, concat({"System: ", system.name, ", ", system.kernel,
+                    system.c_library.empty() ? "" : ", ", system.c_library}));
+    line(0, "Program: " + report_.program);
+    for (const auto& gpu : report_.gpus) {
+      line(0, concat({"GPU: ", gpu.address, ", ID ", gpu.vendor, ":", gpu.model, ", kernel module ",
+                      gpu.module.empty() ? "none" : gpu.module}));
+    }
     line(0, concat({"Rehearsal: ", report_.rehearsal, report_.cache_file.empty() ? "" : ", ",
                     report_.cache_file}));
     line(0, "Searched:");
@@ -179,8 +190,13 @@ class TextReport {
     }
     if (!report_.rule_files.empty()) line(0, "Rules:");
     for (const auto& file : report_.rule_files) line(2, file);
-    line(0, report_.variables.empty() ? "Variables: none" : "Variables:");
-    for (const auto& variable : report_.variables) {
+    write_variables("Variables:", report_.variables);
+    write_variables("The drivers' variables:", report_.driver_variables);
+  }
+
+  void write_variables(std::string_view heading, const std::vector<Variable>& variables) {
+    line(0, concat({heading, variables.empty() ? " none" : ""}));
+    for (const auto& variable : variables) {
       line(2, concat({variable.name, "=", variable.value, variable.ignored ? " (ignored)" : ""}));
     }
   }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "build_config.h"
 #include "os/conventions.h"
 #include "os/files.h"
 #include "os/process.h"
@@ -30,11 +29,20 @@ std::string Environment::get(std::string_view name) const {
   return {};
 }
 
+bool Environment::has(std::string_view name) const {
+  return std::any_of(entries_.begin(), entries_.end(),
+                     [&](const std::string& entry) { return is_entry_for(entry, name); });
+}
+
+void Environment::set(std::string_view name, std::string_view value) {
+  std::erase_if(entries_, [&](const std::string& entry) { return is_entry_for(entry, name); });
+  entries_.push_back(concat({name, "=", value}));
+}
+
 void Environment::prepend(std::string_view name, const Strings& items) {
   Strings list = items;
   if (auto present = get(name); !present.empty()) list.push_back(std::move(present));
-  std::erase_if(entries_, [&](const std::string& entry) { return is_entry_for(entry, name); });
-  entries_.push_back(concat({name, "=", join(list, {&os::conventions.list_separator, 1})}));
+  set(name, join(list, {&os::conventions.list_separator, 1}));
 }
 
 Strings Environment::library_path() const {
@@ -54,36 +62,9 @@ Strings Environment::library_path() const {
   return folders;
 }
 
-Strings Environment::steering_entries() const {
-  const Strings prefixes = split(build::steering_variables, '\n');
-  // Intel's GPU driver then reads hundreds of keys with no prefix, such as FilterDeviceId.
-  const bool any_key = !get("NEOReadDebugKeys").empty();
-  Strings steering;
-  for (const auto& entry : entries_) {
-    if (any_key && entry.find_first_of("abcdefghijklmnopqrstuvwxyz") < entry.find('=')) {
-      steering.push_back(entry);
-    }
-    for (const std::string_view prefix : prefixes) {
-      const bool exception = prefix.front() == '!';
-      if (!starts_with_name(entry, prefix.substr(exception ? 1 : 0))) continue;
-      if (!exception) steering.push_back(entry);
-      break;
-    }
-  }
-  sort_unique(steering);
-  return steering;
-}
-
-Strings Environment::steering_files() const {
-  Strings files = split(build::steering_files, '\n');
-  for (auto& file : files) {
-    if (!file.starts_with('$')) continue;
-    const size_t end = std::min(file.find('/'), file.size());
-    const std::string folder = get(file.substr(1, end - 1));
-    file = folder.empty() ? "" : folder + file.substr(end);
-  }
-  std::erase(files, "");
-  return files;
+bool starts_with_one_of(std::string_view entry, const Strings& prefixes) {
+  return std::any_of(prefixes.begin(), prefixes.end(),
+                     [&](const std::string& prefix) { return starts_with_name(entry, prefix); });
 }
 
 Strings Environment::lasting_entries() const {

@@ -16,19 +16,21 @@ class Environment {
   const Strings& entries() const { return entries_; }
   // Empty if unset.
   std::string get(std::string_view name) const;
+  bool has(std::string_view name) const;
+  void set(std::string_view name, std::string_view value);
   // Puts `items` at the front of a list variable.
   void prepend(std::string_view name, const Strings& items);
   // The folders of LD_LIBRARY_PATH, or of PATH on Windows, as the system reads them.
   Strings library_path() const;
-  // The sorted entries that can change what a rehearsal finds (vendors/variables.txt).
-  Strings steering_entries() const;
-  // The files that can do the same (vendors/files.txt).
-  Strings steering_files() const;
+
   // All the entries, sorted, but for a job's ranks and a shell's bookkeeping.
   Strings lasting_entries() const;
 
  private:
   Strings entries_;
 };
+
+// In any letter case, where the system ignores that in names.
+bool starts_with_one_of(std::string_view entry, const Strings& prefixes);
 
 }  // namespace cleat

@@ -40,16 +40,19 @@ Host inspect_host(const Settings& settings) {
     append(host.library_folders, settings.environment.library_path());
   }
   // Anyone can link a set-uid program into a folder of their own.
-  if (!built_as_shared_library && settings.privileged) return host;
+  if (built_as_shared_library || !settings.privileged) place_host(host, host.own_file);
+  return host;
+}
+
+void place_host(Host& host, const std::string& loader) {
   // An RPATH may have led here by way of "." and "..", and `lib` may be a link.
-  const std::string as_found = folder_of(host.own_file);
+  const std::string as_found = folder_of(loader);
   host.own_folder = os::real_path(as_found);
   for (const auto& folder : {host.own_folder, as_found}) {
     if (host.prefix.empty() && (file_name(folder) == "lib" || file_name(folder) == "lib64")) {
       host.prefix = folder_of(folder);
     }
   }
-  return host;
 }
 
 }  // namespace cleat

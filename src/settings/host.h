@@ -29,6 +29,8 @@ struct Host {
 };
 
 Host inspect_host(const Settings& settings);
+// Sets the folder and the prefix, for a loader that is this file.
+void place_host(Host& host, const std::string& loader);
 
 inline LoadOptions load_options(const Settings& settings, const Host& host) {
   return {settings.strict, settings.assume_icd, host.library_folders};

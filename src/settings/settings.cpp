@@ -44,8 +44,8 @@ class VariableReader {
     return std::nullopt;
   }
 
-  bool flag(std::string_view name) {
-    return choice(name, "0,1,false,true,no,yes,off,on,f,t").value_or(0) % 2 == 1;
+  bool flag(std::string_view name, bool otherwise = false) {
+    return choice(name, "0,1,false,true,no,yes,off,on,f,t").value_or(otherwise ? 1 : 0) % 2 == 1;
   }
 
   std::optional<int64_t> integer(std::string_view name, int64_t least, std::string_view range) {
@@ -112,6 +112,8 @@ Settings read_settings(Environment environment, bool privileged, Findings& findi
   for (const auto& pattern : split(read.text("CLEAT_DRIVERS", Trust::risky), ',')) {
     if (!trim(pattern).empty()) settings.driver_patterns.emplace_back(trim(pattern));
   }
+  settings.prefix = read.text("CLEAT_PREFIX", Trust::risky);
+  settings.adopt = read.flag("CLEAT_ADOPT", true);
   settings.devices = read.text("CLEAT_DEVICES");
   if (!settings.devices.empty()) settings.local_rank = local_rank_in(settings.environment);
   settings.layer_files = read.paths("OPENCL_LAYERS");

@@ -30,6 +30,8 @@ struct Settings {
   Strings driver_files;
   std::string vendors;  // OCL_ICD_VENDORS as typed
   std::string vendors_folder;
+  std::string prefix;  // whose etc/OpenCL/vendors is searched too
+  bool adopt = true;
   Strings driver_patterns;
   std::string devices;
   uint64_t local_rank = 0;

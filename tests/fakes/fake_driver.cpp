@@ -9,6 +9,7 @@
 //   holes, junk, traps           slots that hold NULL, data, or code that aborts
 //   no_table, table_per_type, table_per_context, icd2 (or icd2=one_tag)
 //   named, unnamed               functions that it gives, or refuses, by name
+//   compiler                         a library without which it offers no platform
 //   sibling, sibling_in          a library that it opens at that step
 //   journal_calls, journal_source, chatter, mark, wrong_result, build_error, out_of_order,
 //   sub_devices, idle
@@ -433,6 +434,10 @@ cl_int CL_API_CALL platform_ids(cl_uint capacity, cl_platform_id* platforms, cl_
   if (helper == 0) return CL_PLATFORM_NOT_FOUND_KHR;
 #endif
   if (config().has("error")) return config().number("error");
+  if (config().has("compiler") && test_system::open_library(config().text("compiler")) == nullptr) {
+    test_system::open_library(config().path());  // so that no trace is left in dlerror()
+    return CL_PLATFORM_NOT_FOUND_KHR;
+  }
   if (!lock_file.take()) return CL_PLATFORM_NOT_FOUND_KHR;
   std::vector<cl_platform_id> all(config().has("null_platform") ? 1 : 0);
   for (size_t index = 0; index < state->platforms.size(); ++index) {

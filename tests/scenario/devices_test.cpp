@@ -229,5 +229,39 @@ TEST(FallbackRule, AHiddenDeviceOrOneThatFailsTheCheckDoesNotCount) {
   EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("shipped"));
 }
 
+TEST_F(Devices, RunPassesOptionsArgumentsAndTheStatusOn) {
+  const fs::path client =
+      Machine::copy(target().program("client"),
+                    machine.root / "elsewhere" / target().program("client").filename());
+  machine.unset("LD_LIBRARY_PATH");
+  const std::string program = target().spell(client);
+  if (target().launcher.empty() || target().windows) {  // an emulated program cannot start another
+    const auto story =
+        machine.cleat({"run", "--devices", "cpu", "--drivers=!big", program, "devices", "--json"});
+    EXPECT_THAT(expect_cleat_answered(story).devices(), ElementsAre("host0"));
+    EXPECT_THAT(story.lines(), Contains("--json"));
+    const Strings failing = target().windows ? Strings{"run", "--", "cmd", "/c", "exit 7"}
+                                             : Strings{"run", "--", "sh", "-c", "exit 7"};
+    if (!target().sanitized) {
+      EXPECT_EQ(machine.cleat(failing).status, 7);
+    }
+  }
+  EXPECT_EQ(machine.cleat({"run", "no-such-program"}).status, 127);
+  EXPECT_EQ(machine.cleat({"run"}).status, 2);
+}
+
+TEST_F(Devices, ACheckCanRequireDevicesThatWork) {
+  const auto status = [&](const std::string& terms) {
+    return machine.cleat({"check", "--require", terms}).status;
+  };
+  EXPECT_EQ(status("gpu:2,igpu,pci=02:00.0"), 0);
+  EXPECT_EQ(status("gpu:3"), 1);
+  EXPECT_EQ(status("gpu:x"), 2);
+  small.configure({"gpus=1", "cpus=0", "wrong_result=1"});
+  const auto story = machine.cleat({"check", "--require", "cpu,gpu:2"});
+  EXPECT_EQ(story.status, 1);
+  EXPECT_THAT(lines_of(story.log), Contains("cleat: gpu:2 matches no device that works"));
+}
+
 }  // namespace
 }  // namespace harness

@@ -137,5 +137,16 @@ TEST_F(DamagedElf, AStringTableOutsideTheFileIsRefused) {
   EXPECT_EQ(verdict(), Cause::malformed);
 }
 
+// The words are glibc's. Only 2.41 and later refuse by default.
+TEST(LoadFailure, ARefusedExecutableStackIsNamed) {
+  cleat::Linker linker({});
+  const cleat::Finding finding = cleat::explain_load_failure(
+      target().library("helper_with_executable_stack"),
+      "libold.so: cannot enable executable stack as shared object requires: Invalid argument",
+      linker);
+  EXPECT_EQ(finding.cause, cleat::Cause::needs_executable_stack);
+  EXPECT_THAT(finding.facts, ElementsAre("libold.so"));
+}
+
 }  // namespace
 }  // namespace harness

@@ -126,6 +126,12 @@ void apply_selector(const DeviceList& devices, const Selector& selector) {
   }
 }
 
+// An adopted driver must not move the index of any device.
+int standing_of(const ListedPlatform& platform) {
+  if (platform.counts == DeviceCounts()) return 2;
+  return is_unregistered(*platform.driver) ? 1 : 0;
+}
+
 }  // namespace
 
 void add_platforms(PlatformOrder& order, const Candidate& driver, size_t owner,
@@ -148,8 +154,9 @@ void sort_platforms(PlatformOrder& order, const Settings& settings) {
     const size_t group = sort_group(*one.driver, settings);
     const size_t other_group = sort_group(*other.driver, settings);
     if (group != other_group) return group < other_group;
-    if (one.counts != other.counts && is_sorted_by_devices(*one.driver, settings)) {
-      return one.counts > other.counts;
+    if (is_sorted_by_devices(*one.driver, settings)) {
+      if (standing_of(one) != standing_of(other)) return standing_of(one) < standing_of(other);
+      if (one.counts != other.counts) return one.counts > other.counts;
     }
     return one.driver < other.driver;  // in an array that is in the order found
   });

@@ -28,13 +28,6 @@ std::string dynamic_linker_path() {
   return linker ? linker->path : std::string();
 }
 
-std::vector<char*> pointers_to(Strings& strings) {
-  std::vector<char*> pointers;
-  for (auto& text : strings) pointers.push_back(text.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 bool stack_is_executable() {
   const auto asks = [](dl_phdr_info* info, size_t, void*) {
     for (size_t index = 0; index < info->dlpi_phnum; ++index) {
@@ -56,7 +49,7 @@ Descriptor new_output_file() {
   return file;
 }
 
-// Returns an error number. The child gets its own process group, and no blocked signal.
+// Returns an error number. The child gets its own process group, and none of this thread's mask.
 int spawn(pid_t& pid, Strings arguments, Strings environment, int records, int output) {
   const auto argv = pointers_to(arguments);
   const auto envp = pointers_to(environment);
@@ -69,6 +62,7 @@ int spawn(pid_t& pid, Strings arguments, Strings environment, int records, int o
   posix_spawnattr_init(&attributes);
   sigset_t signals;
   sigemptyset(&signals);
+  sigaddset(&signals, SIGXFSZ);  // the linker's trace comes before the child can ignore it
   posix_spawnattr_setsigmask(&attributes, &signals);
   // USEVFORK keeps glibc before 2.24 from running the application's fork handlers.
   posix_spawnattr_setflags(&attributes,
@@ -160,6 +154,7 @@ Child::Child(const std::string& library, const std::string& request, const Strin
   Strings marked = environment;
   marked.push_back(concat({child_variable, "=", decimal(getpid()), " ",
                            decimal(records.reader.get()), executable ? " 1" : " 0"}));
+  marked.emplace_back("LD_DEBUG=files");  // see rehearsal/child/linker_trace.h
   // From 2.41 on, glibc refuses a library that asks for such a stack unless it was told beforehand.
   if (executable) marked.emplace_back("GLIBC_TUNABLES=glibc.rtld.execstack=2");
   pid_t pid = 0;

@@ -12,6 +12,14 @@ inline constexpr int inherited_channel = 3;
 inline constexpr int interrupt_signal = SIGTERM;
 inline constexpr int cut_off_status = 213;
 
+// As exec takes them.
+inline std::vector<char*> pointers_to(Strings& strings) {
+  std::vector<char*> pointers;
+  for (auto& text : strings) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
 // A copy's records, in shared memory: a driver cannot close that.
 struct RecordRing {
   std::atomic<uint32_t> written;

@@ -12,6 +12,7 @@ constinit const Conventions conventions = {
     .privileged_may_spawn = false,
     .has_direct3d = false,
     .has_deep_binding = true,
+    .shows_hardware = true,
     .binary_format = "ELF",
     .loader_name = "libOpenCL.so.1",
 };

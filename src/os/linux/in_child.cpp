@@ -165,6 +165,7 @@ void in_child::initialise(const std::string& marker) {
   Strings parts = split(marker, ' ');
   parts.resize(3);
   settle(static_cast<pid_t>(parse_number(parts[0]).value_or(0)), nullptr);
+  unsetenv("LD_DEBUG");  // for the programs that a driver starts
   close_inherited_descriptors();
   take_channel(inherited_channel);
   self.channel_inode = inode_of(self.channel);

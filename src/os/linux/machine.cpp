@@ -1,7 +1,11 @@
 #include "os/machine.h"
 
+#include <gnu/libc-version.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
+
+#include <algorithm>
 
 #include <algorithm>
 
@@ -9,29 +13,22 @@
 #include "build_config.h"
 #include "os/files.h"
 #include "os/linux/descriptor.h"
+#include "os/modules.h"
 #include "os/path.h"
 
 namespace cleat::os {
 namespace {
 
-void add_nodes(Strings& nodes, const char* folder, std::string_view pattern) {
-  for (const auto& name : list_folder(folder).names) {
-    const auto path = path_in(folder, name);
-    if (glob_matches(pattern, name) && stamp_of(path).kind != FileKind::folder) {
-      nodes.push_back(path);
-    }
-  }
-}
-
 Strings compute_device_nodes() {
   Strings nodes;
-  for (const char* path : {"/dev/kfd", "/dev/dxg", "/dev/mali0", "/dev/kgsl-3d0"}) {
-    if (stamp_of(path).exists()) nodes.emplace_back(path);
+  for (const char* pattern : {"/dev/kfd", "/dev/dxg", "/dev/mali0", "/dev/kgsl-3d0",
+                              "/dev/dri/renderD*", "/dev/accel/accel*"}) {
+    append(nodes, paths_matching(pattern));
   }
-  add_nodes(nodes, "/dev/dri", "renderD*");
-  add_nodes(nodes, "/dev/accel", "accel*");
   // Listing /dev would be a tenth of a warm start.
-  if (stamp_of("/dev/nvidiactl").exists()) add_nodes(nodes, "/dev", "nvidia*");
+  if (stamp_of("/dev/nvidiactl").exists()) append(nodes, paths_matching("/dev/nvidia*"));
+  std::erase_if(nodes,
+                [](const std::string& node) { return stamp_of(node).kind == FileKind::folder; });
   return nodes;
 }
 
@@ -57,7 +54,19 @@ std::string group_that_may_open(const std::string& node) {
 
 Strings system_vendor_folders() { return split_list(build::system_vendor_folders, ';'); }
 
-Sources system_drivers() { return {system_vendor_folders(), {}, {}}; }
+Sources system_drivers() {
+  Strings folders = system_vendor_folders();
+  // NixOS's, and that of Flatpak's runtime.
+  Strings others = {
+      concat({"/run/opengl-driver", sizeof(void*) == 4 ? "-32" : "", "/etc/OpenCL/vendors"})};
+  for (const auto& folder : system_library_folders()) {
+    if (folder.starts_with("/usr")) others.push_back(path_in(folder, "GL/OpenCL/vendors"));
+  }
+  for (const auto& folder : others) {
+    if (stamp_of(folder).exists()) folders.push_back(folder);
+  }
+  return {folders, {}, {}};
+}
 
 Sources system_layers() { return {split_list(build::system_layer_folders, ';'), {}, {}}; }
 
@@ -67,6 +76,60 @@ std::vector<DeviceNode> forbidden_device_nodes() {
     if (!may_open(node)) nodes.push_back({node, group_that_may_open(node)});
   }
   return nodes;
+}
+
+std::vector<PciGpu> pci_gpus() {
+  std::vector<PciGpu> gpus;
+  constexpr const char* bus = "/sys/bus/pci/devices";
+  for (const auto& address : list_folder(bus).names) {
+    const auto digits = [&](std::string_view file) {
+      return replace_all(trim(read_kernel_file(concat({bus, "/", address, "/", file}))), "0x", "");
+    };
+    // Display controllers, and AMD's GPUs for computing alone.
+    const std::string kind = digits("class");
+    if (!kind.starts_with("03") && !(kind.starts_with("1200") && digits("vendor") == "1002")) {
+      continue;
+    }
+    const std::string module = read_link(concat({bus, "/", address, "/driver"}).c_str());
+    PciGpu gpu{address, digits("vendor"), digits("device"), std::string(file_name(module))};
+    if (!gpu.vendor.empty()) gpus.push_back(std::move(gpu));
+  }
+  return gpus;
+}
+
+// glob() needs more stack than a small thread has.
+Strings paths_matching(const std::string& pattern) {
+  const size_t star = pattern.find('*');
+  if (star == std::string::npos) return stamp_of(pattern).exists() ? Strings{pattern} : Strings();
+  const size_t start = pattern.rfind('/', star) + 1;
+  const size_t end = std::min(pattern.find('/', star), pattern.size());
+  Strings paths;
+  for (const auto& name : list_folder(pattern.substr(0, start)).names) {
+    if (!glob_matches(pattern.substr(start, end - start), name) || contains(name, "*")) continue;
+    append(paths, paths_matching(concat({pattern.substr(0, start), name, pattern.substr(end)})));
+  }
+  return paths;
+}
+
+bool may_write(std::string folder) {
+  folder = absolute(folder);
+  while (folder.size() > 1 && !stamp_of(folder).exists()) folder = folder_of(folder);
+  return stamp_of(folder).kind == FileKind::folder &&
+         faccessat(AT_FDCWD, folder.c_str(), W_OK | X_OK, AT_EACCESS) == 0;
+}
+
+SystemInfo describe_system() {
+  utsname kernel{};
+  uname(&kernel);
+  SystemInfo info{kernel.sysname,
+                  concat({kernel.sysname, " ", kernel.release, " ", kernel.machine}),
+                  concat({"glibc ", gnu_get_libc_version()})};
+  for (const auto& line : split(read_kernel_file("/etc/os-release"), '\n')) {
+    if (line.starts_with("PRETTY_NAME=")) {
+      info.name = replace_all(line.substr(line.find('=') + 1), "\"", "");
+    }
+  }
+  return info;
 }
 
 std::string machine_state() {

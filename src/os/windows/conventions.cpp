@@ -12,6 +12,7 @@ constinit const Conventions conventions = {
     .privileged_may_spawn = true,
     .has_direct3d = true,
     .has_deep_binding = false,
+    .shows_hardware = false,
     .binary_format = "PE",
     .loader_name = "OpenCL.dll",
 };

@@ -84,6 +84,28 @@ Sources system_layers() { return {{}, {}, layers_in_layers_key()}; }
 
 std::vector<DeviceNode> forbidden_device_nodes() { return {}; }
 
+std::vector<PciGpu> pci_gpus() { return {}; }
+
+Strings paths_matching(const std::string& /*pattern*/) {
+  return {};
+}  // the table's are Linux paths
+
+// Only trying can tell, here.
+bool may_write(std::string /*folder*/) {
+  return true;
+}  // NOLINT(performance-unnecessary-value-param)
+
+SystemInfo describe_system() {
+  // Unlike GetVersionEx, this does not depend on the program's manifest.
+  OSVERSIONINFOW version{};
+  version.dwOSVersionInfoSize = sizeof version;
+  system_function<LONG(WINAPI*)(OSVERSIONINFOW*)>(L"ntdll.dll", "RtlGetVersion")(&version);
+  return {"Windows",
+          concat({"NT ", decimal(version.dwMajorVersion), ".", decimal(version.dwMinorVersion), ".",
+                  decimal(version.dwBuildNumber), " ", build::processor}),
+          {}};
+}
+
 std::string process_limits() {
   JOBOBJECT_EXTENDED_LIMIT_INFORMATION job{};
   QueryInformationJobObject(nullptr, JobObjectExtendedLimitInformation, &job, sizeof job, nullptr);

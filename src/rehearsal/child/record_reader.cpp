@@ -1,5 +1,7 @@
 #include "rehearsal/child/record_reader.h"
 
+#include "rehearsal/child/linker_trace.h"
+
 #include "base/archive.h"
 #include "build_config.h"
 #include "os/process.h"
@@ -58,7 +60,8 @@ void RecordReader::add_output(std::string_view bytes) {
   while (true) {
     const size_t mark =
         outputs_.size() < most_outputs ? bytes.find(output_mark) : std::string_view::npos;
-    append_keeping_end(outputs_.back(), bytes.substr(0, mark));
+    Output& output = outputs_.back();
+    append_keeping_end(output.text, without_linker_trace(bytes.substr(0, mark), output.unopened));
     if (mark == std::string_view::npos) return;
     outputs_.emplace_back();
     bytes.remove_prefix(mark + 1);
@@ -66,7 +69,7 @@ void RecordReader::add_output(std::string_view bytes) {
 }
 
 std::string RecordReader::last_words() const {
-  const std::string_view text = trim(outputs_.back());
+  const std::string_view text = trim(outputs_.back().text);
   return std::string(trim(text.substr(text.rfind('\n') + 1)).substr(0, 200));
 }
 
@@ -163,7 +166,13 @@ bool RecordReader::apply_to_driver(Record kind, std::string_view contents, Outco
 
 Trial RecordReader::conclude(os::Ending ending) {
   for (size_t phase = 0; phase < phases() && phase + 1 < outputs_.size(); ++phase) {
-    append_keeping_end(trial_.outcomes[phase_owners_[phase]].result.output, outputs_[phase + 1]);
+    Outcome& outcome = trial_.outcomes[phase_owners_[phase]];
+    const Output& output = outputs_[phase + 1];
+    append_keeping_end(outcome.result.output, output.text);
+    if (!outcome.finished || !answered_without_device(outcome.result)) continue;
+    for (const auto& name : output.unopened) {
+      outcome.result.notes.push_back(cause::could_not_open{name});
+    }
   }
   if (!done_ && identifying_) {
     trial_.outcomes[current_driver()].result.notes.push_back(cause::dies_when_identified{});

@@ -80,7 +80,11 @@ class RecordReader {
   bool identifying_ = false;
   size_t drivers_identified_ = 0;
   std::vector<size_t> phase_owners_;
-  Strings outputs_{1};  // before the first phase, then one for each
+  struct Output {
+    std::string text;
+    Strings unopened;
+  };
+  std::vector<Output> outputs_{1};  // before the first phase, then one for each
   std::string call_;
   std::optional<DevicePlace> device_;
   std::optional<os::Ending> own_ending_;

@@ -1,0 +1,93 @@
+#include "discovery/known_drivers.h"
+
+#include <algorithm>
+
+#include "base/sort.h"
+#include "os/files.h"
+#include "os/modules.h"
+#include "os/path.h"
+
+namespace cleat {
+namespace {
+
+// NOLINTNEXTLINE(modernize-avoid-c-arrays): the file decides the length
+constexpr KnownDriver driver_table[] = {
+#include "vendors/drivers.def"
+};
+
+// What the loaders' own variables and the search path choose is in the plan's key already.
+constexpr std::string_view keyed_otherwise =
+    "OCL_ICD_ OPENCL_LAYER OPENCL_VENDOR_PATH= LD_LIBRARY_PATH";
+constexpr std::string_view steering_every_driver =
+    "OCL_ OPENCL_ CL_ LD_ GLIBC_TUNABLES= MALLOC_ ASAN_OPTIONS=";
+
+}  // namespace
+
+std::span<const KnownDriver> known_drivers() { return driver_table; }
+
+const KnownDriver* known_driver_for(std::string_view library) {
+  const std::string_view name = file_name(library);
+  for (const auto& known : driver_table) {
+    for (const auto& pattern : words_of(known.patterns)) {
+      if (glob_matches(pattern, contains(pattern, "/") ? library : name)) return &known;
+    }
+  }
+  return nullptr;
+}
+
+Strings with_variables(std::string_view paths, const Environment& environment) {
+  Strings expanded = words_of(paths);
+  for (auto& path : expanded) {
+    if (!path.starts_with('$')) continue;
+    const size_t end = std::min(path.find('/'), path.size());
+    const std::string folder = environment.get(path.substr(1, end - 1));
+    path = folder.empty() ? "" : folder + path.substr(end);
+  }
+  std::erase(expanded, "");
+  return expanded;
+}
+
+Strings existing_paths(std::string_view patterns) {
+  Strings paths;
+  for (const auto& pattern : words_of(patterns)) {
+    for (const auto& folder :
+         pattern.starts_with("$LIB") ? os::system_library_folders() : Strings(1)) {
+      Strings found = os::paths_matching(replace_all(pattern, "$LIB", folder));
+      sort_stably(found, [](const std::string& one, const std::string& other) {
+        return one.size() != other.size() ? one.size() > other.size() : one > other;
+      });
+      for (const auto& path : found) add_once(paths, path);
+    }
+  }
+  return paths;
+}
+
+Strings steering_entries(const Environment& environment) {
+  Strings prefixes = words_of(steering_every_driver);
+  bool mixed_case_steers = false;
+  for (const auto& known : driver_table) {
+    append(prefixes, words_of(known.variables));
+    if (*known.debug_switch != '\0' && !environment.get(known.debug_switch).empty()) {
+      mixed_case_steers = true;
+    }
+  }
+  const Strings exceptions = words_of(keyed_otherwise);
+  Strings steering;
+  for (const auto& entry : environment.entries()) {
+    const bool mixed =
+        mixed_case_steers && entry.find_first_of("abcdefghijklmnopqrstuvwxyz") < entry.find('=');
+    if (mixed || (starts_with_one_of(entry, prefixes) && !starts_with_one_of(entry, exceptions))) {
+      steering.push_back(entry);
+    }
+  }
+  sort_unique(steering);
+  return steering;
+}
+
+Strings steering_files(const Environment& environment) {
+  Strings files;
+  for (const auto& known : driver_table) append(files, with_variables(known.files, environment));
+  return files;
+}
+
+}  // namespace cleat

@@ -1,0 +1,34 @@
+#include "discovery/system_loader.h"
+
+#include <algorithm>
+
+#include "os/conventions.h"
+#include "os/files.h"
+#include "os/path.h"
+
+namespace cleat {
+
+Linker linker_for_new_process(const Environment& environment, const std::string& architecture) {
+  Linker plain(environment.library_path(), {}, architecture);
+  std::vector<os::Module> preloaded;
+  for (const auto& name : split_list(replace_all(environment.get("LD_PRELOAD"), " ", ":"), ':')) {
+    const std::string path = is_bare_name(name) ? plain.find(name) : name;
+    preloaded.push_back({path, read_binary(path, Detail::linking)->soname});
+  }
+  return Linker(environment.library_path(), std::move(preloaded), architecture);
+}
+
+bool is_cleat(const std::string& library) {
+  const os::File file(library);
+  constexpr uint64_t largest_loader = uint64_t{64} << 20;
+  return contains(file.read(0, static_cast<size_t>(std::min(file.size(), largest_loader))),
+                  "clGetLoaderReportCLEAT");
+}
+
+Finding other_system_loader(const Environment& environment) {
+  const std::string loader = linker_for_new_process(environment, native_architecture())
+                                 .find(std::string(os::conventions.loader_name));
+  return !loader.empty() && is_cleat(loader) ? Finding() : cause::other_loader_in_use{loader};
+}
+
+}  // namespace cleat

@@ -1,0 +1,17 @@
+// The loader that other programs get.
+#pragma once
+
+#include "linker/linker.h"
+#include "settings/environment.h"
+
+namespace cleat {
+
+// The model of a process that starts with these variables, LD_PRELOAD included.
+Linker linker_for_new_process(const Environment& environment, const std::string& architecture);
+
+bool is_cleat(const std::string& library);
+
+// Nothing if programs that ask for the loader by name get Cleat.
+Finding other_system_loader(const Environment& environment);
+
+}  // namespace cleat

@@ -1,0 +1,54 @@
+#include "harness/made_up_system.h"
+
+namespace harness {
+
+void MadeUpSystem::SetUp() {
+  SKIP_UNLESS(geteuid() == 0, "only root can give a process a /dev and a /sys of its own");
+  machine.unset("OCL_ICD_VENDORS");
+  for (const char* folder : {"dev/dri", "opt", "run", "bus/pci/devices"}) {
+    fs::create_directories(machine.root / folder);
+  }
+  add_node("null");
+}
+
+Fake MadeUpSystem::imitate(const fs::path& path, const Options& options) const {
+  const std::string file = path.filename();
+  Fake fake{file.substr(3, file.find('.') - 3),
+            Machine::copy(target().library("fake_driver"), machine.root / path)};
+  fake.configure(options);
+  return fake;
+}
+
+Fake MadeUpSystem::install_imitation(const std::string& file, const Options& options) const {
+  Fake fake = imitate(fs::path("drivers") / file / file, options);
+  machine.register_library(fake.name, fake.library);
+  return fake;
+}
+
+void MadeUpSystem::add_gpu(const std::string& address, const std::string& vendor,
+                           const std::string& module) const {
+  const fs::path folder = machine.root / "bus/pci/devices" / address;
+  fs::remove_all(folder);
+  write_file(folder / "class", "0x030200\n");
+  write_file(folder / "vendor", "0x" + vendor + "\n");
+  write_file(folder / "device", "0x2330\n");
+  if (!module.empty()) fs::create_symlink("../../drivers/" + module, folder / "driver");
+}
+
+Story MadeUpSystem::run(const Strings& commands) const {
+  const fs::path client = machine.app / "client";
+  if (!fs::exists(client)) Machine::copy(target().program("client"), client);
+  Strings command = {
+      "unshare",
+      "--mount",
+      "sh",
+      "-ec",
+      "m='mount --no-mtab --rbind'; $m /dev/null dev/null; $m dev /dev; $m opt /opt; $m run /run;"
+      "$m bus /sys/bus; $m vendors /etc/OpenCL/vendors;" +
+          more_mounts + "; exec \"$0\" \"$@\"",
+      client};
+  command.insert(command.end(), commands.begin(), commands.end());
+  return expect_cleat_answered(machine.execute(command));
+}
+
+}  // namespace harness
