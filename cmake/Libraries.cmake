@@ -46,7 +46,11 @@ if(NOT WIN32)
     set_target_properties(cleat_opencl PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
     # These let more functions be merged, and the lengths of literals be known.
     set(for_size -fno-strict-aliasing -fno-sized-deallocation --param=max-inline-insns-size=1)
-    target_compile_options(cleat_opencl PRIVATE -fno-rtti -fno-plt ${for_size})
+    target_compile_options(cleat_opencl PRIVATE -fno-rtti -fno-plt -fno-exceptions -funwind-tables ${for_size})
+    # Exceptions pass through the rest: see src/base/unwinding.h. Link-time optimisation would
+    # conclude that they cannot.
+    set_source_files_properties(src/base/unwinding.cpp src/os/linux/exceptions.cpp src/os/linux/copy.cpp
+      PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "-fexceptions;-fno-lto")
     target_link_options(cleat_opencl PRIVATE -flto-partition=one ${for_size})
   endif()
   return()

@@ -40,11 +40,9 @@ cl_int at_c_boundary(cl_report_flags_cleat flags, cl_uint* device_count, Work wo
   if (device_count != nullptr) *device_count = 0;
   if ((flags & ~known_flags) != 0) return CL_INVALID_VALUE;
   const os::CallerShield shield;
-  try {
-    return work();
-  } catch (const std::exception&) {
-    return CL_OUT_OF_HOST_MEMORY;
-  }
+  cl_int code = CL_OUT_OF_HOST_MEMORY;
+  runs_out_of_memory([&] { code = work(); });
+  return code;
 }
 
 cl_int CL_API_CALL get_loader_report(cl_report_flags_cleat flags, cl_uint* device_count,

@@ -54,11 +54,9 @@ cl_int whole_answer(const AskForDevices& ask, Devices& devices) {
 
 template <class Work>
 cl_int unless_out_of_memory(Work work) {
-  try {
-    return work();
-  } catch (const std::bad_alloc&) {
-    return CL_OUT_OF_HOST_MEMORY;
-  }
+  cl_int code = CL_OUT_OF_HOST_MEMORY;
+  runs_out_of_memory([&] { code = work(); });
+  return code;
 }
 
 cl_int ask_and_filter(cl_platform_id platform, const AskForDevices& ask, cl_uint capacity,
@@ -120,7 +118,8 @@ cl_int CL_API_CALL get_device_ids(cl_platform_id platform, cl_device_type type, 
                                          devices, count);
   };
   const StartUp* start = finished_start_up;
-  if (start == nullptr || entry == nullptr || entry->driver->has_listed_devices.exchange(true)) {
+  if (start == nullptr || entry == nullptr || entry->driver->stands_in ||
+      entry->driver->has_listed_devices.exchange(true)) {
     return ask();
   }
   // Most drivers do most of their loading in this call.

@@ -13,7 +13,12 @@ struct EntryPoint;
 template <size_t Slot, class Return, class First, class... Rest>
 struct EntryPoint<Slot, Return(CL_API_CALL*)(First, Rest...), false> {
   static constexpr size_t kind = handle_kind<First>;
-  // For every slot, look_up() would add 25 KiB to save a nanosecond or two.
+  // For the others, look_up() would add 5 KiB to save a nanosecond or two.
+  static constexpr bool is_frequent_call =
+      kind == handle_kind<cl_kernel> || kind == handle_kind<cl_command_queue> ||
+      kind == handle_kind<cl_mem> || kind == handle_kind<cl_event> ||
+      Slot == slot::clCreateBuffer || Slot == slot::clCreateUserEvent;
+  // These get a short cut for cl_khr_icd 2.0 with several platforms too.
   static constexpr bool is_inner_loop_call =
       std::is_same_v<First, cl_kernel> || Slot == slot::clEnqueueNDRangeKernel;
 
@@ -22,7 +27,7 @@ struct EntryPoint<Slot, Return(CL_API_CALL*)(First, Rest...), false> {
         table_in_use.keys[kind].load(std::memory_order_acquire) == key_of(handle)) [[likely]] {
       return function_in<Slot>(table_in_use.slots)(handle, rest...);
     }
-    if constexpr (is_inner_loop_call) {
+    if constexpr (is_frequent_call) {
       return look_up(handle, rest...);
     } else {
       return next_hop()(handle, rest...);
@@ -37,10 +42,10 @@ struct EntryPoint<Slot, Return(CL_API_CALL*)(First, Rest...), false> {
 
   // Makes no call but its last, so that it need not save the arguments.
   CLEAT_NEVER_INLINE static Return look_up(First handle, Rest... rest) {
-    // A table is in use only after start-up, and only if there are no layers.
+    // The first handle of a kind must reach route(), which puts its table in use.
     const bool direct =
         handle != nullptr && table_in_use.keys[kind].load(std::memory_order_relaxed) != vacant_key;
-    const Table* table = direct ? find_table(key_of(handle)) : nullptr;
+    const Table* table = direct ? direct_table(key_of(handle)) : nullptr;
     return (table != nullptr ? function_in<Slot>(table->slots) : next_hop())(handle, rest...);
   }
 

@@ -10,6 +10,8 @@ constinit TableInUse table_in_use = {{vacant_key, vacant_key, vacant_key, vacant
                                       vacant_key, vacant_key, vacant_key, vacant_key},
                                      {}};
 
+constinit std::array<std::atomic<const Table*>, 256> direct_tables{};
+
 namespace {
 
 template <class Function>
@@ -26,7 +28,11 @@ constinit std::array<std::atomic<bool>, handle_kinds> kind_claimed{};
 
 void put_in_use(const Table& table, size_t kind) {
   if (finished_start_up.load() == nullptr || outermost_layer.load() != nullptr) return;
-  if (kind_claimed[kind].exchange(true)) return;
+  auto& direct = direct_tables[hash_of(table.key)];
+  if (direct.load(std::memory_order_relaxed) == nullptr) direct = &table;
+  if (kind_claimed[kind].load(std::memory_order_relaxed) || kind_claimed[kind].exchange(true)) {
+    return;
+  }
   for (size_t index = 0; index < slot::count; ++index) {
     if (kind_of_slot[index] == kind) table_in_use.slots[index] = table.slots[index];
   }
@@ -42,7 +48,7 @@ Destination destination_of(const void* handle, size_t slot) {
   if (table == nullptr) {
     if (void* function = live_function(key_of(handle), slot)) return {function, CL_SUCCESS};
     start_up();  // it may be the table of another loader's driver, which must be known to vet it
-  } else if (!kind_claimed[kind].load(std::memory_order_relaxed)) {
+  } else {
     put_in_use(*table, kind);
   }
   if (table == nullptr || table->forwards) table = table_for(handle);

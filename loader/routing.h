@@ -1,7 +1,7 @@
 // How a call gets from an entry point to a driver.
 //
 //   enter    the hot path: the handle has the table in use, so jump through it
-//   look_up  for the calls of inner loops: the handle has another table that is known already
+//   look_up  for calls on queues, kernels, buffers and events: it has another that has been used
 //   route    everything else, after the layers if there are any
 #pragma once
 
@@ -26,11 +26,20 @@ CLEAT_HIDDEN extern TableInUse table_in_use;
 // The key until then: an address that no object's table has.
 inline constexpr const void* vacant_key = &table_in_use;
 
+// The other tables that calls have used, each in the one place that its key hashes to. As above,
+// nothing is filled in with layers.
+CLEAT_HIDDEN extern std::array<std::atomic<const Table*>, 256> direct_tables;
+
+CLEAT_ALWAYS_INLINE inline const Table* direct_table(const void* key) {
+  const Table* table = direct_tables[hash_of(key)].load(std::memory_order_acquire);
+  return table != nullptr && table->key == key ? table : nullptr;
+}
+
 struct Destination {
   void* function;
   cl_int error;  // if there is no function
 };
-// For a call with a leading handle. Also fills a vacancy in table_in_use.
+// For a call with a leading handle. Also fills vacancies in the two above.
 Destination destination_of(const void* handle, size_t slot);
 // Starts the loader. Null if there is no such platform.
 cl_platform_id default_platform_id();

@@ -93,6 +93,10 @@ cl_int CL_API_CALL unload_compiler() { return CL_SUCCESS; }
 
 cl_int CL_API_CALL wait_for_events(cl_uint count, const cl_event* events) {
   if (count == 0 || events == nullptr) return CL_INVALID_VALUE;
+  const Table* table = events[0] != nullptr ? direct_table(key_of(events[0])) : nullptr;
+  if (table != nullptr && table->source[slot::clWaitForEvents] == SlotSource::native) {
+    return function_in<slot::clWaitForEvents>(table->slots)(count, events);
+  }
   return call_by<slot::clWaitForEvents>(events[0], CL_INVALID_EVENT, count, events);
 }
 
@@ -102,7 +106,9 @@ void* CL_API_CALL get_function(const char* name) {
   const Platform* platform = find_platform([&](const Platform& candidate) {
     return !candidate.suffix.empty() && std::string_view(name).ends_with(candidate.suffix);
   });
-  return platform != nullptr ? platform->table->owner->get_function(name) : nullptr;
+  if (platform == nullptr) return nullptr;
+  const auto ask_driver = platform->table->owner->get_function;  // which a stand-in lacks
+  return ask_driver != nullptr ? ask_driver(name) : get_function_for_platform(platform->id, name);
 }
 
 void* CL_API_CALL get_function_for_platform(cl_platform_id platform, const char* name) {

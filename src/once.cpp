@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "dispatch/routes.h"
+#include "linker/file_memory.h"
 #include "start_up.h"
 
 namespace cleat {
@@ -43,12 +44,12 @@ StartUp* plan_once(Inputs (*read)(), Plan (*plan)(const Inputs&, const Plan*)) {
   Inputs inputs = read();
   if (inputs.settings.in_child) return nullptr;
   os::pin_own_file();
-  const ProcessLock::Guard guard(planning_lock);
-  if (shared_state.load() == nullptr) {
+  planning_lock.hold_for([&] {
+    if (shared_state.load() != nullptr) return;
     const Check* check = first_check;
     Plan made = plan(inputs, check != nullptr ? &check->plan : nullptr);
     shared_state = new StartUp{std::move(inputs), std::move(made)};
-  }
+  });
   return shared_state;
 }
 
@@ -67,13 +68,11 @@ const StartUp* start_up(bool with_warnings) noexcept {
   const os::CallerShield shield;
   is_starting_up = true;
   if (!with_warnings) warnings_wanted = false;
-  try {
-    run_stages(warnings_wanted);
-  } catch (const std::exception&) {
-    // Out of memory. The caller gets what is known, and the next call tries again.
+  const FileMemory memory;
+  // The caller then gets what is known, and the next call tries again.
+  if (runs_out_of_memory([] { run_stages(warnings_wanted); })) {
     if (StartUp* start = shared_state) {
-      const ProcessLock::Guard guard(start->steps.lock);
-      start->loaded.silence.reset();
+      start->steps.lock.hold_for([&] { start->loaded.silence.reset(); });
     }
   }
   is_starting_up = false;

@@ -80,10 +80,12 @@ add_suite(linux_tests
   scenario/linux/clash_test.cpp
   scenario/linux/command_test.cpp
   scenario/linux/copy_test.cpp
+  scenario/linux/device_commands_test.cpp
   scenario/linux/diagnosis_test.cpp
   scenario/linux/finding_test.cpp
   scenario/linux/hosts_test.cpp
   scenario/linux/repair_test.cpp
+  scenario/linux/stand_in_test.cpp
   scenario/linux/system_test.cpp)
 
 add_suite(unit_tests

@@ -102,6 +102,8 @@ int run_program(const Strings& command, const Options& options) {
   const std::string loader = required_loader();
   if (os::conventions.library_path_comes_first) {
     put_cleat_in(environment, locate_program(command.front(), environment));
+  } else {
+    environment.prepend(os::conventions.library_path_variable, {folder_of(loader)});
   }
 
   const os::ProgramEnd end = os::run_in_place(command, environment.entries(), folder_of(loader));

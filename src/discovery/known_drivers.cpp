@@ -35,6 +35,11 @@ const KnownDriver* known_driver_for(std::string_view library) {
   return nullptr;
 }
 
+bool serves_one_of(std::string_view pci_vendors, const std::vector<os::PciGpu>& gpus) {
+  return std::any_of(gpus.begin(), gpus.end(),
+                     [&](const os::PciGpu& gpu) { return contains(pci_vendors, gpu.vendor); });
+}
+
 Strings with_variables(std::string_view paths, const Environment& environment) {
   Strings expanded = words_of(paths);
   for (auto& path : expanded) {
@@ -67,7 +72,7 @@ Strings steering_entries(const Environment& environment) {
   bool mixed_case_steers = false;
   for (const auto& known : driver_table) {
     append(prefixes, words_of(known.variables));
-    if (*known.debug_switch != '\0' && !environment.get(known.debug_switch).empty()) {
+    if (!known.debug_switch.empty() && !environment.get(known.debug_switch).empty()) {
       mixed_case_steers = true;
     }
   }

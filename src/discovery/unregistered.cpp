@@ -27,11 +27,11 @@ std::vector<Candidate> installed_drivers(const std::vector<const KnownDriver*>& 
   std::vector<Candidate> installed;
   if (os::system_vendor_folders().empty()) return installed;
   for (const auto& known : known_drivers()) {
-    if (*known.library == '\0' || (only_adoptable && !known.adoptable) ||
+    if (known.library.empty() || (only_adoptable && !known.adoptable) ||
         std::find(registered.begin(), registered.end(), &known) != registered.end()) {
       continue;
     }
-    Candidate candidate = candidate_from_name({}, known.library);
+    Candidate candidate = candidate_from_name({}, std::string(known.library));
     finder.resolve(candidate);
     if (candidate.refusal || !candidate.stamp.exists()) {
       const std::string file = find_in(existing_paths(known.folders), known.library);

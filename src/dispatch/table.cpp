@@ -2,6 +2,7 @@
 
 #include <new>
 
+#include "base/unwinding.h"
 #include "dispatch/late_tables.h"
 #include "messages/log.h"
 
@@ -13,11 +14,9 @@ namespace {
 
 const Table* find_or_vet(const void* key) {
   if (const Table* table = find_table(key)) return table;
-  try {
-    return key == nullptr ? nullptr : late_table(key);
-  } catch (const std::bad_alloc&) {
-    return nullptr;
-  }
+  const Table* late = nullptr;
+  if (key != nullptr) runs_out_of_memory([&] { late = late_table(key); });
+  return late;
 }
 
 }  // namespace
@@ -39,12 +38,9 @@ const Table* table_for(const void* handle) {
 }
 
 cl_int report_missing(const Table& table, size_t slot) {
-  try {
-    if (!table.reported[slot].exchange(true)) {
-      log(LogLevel::warn, table.owner->name, cause::call_missing{name_of[slot]});
-    }
-  } catch (const std::bad_alloc&) {
-    // The caller still gets the error code.
+  if (!table.reported[slot].exchange(true)) {
+    runs_out_of_memory(
+        [&] { log(LogLevel::warn, table.owner->name, cause::call_missing{name_of[slot]}); });
   }
   return CL_INVALID_OPERATION;
 }

@@ -51,13 +51,16 @@ inline const void* key_of(const void* handle) { return static_cast<const Object*
 
 CLEAT_HIDDEN extern std::array<std::atomic<const Table*>, 256> table_buckets;
 
-CLEAT_ALWAYS_INLINE inline std::atomic<const Table*>& bucket_for(const void* key) {
-  // The keys of different libraries differ in their page numbers.
-  const auto bits = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(key));
-  return table_buckets[bits * 0x9E3779B1U >> 24];
+// Below 256. The keys of different libraries differ in their page numbers.
+CLEAT_ALWAYS_INLINE inline uint32_t hash_of(const void* key) {
+  return static_cast<uint32_t>(reinterpret_cast<uintptr_t>(key)) * 0x9E3779B1U >> 24;
 }
 
-CLEAT_ALWAYS_INLINE inline const Table* find_table(const void* key) {
+inline std::atomic<const Table*>& bucket_for(const void* key) {
+  return table_buckets[hash_of(key)];
+}
+
+inline const Table* find_table(const void* key) {
   const Table* table = bucket_for(key).load(std::memory_order_acquire);
   while (table != nullptr && table->key != key) table = table->next;
   return table;

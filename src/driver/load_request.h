@@ -18,13 +18,14 @@ struct Preload {
 };
 
 struct LoadRequest {
-  void fields(auto& each) { each(name, library, bare_name, preloads, binding); }
+  void fields(auto& each) { each(name, library, bare_name, preloads, binding, may_get_stand_in); }
 
   std::string name;
   std::string library;
   std::string bare_name;  // opened in place of `library` if there is one, as other loaders do
   std::vector<Preload> preloads;  // dependencies first
   os::Binding binding = os::Binding::lazy;
+  bool may_get_stand_in = false;  // so a child notes down what its empty platforms answer
 };
 
 struct LoadOptions {

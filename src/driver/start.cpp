@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 
 #include "dispatch/vetting.h"
 #include "driver/driver.h"
@@ -12,11 +13,23 @@ constexpr cl_uint most_platforms = 256;
 using GetPlatformInfo = Function<slot::clGetPlatformInfo>;
 
 // A platform that has passed every test, and only awaits its table.
+struct SharedTable;
+
 struct Accepted {
   Platform platform;
-  RawTable raw;
+  SharedTable* table;
   GetPlatformInfo get_info;
   Block declared;
+};
+
+// A table is read and vetted once, however many platforms have it.
+struct SharedTable {
+  explicit SharedTable(const void* address) : raw(address) {}
+
+  RawTable raw;
+  GetPlatformInfo get_info = nullptr;
+  Block newest = Block::v1_0;  // its copy is as long as the newest of them declares
+  const Table* vetted = nullptr;
 };
 
 class DriverStart {
@@ -94,15 +107,32 @@ class DriverStart {
     return reinterpret_cast<GetPlatformInfo>(if_driver_code(function, opened_.owner));
   }
 
-  Finding examine(cl_platform_id id) {
+  // The last page that could be read spares a system call for each further platform on it.
+  const void* table_of(cl_platform_id id) {
+    constexpr uintptr_t smallest_page = 4096;
+    const auto address = reinterpret_cast<uintptr_t>(id);
+    if (address % sizeof(void*) == 0 && address / smallest_page == readable_page_) {
+      return key_of(id);
+    }
     const void* table = nullptr;
-    os::read_memory(id, &table, sizeof table);
-    const RawTable raw(table);
+    if (os::read_memory(id, &table, sizeof table) == sizeof table) {
+      readable_page_ = address / smallest_page;
+    }
+    return table;
+  }
+
+  Finding examine(cl_platform_id id) {
+    const void* address = table_of(id);
+    SharedTable& table = tables_.try_emplace(address, address).first->second;
+    const RawTable& raw = table.raw;
     if (raw.readable == 0) return cause::bad_platform{};
     if (raw.icd2_tags() == 1 || (raw.icd2_tags() == 2 && !find_icd2_functions())) {
       return cause::broken_icd2{};
     }
-    const auto get_info = find_platform_info(id, raw);
+    if (table.get_info == nullptr || raw.icd2_tags() == 2) {
+      table.get_info = find_platform_info(id, raw);
+    }
+    const auto get_info = table.get_info;
     if (get_info == nullptr) {
       return cause::not_an_icd{.file = opened_.library, .function = "clGetPlatformInfo"};
     }
@@ -113,10 +143,12 @@ class DriverStart {
     if (!options_.assume_icd) {
       announce_(extensions_question);
       const auto extensions = platform_text(get_info, id, CL_PLATFORM_EXTENSIONS);
-      const auto names = split(replace_all(extensions, "\n", " "), ' ');
-      if (!contains(names, "cl_khr_icd")) return cause::no_icd_extension{};
+      if (!contains(concat({" ", replace_all(extensions, "\n", " "), " "}), " cl_khr_icd ")) {
+        return cause::no_icd_extension{};
+      }
     }
-    accepted_.push_back({{id, nullptr, suffix}, raw, get_info, declared});
+    table.newest = std::max(table.newest, declared);
+    accepted_.push_back({{id, nullptr, suffix}, &table, get_info, declared});
     return {};
   }
 
@@ -144,20 +176,14 @@ class DriverStart {
   }
 
   Finding build_table(Accepted& accepted) {
-    if (accepted.raw.icd2_tags() == 2) return build_by_name(accepted);
-    // Platforms that share a table share its copy, which is as long as the newest declares.
-    Block newest = accepted.declared;
-    for (const auto& other : accepted_) {
-      if (other.raw.address != accepted.raw.address) continue;
-      newest = std::max(newest, other.declared);
-      if (other.platform.table != nullptr) accepted.platform.table = other.platform.table;
-    }
-    if (accepted.platform.table == nullptr) {
+    SharedTable& table = *accepted.table;
+    if (table.raw.icd2_tags() == 2) return build_by_name(accepted);
+    if (table.vetted == nullptr) {
       TableOwner& owner = new_owner(accepted);
-      owner.declared = newest;
-      accepted.platform.table =
-          register_table(vet_table(accepted.raw, owner), accepted.raw.address);
+      owner.declared = table.newest;
+      table.vetted = register_table(vet_table(table.raw, owner), table.raw.address);
     }
+    accepted.platform.table = table.vetted;
     return {};
   }
 
@@ -169,7 +195,7 @@ class DriverStart {
     announce_(call);
     const cl_int code = icd2_set_data_(platform.id, const_cast<Slots*>(&platform.table->slots));
     if (code != CL_SUCCESS) return cause::driver_error{.call = call, .code = decimal(code)};
-    register_icd2_objects(accepted.raw, platform.has_siblings ? nullptr : platform.table);
+    register_icd2_objects(accepted.table->raw, platform.has_siblings ? nullptr : platform.table);
     return {};
   }
 
@@ -178,6 +204,8 @@ class DriverStart {
   Announce announce_;
   IcdGetFunctionAddress icd2_get_function_ = nullptr;
   IcdSetDispatchData icd2_set_data_ = nullptr;
+  uintptr_t readable_page_ = UINTPTR_MAX;
+  std::map<const void*, SharedTable> tables_;
   std::vector<Accepted> accepted_;
 };
 

@@ -1,6 +1,7 @@
 #include "linker/binary.h"
 
 #include "build_config.h"
+#include "linker/file_memory.h"
 #include "linker/image.h"
 #include "os/conventions.h"
 #include "os/files.h"
@@ -19,13 +20,33 @@ Result<Binary> read_image(const Image::Source& source, uint64_t size, Detail det
   return binary;
 }
 
-}  // namespace
-
-Result<Binary> read_binary(const std::string& path, Detail detail) {
+Result<Binary> read_from_disk(const std::string& path, Detail detail) {
   const os::File file(path);
   if (!file) return cause::unreadable{.file = path, .error = file.error()};
   return read_image([&](uint64_t offset, size_t length) { return file.read(offset, length); },
                     file.size(), detail, path);
+}
+
+constinit thread_local FileMemory* file_memory = nullptr;
+
+}  // namespace
+
+FileMemory::FileMemory() : outer_(std::exchange(file_memory, this)) {}
+FileMemory::~FileMemory() { file_memory = outer_; }
+FileMemory* FileMemory::current() { return file_memory; }
+
+Result<Binary> read_binary(const std::string& path, Detail detail) {
+  if (file_memory == nullptr || detail == Detail::symbols) return read_from_disk(path, detail);
+  auto& binaries = file_memory->binaries;
+  const auto known = binaries.find(path);
+  if (known != binaries.end()) {
+    // A file may have a sound header, and a damaged dynamic section.
+    const auto& [read_as, binary] = known->second;
+    if (read_as == detail || (read_as > detail && binary)) return binary;
+    binaries.erase(known);
+  }
+  return binaries.emplace(path, std::pair(detail, read_from_disk(path, detail)))
+      .first->second.second;
 }
 
 Result<Binary> parse_binary(std::string_view bytes, Detail detail) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "linker/binary.h"
+#include "linker/file_memory.h"
 #include "os/conventions.h"
 #include "os/files.h"
 #include "os/path.h"
@@ -44,11 +45,13 @@ const os::Module* Linker::loaded_as(const std::string& name) const {
 }
 
 Strings Linker::system_files(const std::string& name) {
-  if (!cache_) {
+  FileMemory* memory = FileMemory::current();
+  auto& cache = memory != nullptr ? memory->linker_cache : cache_;
+  if (!cache) {
     const os::File file(os::linker_cache_file());
-    cache_ = file.read(0, static_cast<size_t>(std::min(file.size(), largest_linker_cache)));
+    cache = file.read(0, static_cast<size_t>(std::min(file.size(), largest_linker_cache)));
   }
-  Strings files = look_up_in_linker_cache(*cache_, name);
+  Strings files = look_up_in_linker_cache(*cache, name);
   add_files(files, os::system_library_folders(), name);
   return files;
 }
@@ -60,8 +63,13 @@ std::string Linker::find(const std::string& name, const Strings& rpath, const St
   add_files(files, rpath, name);
   if (os::conventions.library_path_comes_first) add_files(files, library_path_, name);
   add_files(files, runpath, name);
-  append(files, system_files(name));
+  if (auto file = first_suitable(files, unsuitable); !file.empty()) return file;
+  files = system_files(name);
   if (!os::conventions.library_path_comes_first) add_files(files, library_path_, name);
+  return first_suitable(files, unsuitable);
+}
+
+std::string Linker::first_suitable(const Strings& files, std::string* unsuitable) const {
   for (const auto& file : files) {
     if (os::stamp_of(file).kind != os::FileKind::regular) continue;
     const auto binary = read_binary(file, Detail::header);

@@ -36,6 +36,7 @@ class Linker {
 
  private:
   Strings system_files(const std::string& name);
+  std::string first_suitable(const Strings& files, std::string* unsuitable) const;
 
   Strings library_path_;
   std::vector<os::Module> loaded_;

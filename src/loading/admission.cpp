@@ -8,7 +8,8 @@ Finding reason_to_withhold(const DriverPlan& planned, const Situation& situation
     const bool void_clash = planned.ground == Ground::shared_name && !situation.rival_opened;
     if (!void_clash || situation.strict) return planned.withheld;
   }
-  if (planned.deferred && !situation.is_needed) return planned.deferred;
+  const bool skips_it = situation.skip_empty && planned.deferred.cause == Cause::cannot_have_device;
+  if (planned.deferred && !situation.is_needed && !skips_it) return planned.deferred;
   if (planned.withheld) return {};
   if (!planned.rehearsed) {
     // Two builds of one library rarely share a process. The other loaders search one folder, and
@@ -24,7 +25,9 @@ Finding reason_to_withhold(const DriverPlan& planned, const Situation& situation
 
 Round round_for(Cause reason) {
   if (reason == Cause::spare_fallback) return Round::fallbacks;
-  const bool unlikely = reason == Cause::no_chosen_device || reason == Cause::no_device_not_loaded;
+  const bool unlikely = reason == Cause::no_chosen_device ||
+                        reason == Cause::no_device_not_loaded ||
+                        reason == Cause::cannot_have_device;
   return unlikely ? Round::unlikely_drivers : Round::first;
 }
 

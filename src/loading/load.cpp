@@ -5,6 +5,7 @@
 #include "discovery/discovery.h"
 #include "driver/query.h"
 #include "loading/admission.h"
+#include "loading/stand_in.h"
 #include "os/exceptions.h"
 
 namespace cleat {
@@ -113,8 +114,15 @@ class DriverLoading {
           if (!entry.driver.failure) start(opened, planned, options_, entry);
           entry.is_deferred = round_for(opened.failure.cause) != Round::first;
           if (entry.is_deferred) entry.described = planned.result.platforms;
+          entry.stands_in = opened.failure.cause == Cause::cannot_have_device;
+          if (entry.stands_in) {
+            entry.driver = {planned.result.failure,
+                            {opened.failure},
+                            false,
+                            make_stand_ins(planned, options_, plan_.markers)};
+          }
           entry.microseconds = os::monotonic_microseconds() - began;
-          entry.finished = !entry.driver.platforms.empty() && !describes_;
+          entry.finished = !entry.driver.platforms.empty() && !describes_ && !entry.stands_in;
         });
   }
 
@@ -127,8 +135,7 @@ class DriverLoading {
     bool& needed = loaded_.round_is_needed[static_cast<size_t>(round)];
     walker_.step([&] {
       describe_and_judge();
-      needed = chooses_devices(inputs_) ? choice_needs(round)
-                                        : count_registered_devices() == DeviceCounts();
+      needed = chooses_devices(inputs_) ? choice_needs(round) : !has_device(waiting);
     });
     if (walker_.gave_up() || !needed) return;
     for (const size_t index : waiting) load(index, true);
@@ -139,7 +146,7 @@ class DriverLoading {
   void describe_and_judge() {
     for (size_t index = 0; index < plan_.drivers.size(); ++index) {
       LoadedDriver& entry = loaded_.drivers[index];
-      if (entry.finished || entry.driver.platforms.empty()) continue;
+      if (entry.finished || entry.stands_in || entry.driver.platforms.empty()) continue;
       marker_.mark(entry.candidate->library);
       ask(entry, [&] {
         entry.described = describe(entry.driver.platforms, announce_nothing);
@@ -154,13 +161,28 @@ class DriverLoading {
   DeviceCounts count_registered_devices() {
     DeviceCounts most;
     for (const auto& entry : loaded_.drivers) {
-      if (is_unregistered(*entry.candidate) || entry.driver.platforms.empty()) continue;
+      if (is_unregistered(*entry.candidate) || entry.stands_in || entry.driver.platforms.empty()) {
+        continue;
+      }
       marker_.mark(entry.candidate->library);
       for (const auto& platform : entry.driver.platforms) {
         os::survives([&] { most = std::max(most, count_devices(platform)); });
       }
     }
     return most;
+  }
+
+  // Where only stand-ins wait, the plan's word is taken: asking would initialise the devices.
+  bool has_device(const std::vector<size_t>& waiting) {
+    const auto stands_in = [&](size_t index) { return loaded_.drivers[index].stands_in; };
+    const auto had_device = [](const LoadedDriver& entry) {
+      return !entry.driver.platforms.empty() && device_count(entry.described) != 0;
+    };
+    if (std::all_of(waiting.begin(), waiting.end(), stands_in) &&
+        std::any_of(loaded_.drivers.begin(), loaded_.drivers.end(), had_device)) {
+      return true;
+    }
+    return count_registered_devices() != DeviceCounts();
   }
 
   // The plan may have missed a registered GPU, which the adopted driver would offer again.
@@ -252,7 +274,7 @@ std::vector<DriverOutcome> outcomes_of(const Loaded& loaded, const Plan& plan, b
     outcome.is_deferred = entry.is_deferred;
     outcome.platform_count = outcome.is_loaded ? driver.platforms.size() : 0;
     outcome.devices_known = ask_drivers || !entry.described.empty();
-    if (!ask_drivers || !outcome.is_loaded) continue;
+    if (!ask_drivers || !outcome.is_loaded || entry.stands_in) continue;
     auto& platforms = outcome.result.platforms;
     const bool survived = os::survives([&] {
       if (device_count(platforms) == 0) platforms = describe(driver.platforms, announce_nothing);

@@ -59,7 +59,8 @@ PlatformOrder PlatformList::count_and_sort(Markers::Scope& marker) {
   for (auto& listed : order) {
     // Only good news is taken from the plan: the device may merely have been busy. And counting
     // initialises devices, so it is done only where it decides something.
-    if (listed.counts != DeviceCounts() || !is_sorted_by_devices(*listed.driver, settings) ||
+    if (listed.counts != DeviceCounts() || drivers_[listed.owner].stands_in ||
+        !is_sorted_by_devices(*listed.driver, settings) ||
         group_sizes[sort_group(*listed.driver, settings)] == 1) {
       continue;
     }

@@ -17,6 +17,7 @@ struct LoadedDriver {
   // if there is neither.
   std::vector<PlatformInfo> described;
   bool is_deferred = false;            // and not loaded after all
+  bool stands_in = false;              // its platforms, if it has any, are stand-ins
   std::atomic<bool> finished = false;  // and has platforms
   mutable std::atomic<bool> has_listed_devices = false;
 };

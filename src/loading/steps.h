@@ -26,11 +26,13 @@ class StepWalker {
     const size_t number = next_++;
     if (gave_up_ || steps_.done > number) return;
     const auto prepared = prepare();
-    const ProcessLock::Guard guard(steps_.lock, patience_ms_);
-    gave_up_ = !guard;
-    if (gave_up_ || steps_.done != number) return;
-    finish(prepared);
-    steps_.done = number + 1;
+    gave_up_ = !steps_.lock.hold_for(
+        [&] {
+          if (steps_.done != number) return;
+          finish(prepared);
+          steps_.done = number + 1;
+        },
+        patience_ms_);
   }
 
   template <class Action>

@@ -217,6 +217,9 @@ Template template_for(Cause cause) {
     case no_device_not_loaded:
       return {no_devices, never,
               "it had no device in the rehearsal, so CLEAT_SKIP_EMPTY left it unloaded"};
+    case cannot_have_device:
+      return {no_devices, never,
+              "it is not loaded until it is needed, since it cannot have a device here"};
     case device_node_denied:
       return {no_devices, if_no_device, "this user has no permission to open {nodes}",
               "[Join its group and log in again: sudo usermod -aG {group:q} $USER|Ask the "

@@ -1,15 +1,12 @@
 // Surviving an exception from other people's code, whichever compiler built it.
 #pragma once
 
+#include "base/unwinding.h"
+
 namespace cleat::os {
 
 // False if an exception of any type left `work`.
-bool survives(void (*work)(const void*), const void* data);
-
-template <class Work>
-bool survives(const Work& work) {
-  return survives([](const void* data) { (*static_cast<const Work*>(data))(); }, &work);
-}
+bool survives(Callback work);
 
 // For a child, which must show what the exception would do to a program: catch nothing from now on.
 void let_exceptions_end_the_process();

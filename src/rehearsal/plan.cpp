@@ -1,5 +1,8 @@
 #include "rehearsal/plan.h"
 
+#include "base/unwinding.h"
+#include "discovery/known_drivers.h"
+
 #include <algorithm>
 
 #include "api/api.h"
@@ -21,6 +24,8 @@ Plan untested_plan(const Inputs& inputs) {
     planned.candidate = index;
     planned.request = {
         candidates[index].label, candidates[index].library, candidates[index].bare_name, {}};
+    const KnownDriver* known = known_driver_for(planned.request.library);
+    planned.request.may_get_stand_in = known != nullptr && known->needs_hardware;
     planned.withheld = denial_by_name(inputs.rules, candidates[index].library);
     if (!planned.withheld && is_unregistered(candidates[index])) {
       planned.withheld = not_registered(candidates[index]);
@@ -53,7 +58,7 @@ void read_or_rehearse(Plan& plan, const Inputs& inputs, ChildRunner& runner, Cac
   if (store && store->find(plan, use == CacheUse::share)) return;
   const FileWatch watch(plan.drivers, inputs.host);
   plan.made_at = os::file_clock();
-  rehearse(runner, inputs, plan.drivers);
+  rehearse(runner, inputs, plan.drivers, use == CacheUse::renew);
   if (!runner.unavailable) rehearse_adoptable(runner, inputs, plan.drivers);
   if (runner.unavailable) {
     plan.findings.push_back(runner.unavailable);
@@ -98,6 +103,22 @@ void withhold_what_failed(Plan& plan, const Plan& checked) {
   }
 }
 
+void complete_plan(Plan& plan, const Inputs& inputs, ChildRunner& runner, Cache* cache,
+                   CacheUse use, const Plan* checked) {
+  if (!runner.unavailable) read_or_rehearse(plan, inputs, runner, cache, use);
+  if (cache != nullptr) plan.markers = Markers(*cache, inputs.host.program);
+  if (checked != nullptr) withhold_what_failed(plan, *checked);
+  defer_drivers(plan, inputs);
+  const Cache* shared = use == CacheUse::share ? cache : nullptr;
+  const auto check_deaths =
+      shared != nullptr ? read_check_deaths(*shared) : std::vector<CheckDeath>();
+  const auto may_bind_deeply = [&] {
+    return os::conventions.has_deep_binding && !inputs.settings.strict && !replaces_malloc();
+  };
+  prove(plan, suspicions_of(plan, inputs.host, check_deaths), runner,
+        {shared, inputs.settings.environment, may_bind_deeply});
+}
+
 Plan make_plan(const Inputs& inputs, CacheUse use, ChildRunner& runner, const Plan* checked) {
   Plan plan = untested_plan(inputs);
   runner.unavailable = reason_not_to_spawn(inputs);
@@ -115,19 +136,8 @@ Plan make_plan(const Inputs& inputs, CacheUse use, ChildRunner& runner, const Pl
   } else if (use != CacheUse::none) {
     cache = Cache::open(inputs.settings, plan.findings);
   }
-  if (!runner.unavailable) read_or_rehearse(plan, inputs, runner, cache.get(), use);
-  if (cache) plan.markers = Markers(*cache, inputs.host.program);
-  if (checked != nullptr) withhold_what_failed(plan, *checked);
-  defer_drivers(plan, inputs);
-
-  const Cache* shared = use == CacheUse::share ? cache.get() : nullptr;
-  const auto check_deaths =
-      shared != nullptr ? read_check_deaths(*shared) : std::vector<CheckDeath>();
-  const auto may_bind_deeply = [&] {
-    return os::conventions.has_deep_binding && !inputs.settings.strict && !replaces_malloc();
-  };
-  prove(plan, suspicions_of(plan, inputs.host, check_deaths), runner,
-        {shared, inputs.settings.environment, may_bind_deeply});
+  run_then([&] { complete_plan(plan, inputs, runner, cache.get(), use, checked); },
+           [&] { cache.reset(); });
   return plan;
 }
 

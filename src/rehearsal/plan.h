@@ -67,7 +67,7 @@ Plan plan_afresh(const Inputs& inputs, ChildRunner& runner);
 // as checked, with its fault if it has one. No device is if no child could be started.
 Plan check_devices(const Inputs& inputs, const OnWait& on_wait);
 
-// Marks the fallbacks, and the drivers of which the program has chosen no device.
+// Marks the fallbacks, the drivers that cannot have a device, and those of which none is chosen.
 void defer_drivers(Plan& plan, const Inputs& inputs);
 
 // For a plan that has proved out of date, so that the next start rehearses.
@@ -78,7 +78,9 @@ void rehearse_adoptable(ChildRunner& runner, const Inputs& inputs,
                         std::vector<DriverPlan>& drivers);
 
 // Fills in and reorders the drivers. If the runner turns out to be unavailable, what was
-// established before that stands and the other drivers stay unrehearsed.
-void rehearse(ChildRunner& runner, const Inputs& inputs, std::vector<DriverPlan>& drivers);
+// established before that stands and the other drivers stay unrehearsed. A thorough rehearsal tries
+// every driver that has no device alone too.
+void rehearse(ChildRunner& runner, const Inputs& inputs, std::vector<DriverPlan>& drivers,
+              bool thorough = false);
 
 }  // namespace cleat

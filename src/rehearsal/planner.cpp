@@ -16,9 +16,11 @@ struct DriverState {
   std::string soname;
   std::optional<Grade> alone{};
   std::vector<PlatformInfo> platforms_alone{};
-  Strings libraries{};  // that it has been seen to load
-  bool is_out = false;  // of the rehearsal: withheld, or lost track of
+  Strings libraries{};            // that it has been seen to load
+  bool is_out = false;            // of the rehearsal: withheld, or lost track of
+  bool is_plainly_empty = false;  // nothing suggests that it would do better in another trial
   bool examined = false;
+  bool misses_library = false;
   bool retried = false;
   bool moved = false;
 };
@@ -33,8 +35,9 @@ int worth_of(const std::vector<PlatformInfo>& platforms) {
 
 class Planner {
  public:
-  Planner(ChildRunner& runner, const Inputs& inputs, std::vector<DriverPlan>& drivers)
-      : runner_(runner), inputs_(inputs), drivers_(drivers) {
+  Planner(ChildRunner& runner, const Inputs& inputs, std::vector<DriverPlan>& drivers,
+          bool thorough)
+      : runner_(runner), inputs_(inputs), drivers_(drivers), thorough_(thorough) {
     for (auto& planned : drivers) {
       states_.push_back({&planned, read_binary(planned.request.library, Detail::linking)->soname});
     }
@@ -167,25 +170,55 @@ class Planner {
     return false;
   }
 
+  // Whether it would get other files by itself, since an earlier driver has taken their names.
+  bool gets_other_files(const Trial& trial, size_t at) {
+    if (is_entangled(order_, at)) return true;
+    const std::string& library = order_[at]->planned->request.library;
+    const auto closure = linker_.closure(library);
+    const Strings folders = own_folders(library);
+    for (size_t earlier = 0; earlier < at; ++earlier) {
+      for (const auto& taken : trial.outcomes[earlier].libraries) {
+        std::string own = find_in(folders, file_name(taken));
+        for (const auto& dependency : closure) {
+          if (own.empty() && is_same_library_name(dependency.name, file_name(taken))) {
+            own = dependency.path;
+          }
+        }
+        if (!own.empty() && !os::is_same_file(own, taken)) return true;
+      }
+    }
+    return false;
+  }
+
+  // Most machines have a driver for hardware that they lack, which must not cost a child.
+  bool is_empty_for_itself(const Trial& trial, size_t at) {
+    const auto has_device = [](const Outcome& outcome) {
+      return device_count(outcome.result.platforms) != 0;
+    };
+    return !thorough_ && answered_without_device(trial.outcomes[at].result) &&
+           (trial.death || std::any_of(trial.outcomes.begin(), trial.outcomes.end(), has_device)) &&
+           !gets_other_files(trial, at);
+  }
+
   // Finds how the driver does by itself. True if that has repaired it, or taken it out.
-  bool examine_alone(DriverState& state, Grade seen, bool was_first) {
+  bool examine_alone(DriverState& state, Grade seen, bool as_if_alone) {
     if (state.alone) return false;
     std::optional<Trial> trial;
     // A death is always looked at twice: something else may have killed the child.
-    if (seen == Grade::dead || (seen != Grade::has_device && !was_first)) {
+    if (seen == Grade::dead || (seen != Grade::has_device && !as_if_alone)) {
       trial = run_trial({&state});
     }
     state.alone = trial ? score_of(*trial, 0).grade : seen;
     if (trial) state.platforms_alone = trial->outcomes[0].result.platforms;
     if (trial && take_out_if_stuck(*trial, {&state})) return true;
     if (!inputs_.settings.strict && !std::exchange(state.examined, true) &&
-        repair_.attempt(*state.alone, *state.planned)) {
+        repair_.attempt(*state.alone, *state.planned,
+                        state.is_plainly_empty && !state.misses_library)) {
       state.alone.reset();
       return true;
     }
     if (!trial || !trial->death) return false;
-    Linker linker(inputs_.host.library_folders);
-    if (auto cause = predict_load_failure(state.planned->request.library, linker)) {
+    if (auto cause = predict_load_failure(state.planned->request.library, linker_)) {
       state.planned->result.notes.push_back(std::move(cause));
     }
     take_out(state, *trial, 0, trial->death->finding, Ground::died_alone);
@@ -195,7 +228,13 @@ class Planner {
   bool fix(const Trial& trial, size_t at) {
     DriverState& state = *order_[at];
     if (!state.alone) state.platforms_alone = trial.outcomes[at].result.platforms;
-    if (examine_alone(state, score_of(trial, at).grade, at == 0)) return true;
+    for (const auto& note : trial.outcomes[at].result.notes) {
+      state.misses_library = state.misses_library || note.cause == Cause::could_not_open;
+    }
+    if (!state.alone) state.is_plainly_empty = is_empty_for_itself(trial, at);
+    if (examine_alone(state, score_of(trial, at).grade, at == 0 || state.is_plainly_empty)) {
+      return true;
+    }
     const Grade together = grade_in(trial, order_, at);
     const bool died = trial.death && trial.death->driver == at;
     if (died && !std::exchange(state.retried, true)) return true;
@@ -302,6 +341,8 @@ class Planner {
   ChildRunner& runner_;
   const Inputs& inputs_;
   std::vector<DriverPlan>& drivers_;
+  const bool thorough_;
+  Linker linker_{inputs_.host.library_folders};
   LibraryRepair repair_{runner_, inputs_.host};
   std::vector<DriverState> states_;
   std::string latest_requests_;
@@ -311,8 +352,9 @@ class Planner {
 
 }  // namespace
 
-void rehearse(ChildRunner& runner, const Inputs& inputs, std::vector<DriverPlan>& drivers) {
-  std::make_unique<Planner>(runner, inputs, drivers)->run();
+void rehearse(ChildRunner& runner, const Inputs& inputs, std::vector<DriverPlan>& drivers,
+              bool thorough) {
+  std::make_unique<Planner>(runner, inputs, drivers, thorough)->run();
 }
 
 }  // namespace cleat

@@ -200,7 +200,7 @@ bool LibraryRepair::is_shadowed(const std::string& folder) {
   return false;
 }
 
-bool LibraryRepair::attempt(Score::Grade alone, DriverPlan& planned) {
+bool LibraryRepair::attempt(Score::Grade alone, DriverPlan& planned, bool seems_sound) {
   if (!os::conventions.library_path_comes_first) return false;
   const std::string& library = planned.request.library;
   const Strings folders = own_folders(library);
@@ -210,7 +210,7 @@ bool LibraryRepair::attempt(Score::Grade alone, DriverPlan& planned) {
     return are_two_files(dependency.path, find_in(folders, dependency.name));
   };
   const bool suspect =
-      alone != Score::Grade::has_device || host_.dlopen_wrapped
+      (alone != Score::Grade::has_device && !seems_sound) || host_.dlopen_wrapped
           ? has_siblings(library, folders)
           : std::any_of(closure.begin() + 1, closure.end(), is_taken_from_elsewhere) ||
                 std::any_of(folders.begin(), folders.end(),

@@ -13,8 +13,10 @@ class LibraryRepair {
       : runner_(runner), host_(host), linker_(host.library_folders) {}
 
   // `alone` is how the driver does by itself. Returns true if preloads were proven in a child and
-  // added to the planned; a fault that preloading cannot cure leaves a note instead.
-  bool attempt(Score::Grade alone, DriverPlan& planned);
+  // added to the planned; a fault that preloading cannot cure leaves a note instead. A driver that
+  // has a device, or `seems_sound` without one, costs a child only if one of its libraries is
+  // shadowed.
+  bool attempt(Score::Grade alone, DriverPlan& planned, bool seems_sound);
 
  private:
   bool is_shadowed(const std::string& folder);

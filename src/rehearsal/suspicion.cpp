@@ -87,7 +87,8 @@ std::vector<Suspicion> suspicions_of(const Plan& plan, const Host& host,
     if (planned.withheld && planned.ground == Ground::settled) continue;
     Suspicion suspicion{index, planned.withheld, planned.died_in};
     suspicion.after_others = planned.ground != Ground::died_alone;
-    if (suspicion.after_others) {
+    // One that will build no kernel has no use for its compiler.
+    if (suspicion.after_others && planned.deferred.cause != Cause::cannot_have_device) {
       look_for_other_versions(suspicion, planned, host);
       look_for_other_copies(suspicion, planned, host);
     }

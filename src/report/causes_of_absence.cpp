@@ -25,7 +25,7 @@ Finding lack_of_permission(const KnownDriver* known) {
   Strings paths;
   std::string group;
   for (const auto& node : os::forbidden_device_nodes()) {
-    if (known != nullptr && *known->nodes != '\0' && !contains(own, node.path)) continue;
+    if (known != nullptr && !known->nodes.empty() && !contains(own, node.path)) continue;
     if (paths.empty()) group = node.group;
     paths.push_back(node.path);
   }
@@ -51,18 +51,13 @@ Finding unreachable_hardware(const KnownDriver& known, Gpus gpus) {
   const auto is_driven = [&](const os::PciGpu& gpu) { return contains(modules, gpu.module); };
   if (std::none_of(gpus.begin(), gpus.end(), is_driven)) {
     // A driver for several makers' GPUs is not the one to say which module each should have.
-    if (*known.install_hint == '\0') return {};
+    if (known.install_hint.empty()) return {};
     return cause::no_kernel_module{
         .address = gpus[0].address, .bound = gpus[0].module, .modules = join(modules, " or ")};
   }
   if (!existing_paths(known.nodes).empty()) return {};
   return cause::node_missing{.node = (required.empty() ? words_of(known.nodes) : required).front(),
                              .hint = known.node_hint};
-}
-
-bool has_gpu_of(std::string_view vendors, const Gpus& gpus) {
-  return std::any_of(gpus.begin(), gpus.end(),
-                     [&](const os::PciGpu& gpu) { return contains(vendors, gpu.vendor); });
 }
 
 void add_causes_in_variables(Findings& causes, const KnownDriver& known,
@@ -79,7 +74,7 @@ void add_causes_in_variables(Findings& causes, const KnownDriver& known,
   }
   for (const auto& choice : words_of(known.needed)) {
     const size_t colon = choice.find(':');
-    if (colon != 0 && !has_gpu_of(choice.substr(0, colon), gpus)) continue;
+    if (colon != 0 && !serves_one_of(choice.substr(0, colon), gpus)) continue;
     const Strings setting = split(choice.substr(colon + 1), '=');
     if (!contains(environment.get(setting[0]), setting[1])) {
       causes.push_back(cause::variable_needed{.variable = setting[0], .value = setting[1]});
@@ -101,9 +96,10 @@ Findings causes_for(const KnownDriver* known, const Environment& environment, co
 }
 
 bool lacks_hardware(const KnownDriver& known, const Gpus& gpus) {
-  if (*known.hardware == '\0' || !os::conventions.shows_hardware) return false;
+  if (known.hardware.empty() || !os::conventions.shows_hardware) return false;
   // Where the bus shows GPUs, a render node may be another maker's.
-  return gpus.empty() ? existing_paths(known.nodes).empty() : !has_gpu_of(known.pci_vendors, gpus);
+  return gpus.empty() ? existing_paths(known.nodes).empty()
+                      : !serves_one_of(known.pci_vendors, gpus);
 }
 
 // If the maker's own driver is there, its entry in the report says why the GPU is not.
@@ -151,7 +147,7 @@ void add_causes_of_absence(Report& report, const Environment& environment) {
 void add_unserved_gpus(Report& report) {
   for (const auto& gpu : report.gpus) {
     for (const auto& known : known_drivers()) {
-      if (*known.install_hint == '\0' || !contains(known.pci_vendors, gpu.vendor) ||
+      if (known.install_hint.empty() || !contains(known.pci_vendors, gpu.vendor) ||
           is_accounted_for(gpu, known, report)) {
         continue;
       }

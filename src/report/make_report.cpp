@@ -75,7 +75,7 @@ void add_notes_on_platforms(Report& report, const Inputs& inputs) {
 
 bool may_explain_failure(const Finding& note) {
   return note.cause != Cause::replaces_signals && note.cause != Cause::dies_when_identified &&
-         note.cause != Cause::adopted;
+         note.cause != Cause::adopted && note.cause != Cause::cannot_have_device;
 }
 
 // Without a check, the driver that was left out might be the only one that works.

@@ -49,6 +49,24 @@ bool add_loader(const std::string& name, const char* path) {
               function(static_cast<cl_command_queue>(object), nullptr, 1, nullptr, nullptr, nullptr,
                        0, nullptr, nullptr);
             });
+  add_cases("clRetainMemObject/" + name, objects,
+            [function = exported<slot::clRetainMemObject>(loader)](void* object) {
+              function(static_cast<cl_mem>(object));
+            });
+  add_cases("clEnqueueWriteBuffer/" + name, objects,
+            [function = exported<slot::clEnqueueWriteBuffer>(loader)](void* object) {
+              function(static_cast<cl_command_queue>(object), nullptr, 0, 0, 0, nullptr, 0, nullptr,
+                       nullptr);
+            });
+  add_cases("clGetEventInfo/" + name, objects,
+            [function = exported<slot::clGetEventInfo>(loader)](void* object) {
+              function(static_cast<cl_event>(object), 0, 0, nullptr, nullptr);
+            });
+  add_cases("clWaitForEvents/" + name, objects,
+            [function = exported<slot::clWaitForEvents>(loader)](void* object) {
+              auto* event = static_cast<cl_event>(object);
+              function(1, &event);
+            });
   return true;
 }
 

@@ -1,5 +1,5 @@
 /* A driver that does nothing, so that a benchmark sees only the loader. With NULL_DRIVER_ICD2=N in
- * the environment it has N platforms and uses cl_khr_icd 2.0. */
+ * the environment it has N platforms and uses cl_khr_icd 2.0. With NULL_DRIVER_MANY it has 256. */
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_icd.h>
 #include <stdlib.h>
@@ -9,7 +9,7 @@
 static struct {
   cl_icd_dispatch* table;
   void* dispatch_data;
-} objects[2];
+} objects[256];
 static union {
   cl_icd_dispatch named;
   void* slots[150];
@@ -36,7 +36,8 @@ static cl_int device_ids(cl_platform_id platform, cl_device_type type, cl_uint c
 
 static cl_int platform_ids(cl_uint capacity, cl_platform_id* platforms, cl_uint* count) {
   const char* icd2 = getenv("NULL_DRIVER_ICD2");
-  const cl_uint total = icd2 != NULL && *icd2 == '2' ? 2 : 1;
+  cl_uint total = icd2 != NULL && *icd2 == '2' ? 2 : 1;
+  if (getenv("NULL_DRIVER_MANY") != NULL) total = 256;
   for (size_t slot = 0; slot < 150; ++slot) table.slots[slot] = (void*)succeed;
   table.named.clGetPlatformInfo = platform_info;
   table.named.clGetDeviceIDs = device_ids;

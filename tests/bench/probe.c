@@ -1,9 +1,10 @@
 /* The program that the benchmark scripts measure. It runs on any loader.
  *
- *   probe devices    list every platform's devices
- *   probe calls N    make N calls each of clSetKernelArg and clEnqueueNDRangeKernel on a null
- * driver probe start      print the microseconds, heap bytes and resident KiB of the loader's
- * start-up probe dlopen LIBRARY...   the same for loading those libraries by hand, to subtract
+ *   probe devices            list every platform's devices
+ *   probe peak               the same, then print the most KiB that were ever resident
+ *   probe calls N            call clSetKernelArg and clEnqueueNDRangeKernel N times on a null
+ * driver probe start              print the microseconds, heap bytes and resident KiB of start-up
+ *   probe dlopen LIBRARY...  the same for loading those libraries by hand, to subtract
  */
 
 #define CL_TARGET_OPENCL_VERSION 300
@@ -13,6 +14,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <time.h>
 
 enum { MOST = 256 };
@@ -52,7 +54,10 @@ int main(int count, char** arguments) {
   const long elapsed = microseconds() - began;
   const size_t heap = mallinfo2().uordblks - heap_before;
 
-  if (strcmp(arguments[1], "devices") == 0) {
+  if (platform_count > MOST) platform_count = MOST;
+
+  const int wants_peak = strcmp(arguments[1], "peak") == 0;
+  if (wants_peak || strcmp(arguments[1], "devices") == 0) {
     cl_uint total = 0;
     for (cl_uint index = 0; index < platform_count; ++index) {
       cl_uint devices = 0;
@@ -60,6 +65,8 @@ int main(int count, char** arguments) {
         total += devices;
       }
     }
+    struct rusage usage;
+    if (wants_peak && getrusage(RUSAGE_SELF, &usage) == 0) printf("%ld\n", usage.ru_maxrss);
     return total > 0 ? 0 : 1;
   }
   if (strcmp(arguments[1], "calls") == 0 && platform_count > 0) {

@@ -42,29 +42,42 @@ OCL_ICD_VENDORS=null2 "$build/bench/calls_bench" cleat/libOpenCL.so.1 ocl-icd/li
       time[row, "ocl-icd"], time[row, "cleat"], time[row, "cleat"] - time[row, "ocl-icd"] }' | sort
 
 echo
-echo "listing devices as a whole process (ms, the median of 200 runs in turn)"
+echo "listing devices as a whole process (ms, the median of runs in turn)"
 mkdir debian pocl
 echo libpocl.so.2 | tee pocl/pocl.icd >debian/pocl.icd
 echo libMesaOpenCL.so.1 >debian/mesa.icd
 echo libRusticlOpenCL.so.1 >debian/rusticl.icd
 echo "$system/intel-opencl/libigdrcl.so" >debian/intel.icd
-# The load order changes the dynamic linker's work. ocl-icd goes in directory order, Cleat by name.
-mkdir same-order
-find debian -name '*.icd' | nl | while read -r number file; do cp "$file" "same-order/$number.icd"; done
-# Usage: compare LABEL OCL_ICD'S_VENDORS CLEAT'S_VARIABLE [HYPERFINE OPTION...]
+# Usage: compare LABEL RUNS VARIABLES CLEAT'S_FURTHER_VARIABLES [HYPERFINE OPTION...]
 compare() {
-  for _ in $(seq 200); do
-    hyperfine --shell=none --style=none --runs 1 --export-csv times.csv "${@:4}" \
-      "env LD_LIBRARY_PATH=$scratch/ocl-icd OCL_ICD_VENDORS=$2 $probe devices" \
-      "env LD_LIBRARY_PATH=$scratch/cleat OCL_ICD_VENDORS=same-order $3 $probe devices" 2>/dev/null
+  for _ in $(seq "$2"); do
+    hyperfine --shell=none --style=none --runs 1 --export-csv times.csv "${@:5}" \
+      "env LD_LIBRARY_PATH=$scratch/ocl-icd $3 $probe devices" \
+      "env LD_LIBRARY_PATH=$scratch/cleat $3 $4 $probe devices" 2>/dev/null
     awk -F, 'NR > 1 { printf "%f ", 1000 * $4 } END { print "" }' times.csv
   done >rounds
   awk -v label="$1" -v theirs="$(cut -d' ' -f1 rounds | median)" -v ours="$(cut -d' ' -f2 rounds | median)" \
     'BEGIN { printf "%-48s ocl-icd %6.1f  Cleat %6.1f  %.3fx\n", label, theirs, ours, ours / theirs }'
 }
-compare warm debian ""
-compare cold debian "" --prepare "rm -rf $CLEAT_CACHE_DIR"
-compare "CLEAT_SKIP_EMPTY=1, against PoCL alone" pocl CLEAT_SKIP_EMPTY=1
+compare "Debian's four drivers, warm" 200 OCL_ICD_VENDORS=debian ""
+compare "Debian's four drivers, cold" 100 OCL_ICD_VENDORS=debian "" --prepare "rm -rf $CLEAT_CACHE_DIR"
+compare "PoCL alone, warm" 300 OCL_ICD_VENDORS=pocl ""
+cp "$build/testing/fake_driver.so" crashing.so
+printf 'fault=segfault\nfault_in=device_ids\nno_journal=1\n' >crashing.so-conf
+compare "PoCL, warm; Cleat also has a crashing driver" 50 OCL_ICD_VENDORS=pocl "OCL_ICD_FILENAMES=$scratch/crashing.so"
+with_llvm="OCL_ICD_VENDORS=pocl LD_PRELOAD=libLLVM-14.so.1"
+compare "PoCL in a program with LLVM 14, warm" 50 "$with_llvm" ""
+compare "PoCL in a program with LLVM 14, cold" 7 "$with_llvm" "" --prepare "rm -rf $CLEAT_CACHE_DIR"
+null_drivers 10
+compare "2,560 platforms of 10 null drivers, warm" 50 "OCL_ICD_VENDORS=null10 NULL_DRIVER_MANY=1" ""
+
+# Usage: peak LOADER
+peak() {
+  for _ in $(seq 9); do
+    LD_LIBRARY_PATH=$scratch/$1 OCL_ICD_VENDORS=debian "$probe" peak
+  done | median
+}
+echo "peak resident KiB with Debian's four drivers, warm: ocl-icd $(peak ocl-icd), Cleat $(peak cleat)"
 
 echo
 echo "the loader's own work, less a plain dlopen of the same null drivers (the median of 31)"

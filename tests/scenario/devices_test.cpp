@@ -175,27 +175,6 @@ TEST_F(Devices, AllowAndDenyAreJudgedApartFromTheOtherVerbs) {
   EXPECT_THAT(small.did_in_app(), IsEmpty());
 }
 
-TEST_F(Devices, TheTableSaysWhatRemovedEachDevice) {
-  write_rules("hide device=fpga0 reason=reserved");
-  machine.set("CLEAT_DEVICES", "gpu,!big1");
-  const auto table = machine.cleat({"devices"});
-  EXPECT_EQ(table.status, 0);
-  EXPECT_THAT(
-      table.lines(),
-      ElementsAre(
-          MatchesRegex("Index +Type +Name +Platform +Driver +Memory +UUID +PCI +Offered"),
-          MatchesRegex(
-              "0 +GPU +big0 +big +1.0 +8192 MiB +10000000-0000-0000-0000-0{12} +0000:01:00.0 +yes"),
-          MatchesRegex("1 .* no: it is removed by !big1 .*"),
-          MatchesRegex("2 +CPU .* no: no term .*"), MatchesRegex("3 +iGPU .* - +0000:0a:00.0 +yes"),
-          StartsWith("4 "), MatchesRegex("- +accelerator .*site.rules:1: reserved")));
-  const auto json = machine.cleat({"devices", "--json"});
-  EXPECT_EQ(json.json("/devices/1/pci"), "0000:02:00.0");
-  EXPECT_EQ(json.json("/devices/1/memory"), "8589934592");
-  EXPECT_THAT(json.json("/devices/1/removed_by"), HasSubstr("!big1"));
-  EXPECT_EQ(json.json("/devices/5/index"), "null");
-}
-
 TEST(FallbackRule, TheDriverIsLoadedOnlyIfNoOtherHasADevice) {
   for (const std::string condition : {"library=libshipped*", "type=cpu"}) {
     Machine machine;
@@ -227,40 +206,6 @@ TEST(FallbackRule, AHiddenDeviceOrOneThatFailsTheCheckDoesNotCount) {
   EXPECT_THAT(story.computed(), ElementsAre("shipped"));
   write_file(machine.vendors / "b.rules", "hide type=gpu reason=broken");
   EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("shipped"));
-}
-
-TEST_F(Devices, RunPassesOptionsArgumentsAndTheStatusOn) {
-  const fs::path client =
-      Machine::copy(target().program("client"),
-                    machine.root / "elsewhere" / target().program("client").filename());
-  machine.unset("LD_LIBRARY_PATH");
-  const std::string program = target().spell(client);
-  if (target().launcher.empty() || target().windows) {  // an emulated program cannot start another
-    const auto story =
-        machine.cleat({"run", "--devices", "cpu", "--drivers=!big", program, "devices", "--json"});
-    EXPECT_THAT(expect_cleat_answered(story).devices(), ElementsAre("host0"));
-    EXPECT_THAT(story.lines(), Contains("--json"));
-    const Strings failing = target().windows ? Strings{"run", "--", "cmd", "/c", "exit 7"}
-                                             : Strings{"run", "--", "sh", "-c", "exit 7"};
-    if (!target().sanitized) {
-      EXPECT_EQ(machine.cleat(failing).status, 7);
-    }
-  }
-  EXPECT_EQ(machine.cleat({"run", "no-such-program"}).status, 127);
-  EXPECT_EQ(machine.cleat({"run"}).status, 2);
-}
-
-TEST_F(Devices, ACheckCanRequireDevicesThatWork) {
-  const auto status = [&](const std::string& terms) {
-    return machine.cleat({"check", "--require", terms}).status;
-  };
-  EXPECT_EQ(status("gpu:2,igpu,pci=02:00.0"), 0);
-  EXPECT_EQ(status("gpu:3"), 1);
-  EXPECT_EQ(status("gpu:x"), 2);
-  small.configure({"gpus=1", "cpus=0", "wrong_result=1"});
-  const auto story = machine.cleat({"check", "--require", "cpu,gpu:2"});
-  EXPECT_EQ(story.status, 1);
-  EXPECT_THAT(lines_of(story.log), Contains("cleat: gpu:2 matches no device that works"));
 }
 
 }  // namespace

@@ -35,6 +35,21 @@ struct Planning : testing::Test {
   std::vector<DriverPlan> drivers;
 };
 
+TEST_F(Planning, AnEmptyDriverIsTriedAloneOnlyInACheckOrIfNoneHasADevice) {
+  add("a", always(Fate::cpu));
+  add("b", after("a", Fate::empty));
+  add("c", always(Fate::error));
+  const auto untested = drivers;
+  EXPECT_THAT(plan(), ElementsAre("a", "b", "c"));
+  EXPECT_EQ(runner.trials, 1);
+  drivers = untested;
+  rehearse(runner, inputs, drivers, true);
+  EXPECT_EQ(drivers[0].request.name, "b");
+  drivers = untested;
+  runner.behaviours["a"] = always(Fate::empty);
+  EXPECT_THAT(plan(), ElementsAre("b", "a", "c"));
+}
+
 TEST_F(Planning, HealthyDriversTakeOneTrial) {
   add("a", always(Fate::cpu));
   add("b", always(Fate::gpu));

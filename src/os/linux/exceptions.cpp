@@ -16,15 +16,15 @@ bool catching = true;
 
 }  // namespace
 
-bool survives(void (*work)(const void*), const void* data) {
+bool survives(Callback work) {
   if (!catching) {
-    work(data);
+    work();
     return true;
   }
   // Cleat's own copy of the unwinder must have run once before it can meet another's exception.
   _Unwind_Backtrace([](_Unwind_Context*, void*) { return _URC_END_OF_STACK; }, nullptr);
   try {
-    work(data);
+    work();
     return true;
   } catch (...) {
     return false;

@@ -1,45 +1,39 @@
+#include <linux/futex.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <unwind.h>
 
 #include <algorithm>
 
+#include "os/compiler.h"
 #include "os/linux/descriptor.h"
 #include "os/modules.h"
 
 namespace cleat::os {
 namespace {
 
-// The kernel does the reading, and answers EFAULT where a load would crash. These are raw
-// system calls because a sanitizer's wrappers would report the read past a short table.
-bool copy_within_page(const Pipe& pipe, const char* from, char* to, size_t size) {
-  const auto expected = static_cast<long>(size);
-  if (pipe) {
-    return syscall(SYS_write, pipe.writer.get(), from, size) == expected &&
-           syscall(SYS_read, pipe.reader.get(), to, size) == expected;
-  }
-  // Out of descriptors. This is the second choice because sandboxes often forbid it.
-  const iovec local{to, size};
-  const iovec remote{const_cast<char*>(from), size};
-  return syscall(SYS_process_vm_readv, getpid(), &local, 1L, &remote, 1L, 0L) == expected;
+// The kernel does the reading, and answers EFAULT where a load would crash. Of the calls that do,
+// this one needs no descriptor and no sandbox forbids it. It wakes and moves no waiter.
+bool is_readable_page(uintptr_t page) {
+  return syscall(SYS_futex, page, FUTEX_CMP_REQUEUE_PRIVATE, 0L, 0L, page, 0L) >= 0 ||
+         errno == EAGAIN;
+}
+
+// This reads past a short table's end on purpose, and so must not become a call of memcpy.
+CLEAT_UNSANITIZED void copy_bytes(const volatile char* from, char* to, size_t size) {
+  for (size_t at = 0; at < size; ++at) to[at] = from[at];
 }
 
 }  // namespace
 
 size_t read_memory(const void* from, void* to, size_t size) {
   constexpr size_t smallest_page = 4096;
-  const Pipe pipe;
-  size_t done = 0;
-  while (done < size) {
-    const uintptr_t next = reinterpret_cast<uintptr_t>(from) + done;
-    const size_t part = std::min(size - done, smallest_page - next % smallest_page);
-    if (!copy_within_page(pipe, reinterpret_cast<const char*>(next), static_cast<char*>(to) + done,
-                          part)) {
-      break;
-    }
-    done += part;
+  const auto start = reinterpret_cast<uintptr_t>(from);
+  size_t readable = 0;
+  while (readable < size && is_readable_page((start + readable) / smallest_page * smallest_page)) {
+    readable = std::min(size, readable + smallest_page - (start + readable) % smallest_page);
   }
-  return done;
+  copy_bytes(static_cast<const char*>(from), static_cast<char*>(to), readable);
+  return readable;
 }
 
 std::vector<const void*> call_stack() {

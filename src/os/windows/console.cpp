@@ -34,7 +34,8 @@ ProgramEnd run_in_place(Strings command, Strings environment, const std::string&
     SetEnvironmentVariableW(widen(entry.substr(0, equals)).c_str(),
                             widen(entry.substr(equals + 1)).c_str());
   }
-  SetDllDirectoryW(widen(loader_folder).c_str());  // which the program inherits
+  // The program inherits this on Windows. Under Wine it has only PATH to go by.
+  SetDllDirectoryW(widen(loader_folder).c_str());
   // Its own part of the command line, with the user's quoting.
   const std::wstring_view line = GetCommandLineW();
   std::wstring own;

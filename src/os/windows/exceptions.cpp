@@ -12,9 +12,9 @@ namespace {
 bool catching = true;
 thread_local std::jmp_buf* way_out = nullptr;
 
-CLEAT_NEVER_INLINE bool survives_own_kind(void (*work)(const void*), const void* data) {
+CLEAT_NEVER_INLINE bool survives_own_kind(Callback work) {
   try {
-    work(data);
+    work();
     return true;
   } catch (...) {
     return false;
@@ -35,34 +35,34 @@ extern "C" [[gnu::used]] EXCEPTION_DISPOSITION NTAPI cleat_on_exception(EXCEPTIO
 
 namespace {
 
-CLEAT_NEVER_INLINE bool run_with_handler(void (*work)(const void*), const void* data) {
+CLEAT_NEVER_INLINE bool run_with_handler(Callback work) {
   volatile bool survived = false;  // which also keeps this frame on the stack
 #if defined(_MSC_VER)
-  survived = survives_own_kind(work, data);
+  survived = survives_own_kind(work);
 #elif defined(__i386__)
   EXCEPTION_REGISTRATION_RECORD*& chain = reinterpret_cast<NT_TIB*>(NtCurrentTeb())->ExceptionList;
   EXCEPTION_REGISTRATION_RECORD link{chain, cleat_on_exception};
   chain = &link;
-  survived = survives_own_kind(work, data);
+  survived = survives_own_kind(work);
   chain = link.Next;
 #else
   asm volatile(".seh_handler cleat_on_exception, @except");
-  survived = survives_own_kind(work, data);
+  survived = survives_own_kind(work);
 #endif
   return survived;
 }
 
 }  // namespace
 
-bool survives(void (*work)(const void*), const void* data) {
+bool survives(Callback work) {
   if (!catching) {
-    work(data);
+    work();
     return true;
   }
   std::jmp_buf here;
   std::jmp_buf* const outer = std::exchange(way_out, &here);
   volatile bool survived = false;
-  if (setjmp(here) == 0) survived = run_with_handler(work, data);
+  if (setjmp(here) == 0) survived = run_with_handler(work);
   way_out = outer;
   return survived;
 }

@@ -132,11 +132,18 @@ void run_all_kernels(const std::vector<TriedDriver>& drivers, const Request& req
   }
 }
 
-void identify_all(std::vector<TriedDriver>& drivers) {
+void identify_all(std::vector<TriedDriver>& drivers, const Request& request) {
   for (size_t index = 0; index < drivers.size(); ++index) {
     begin_phase(Record::identifying, index);
-    identify(drivers[index].platforms);
-    send_values(Record::identified, drivers[index].platforms);
+    auto& platforms = drivers[index].platforms;
+    identify(platforms);
+    const bool for_stand_in =
+        request.drivers[index].may_get_stand_in && device_count(platforms) == 0;
+    for (size_t at = 0; for_stand_in && at < platforms.size(); ++at) {
+      platforms[at].answers = platform_answers(drivers[index].driver.platforms[at]);
+      platforms[at].calls = call_support(drivers[index].driver.platforms[at]);
+    }
+    send_values(Record::identified, platforms);
   }
 }
 
@@ -152,7 +159,7 @@ void serve(const Request& request) {
   os::in_child::replaced_signal_handlers();
   auto drivers = load_all(request);
   if (request.kernels != Kernels::none) run_all_kernels(drivers, request);
-  if (request.identifies) identify_all(drivers);
+  if (request.identifies) identify_all(drivers, request);
   send_short(Record::done, {});
 }
 

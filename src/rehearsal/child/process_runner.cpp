@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "base/archive.h"
+#include "base/unwinding.h"
 #include "messages/log.h"
 #include "os/conventions.h"
 #include "os/process.h"
@@ -103,10 +104,10 @@ class ProcessRunner final : public ChildRunner {
     // Something else may have killed the first.
     for (int attempt = 1; !unavailable; ++attempt) {
       log(LogLevel::debug, {}, cause::child_started{names});
-      os::Child child(host_.own_file, encode(request), environment.entries(),
-                      request.options.library_path);
+      auto child = std::make_unique<os::Child>(host_.own_file, encode(request),
+                                               environment.entries(), request.options.library_path);
       auto trial =
-          watch(child, request, options, std::max(settings_.timeout_ms, least_start_up_ms));
+          watch_to_end(child, request, options, std::max(settings_.timeout_ms, least_start_up_ms));
       if (trial || attempt == 2) {
         // The folders themselves may be what breaks the child, say with a C library of their own.
         if (options.folders_first.empty()) unavailable = trial.failure();
@@ -122,10 +123,18 @@ class ProcessRunner final : public ChildRunner {
     constexpr int most_attempts = 24;
     for (int attempt = 1;; ++attempt) {
       log(LogLevel::debug, {}, cause::copy_started{names});
-      os::Child copy([&] { serve(request); });
-      auto trial = watch(copy, request, options, copy_start_up_ms * (1 + attempt / 8));
-      if (trial || !copy.error().empty() || attempt == most_attempts) return trial;
+      auto copy = std::make_unique<os::Child>([&] { serve(request); });
+      const bool forked = copy->error().empty();
+      auto trial = watch_to_end(copy, request, options, copy_start_up_ms * (1 + attempt / 8));
+      if (trial || !forked || attempt == most_attempts) return trial;
     }
+  }
+
+  Result<Trial> watch_to_end(std::unique_ptr<os::Child>& child, const Request& request,
+                             const TrialOptions& options, int64_t start_up_ms) const {
+    Result<Trial> trial = Trial();
+    run_then([&] { trial = watch(*child, request, options, start_up_ms); }, [&] { child.reset(); });
+    return trial;
   }
 
   Result<Trial> watch(os::Child& child, const Request& request, const TrialOptions& options,

@@ -32,6 +32,24 @@ TEST_F(RealDevices, ClinfoListsTheChosenOnes) {
   EXPECT_THAT(names("rusticl,pthread:1,0"), ElementsAre("llvmp", "pthre", "basic"));
 }
 
+TEST(RealStandIns, ClinfoPrintsWhatItDoesWithTheDriversLoaded) {
+  SKIP_UNLESS(!fs::exists("/dev/dri"), "with a GPU, Mesa's drivers are loaded");
+  Machine machine;
+  INSTALL_REAL(machine, pocl3());
+  INSTALL_REAL(machine, clover());
+  INSTALL_REAL(machine, rusticl());
+  INSTALL_REAL(machine, intel_gpu());
+  machine.set("POCL_MEMORY_LIMIT", "1");
+  machine.set("CLEAT_LOG", "debug");
+  const auto story = machine.execute({"clinfo"});
+  EXPECT_THAT(lines_of(story.log), Contains(HasSubstr(": loading ")).Times(1));
+  EXPECT_THAT(lines_of(story.log), Contains(HasSubstr("starting a child")).Times(1));
+  machine.set("CLEAT_PROBE", "off");
+  const auto loaded = machine.execute({"clinfo"});
+  EXPECT_THAT(lines_of(loaded.log), Contains(HasSubstr(": loading ")).Times(4));
+  EXPECT_THAT(story.out, AllOf(HasSubstr("Clover"), Eq(loaded.out)));
+}
+
 // Prints the devices of a context made by type, after a kernel has run in it.
 const char* const choosing_script = R"(
 import os, numpy, pyopencl as cl, pyopencl.array as array

@@ -245,5 +245,18 @@ TEST_F(Windows, BothDllsExportThePlainNamesAndNeedOnlyWindows) {
               Each(Not(StartsWith("lib"))));
 }
 
+TEST(WindowsCommand, RunGivesAProgramElsewhereCleatItsArgumentsAndItsStatus) {
+  Machine machine;
+  machine.install("both", {"numbered=1", "gpus=1"});
+  const fs::path client =
+      Machine::copy(target().program("client"), machine.root / "some where/client.exe");
+  const auto story =
+      machine.cleat({"run", "--devices", "cpu", target().spell(client), "devices", "two words"});
+  EXPECT_THAT(expect_cleat_answered(story).devices(), ElementsAre("both1"));
+  EXPECT_THAT(story.lines(), Contains("two"));
+  EXPECT_EQ(machine.cleat({"run", "cmd", "/c", "exit 7"}).status, 7);
+  EXPECT_EQ(machine.cleat({"run", "no-such-program"}).status, 127);
+}
+
 }  // namespace
 }  // namespace harness
