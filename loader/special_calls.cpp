@@ -32,6 +32,11 @@ const cl_context_properties* platform_property(const cl_context_properties* prop
   return nullptr;
 }
 
+// Apart, so that the quick path need not save its arguments.
+CLEAT_NEVER_INLINE cl_int wait_by_general_path(cl_uint count, const cl_event* events) {
+  return call_by<slot::clWaitForEvents>(events[0], CL_INVALID_EVENT, count, events);
+}
+
 // An application that used these could redirect the calls of everything else in the process.
 bool is_for_loaders_only(std::string_view name) {
   return name == "clIcdGetFunctionAddressForPlatformKHR" ||
@@ -97,7 +102,7 @@ cl_int CL_API_CALL wait_for_events(cl_uint count, const cl_event* events) {
   if (table != nullptr && table->source[slot::clWaitForEvents] == SlotSource::native) {
     return function_in<slot::clWaitForEvents>(table->slots)(count, events);
   }
-  return call_by<slot::clWaitForEvents>(events[0], CL_INVALID_EVENT, count, events);
+  return wait_by_general_path(count, events);
 }
 
 void* CL_API_CALL get_function(const char* name) {

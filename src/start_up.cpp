@@ -18,7 +18,10 @@ Report completed(Report report, const Inputs& inputs, bool brief) {
 }
 
 void log_start_up(const StartUp& start, bool with_warnings) {
-  if (with_warnings && is_logged(LogLevel::warn)) log_warnings(report_of(start, true));
+  if (with_warnings && is_logged(LogLevel::warn) &&
+      !went_smoothly(start.inputs, start.plan, start.loaded)) {
+    log_warnings(report_of(start, true));
+  }
   if (!is_logged(LogLevel::info)) return;
   const TextStyle style{.verbose = is_logged(LogLevel::debug)};
   log_text(LogLevel::info, text_report(report_of(start, false), style));

@@ -39,8 +39,12 @@ Strings split(std::string_view text, char separator) {
 }
 
 Strings split_list(std::string_view text, char separator) {
-  Strings parts = split(text, separator);
-  std::erase(parts, "");
+  Strings parts;
+  for (size_t start = 0; start < text.size();) {
+    const size_t end = std::min(text.find(separator, start), text.size());
+    if (end > start) parts.emplace_back(text.data() + start, end - start);
+    start = end + 1;
+  }
   return parts;
 }
 

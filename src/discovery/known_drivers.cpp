@@ -28,7 +28,9 @@ std::span<const KnownDriver> known_drivers() { return driver_table; }
 const KnownDriver* known_driver_for(std::string_view library) {
   const std::string_view name = file_name(library);
   for (const auto& known : driver_table) {
-    for (const auto& pattern : words_of(known.patterns)) {
+    for (std::string_view rest = known.patterns; !rest.empty();) {
+      const std::string_view pattern = rest.substr(0, rest.find(' '));
+      rest.remove_prefix(std::min(pattern.size() + 1, rest.size()));
       if (glob_matches(pattern, contains(pattern, "/") ? library : name)) return &known;
     }
   }
@@ -68,14 +70,15 @@ Strings existing_paths(std::string_view patterns) {
 }
 
 Strings steering_entries(const Environment& environment) {
-  Strings prefixes = words_of(steering_every_driver);
+  std::string all(steering_every_driver);
   bool mixed_case_steers = false;
   for (const auto& known : driver_table) {
-    append(prefixes, words_of(known.variables));
+    all.append(" ").append(known.variables);
     if (!known.debug_switch.empty() && !environment.get(known.debug_switch).empty()) {
       mixed_case_steers = true;
     }
   }
+  const Strings prefixes = words_of(all);
   const Strings exceptions = words_of(keyed_otherwise);
   Strings steering;
   for (const auto& entry : environment.entries()) {

@@ -26,7 +26,8 @@ void add_files(Strings& files, const Strings& folders, std::string_view name) {
 
 bool is_system_folder(const std::string& folder) {
   const Strings system = os::system_library_folders();
-  return std::any_of(system.begin(), system.end(),
+  return contains(system, folder) ||
+         std::any_of(system.begin(), system.end(),
                      [&](const std::string& other) { return os::is_same_file(folder, other); });
 }
 
@@ -115,7 +116,8 @@ std::vector<Dependency> Linker::closure(const std::string& path) {
   for (size_t index = 0; index < found.size(); ++index) {
     const std::string file = found[index].path;
     if (file.empty()) continue;
-    const Binary binary = found[index].binary = *read_binary(file, Detail::linking);
+    found[index].binary = std::move(*read_binary(file, Detail::linking));
+    const Binary& binary = found[index].binary;
     if (found[index].in_process) continue;
     // An RPATH also serves the dependencies' own dependencies; a RUNPATH does not. Windows has
     // only the folder of the file that was asked for.
@@ -123,7 +125,7 @@ std::vector<Dependency> Linker::closure(const std::string& path) {
     Strings rpath = own_rpath ? expanded(binary.rpath, file) : Strings();
     for (const auto& folder : inherited_rpath[index]) add_once(rpath, folder);
     const Strings runpath = expanded(binary.runpath, file);
-    for (const auto& name : binary.needed) {
+    for (const auto& name : Strings(binary.needed)) {  // a copy, since `found` grows
       if (found.size() == most_dependencies || is_known(name)) continue;
       std::string taken = is_bare_name(name)
                               ? find(name, runpath.empty() ? rpath : Strings(), runpath)

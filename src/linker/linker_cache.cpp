@@ -25,6 +25,8 @@ Strings look_up_in_linker_cache(std::string_view cache, std::string_view name) {
   size_t at = header_size;
   for (uint32_t left = word(20); left > 0 && at + entry_size <= cache.size() && files.size() < 16;
        --left, at += entry_size) {
+    const size_t end = size_t{word(at + 4)} + name.size();
+    if (end >= cache.size() || cache[end] != '\0') continue;  // the quickest test
     const auto key = text_from(word(at + 4));
     if (key.size() <= name.size() || key[name.size()] != '\0' || !key.starts_with(name)) continue;
     // Variants for particular processors are the dynamic linker's to choose.

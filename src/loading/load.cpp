@@ -262,6 +262,20 @@ void load_layers(StepWalker& walker, const Inputs& inputs, Loaded& loaded) {
   }
 }
 
+bool went_smoothly(const Inputs& inputs, const Plan& plan, const Loaded& loaded) {
+  if (!inputs.findings.empty() || !plan.findings.empty() || !loaded.layers.empty() ||
+      chooses_devices(inputs) || inputs.settings.default_platform ||
+      plan.drivers.size() != inputs.discovery.drivers.size()) {
+    return false;
+  }
+  bool has_device = false;
+  for (const auto& entry : loaded.drivers) {
+    if (entry.driver.failure && !entry.stands_in) return false;
+    has_device = has_device || device_count(entry.described) != 0;
+  }
+  return has_device;
+}
+
 std::vector<DriverOutcome> outcomes_of(const Loaded& loaded, const Plan& plan, bool ask_drivers) {
   std::vector<DriverOutcome> outcomes;
   for (const auto& entry : loaded.drivers) {

@@ -32,7 +32,8 @@ uint64_t file_clock();
 bool is_dangling_link(const std::string& path);
 
 inline bool is_same_file(const std::string& one, const std::string& other) {
-  return stamp_of(one).is_same_file(stamp_of(other));
+  const FileStamp stamp = stamp_of(one);
+  return stamp.exists() && (one == other || stamp.is_same_file(stamp_of(other)));
 }
 
 struct Listing {

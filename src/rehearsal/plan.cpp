@@ -56,10 +56,12 @@ void read_or_rehearse(Plan& plan, const Inputs& inputs, ChildRunner& runner, Cac
   std::optional<PlanStore> store;
   if (cache != nullptr) store.emplace(*cache, inputs);
   if (store && store->find(plan, use == CacheUse::share)) return;
-  const FileWatch watch(plan.drivers, inputs.host);
+  FileWatch watch(plan.drivers, inputs.host);
+  runner.meanwhile = [&] { watch.add_dependencies(); };
   plan.made_at = os::file_clock();
   rehearse(runner, inputs, plan.drivers, use == CacheUse::renew);
   if (!runner.unavailable) rehearse_adoptable(runner, inputs, plan.drivers);
+  runner.meanwhile = nullptr;
   if (runner.unavailable) {
     plan.findings.push_back(runner.unavailable);
     return;

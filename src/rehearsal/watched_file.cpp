@@ -6,17 +6,35 @@
 
 namespace cleat {
 
+namespace {
+
+constexpr os::FileStamp stamp_of_no_file{.size = 1};  // and so makes the plan stale
+
+}  // namespace
+
 FileWatch::FileWatch(const std::vector<DriverPlan>& drivers, const Host& host) : host_(host) {
-  Linker linker(host.library_folders);
   for (const auto& planned : drivers) {
     if (planned.withheld) continue;
-    // A driver that does not open leaves no libraries behind to see.
-    for (const auto& dependency : linker.closure(planned.request.library)) {
+    drivers_.push_back(planned.request.library);
+    stamps_.emplace(drivers_.back(), os::stamp_of(drivers_.back()));
+  }
+}
+
+bool FileWatch::has_changed(const os::FileStamp& stamp) const {
+  const uint64_t changed = std::max(stamp.modified, stamp.changed);
+  return changed > began_ && changed <= os::file_clock();
+}
+
+void FileWatch::add_dependencies() {
+  Linker linker(host_.library_folders);
+  for (const auto& driver : drivers_) {
+    for (const auto& dependency : linker.closure(driver)) {
       if (is_loader_name(dependency.name)) continue;
-      if (!dependency.needed_by.empty()) names_[planned.request.library].push_back(dependency.name);
+      if (!dependency.needed_by.empty()) names_[driver].push_back(dependency.name);
       if (dependency.path.empty()) continue;
-      stamps_.emplace(dependency.path, os::stamp_of(dependency.path));
-      paths_[planned.request.library].push_back(dependency.path);
+      const os::FileStamp stamp = os::stamp_of(dependency.path);
+      stamps_.emplace(dependency.path, has_changed(stamp) ? stamp_of_no_file : stamp);
+      paths_[driver].push_back(dependency.path);
     }
   }
 }
@@ -37,11 +55,9 @@ PlanFiles FileWatch::with(const LibrariesSeen& seen) const {
   auto names = names_;
   const auto add = [&](const std::string& path, bool made_by_driver_if_new) {
     const os::FileStamp stamp = os::stamp_of(path);
-    const uint64_t changed = std::max(stamp.modified, stamp.changed);
-    const bool is_new = !stamp.exists() || (changed > began_ && changed <= os::file_clock());
+    const bool is_new = !stamp.exists() || has_changed(stamp);
     if (is_new && made_by_driver_if_new) return false;
-    // No file ever has the second stamp.
-    stamps.emplace(path, is_new ? os::FileStamp{.size = 1} : stamp);
+    stamps.emplace(path, is_new ? stamp_of_no_file : stamp);
     return true;
   };
   for (const auto* libraries : {&seen.while_loading, &seen.with_kernel}) {

@@ -27,12 +27,17 @@ class FileWatch {
  public:
   // Before the rehearsal, so that a change during it makes the plan stale.
   FileWatch(const std::vector<DriverPlan>& drivers, const Host& host);
+  // As it begins. A driver that does not open leaves no libraries behind to see.
+  void add_dependencies();
   // After it, with what only the children could tell.
   PlanFiles with(const LibrariesSeen& seen) const;
   Strings libraries_of(const std::string& driver, const LibrariesSeen& seen) const;
 
  private:
+  bool has_changed(const os::FileStamp& stamp) const;
+
   const Host& host_;
+  Strings drivers_;
   const uint64_t began_ = os::file_clock();
   std::map<std::string, os::FileStamp> stamps_;
   std::map<std::string, Strings> names_;  // by driver

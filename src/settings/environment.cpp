@@ -10,6 +10,8 @@ namespace cleat {
 namespace {
 
 bool starts_with_name(std::string_view entry, std::string_view name) {
+  // Each variable meets some fifty prefixes at every start.
+  if (!entry.empty() && !name.empty() && (entry[0] | 0x20) != (name[0] | 0x20)) return false;
   if (!os::conventions.names_ignore_case) return entry.starts_with(name);
   return lower(entry.substr(0, name.size())) == lower(name);
 }

@@ -48,12 +48,14 @@ echo libpocl.so.2 | tee pocl/pocl.icd >debian/pocl.icd
 echo libMesaOpenCL.so.1 >debian/mesa.icd
 echo libRusticlOpenCL.so.1 >debian/rusticl.icd
 echo "$system/intel-opencl/libigdrcl.so" >debian/intel.icd
+# hyperfine's own variable differs at each run, and a proof is kept only for one environment.
+env="env -u HYPERFINE_RANDOMIZED_ENVIRONMENT_OFFSET"
 # Usage: compare LABEL RUNS VARIABLES CLEAT'S_FURTHER_VARIABLES [HYPERFINE OPTION...]
 compare() {
   for _ in $(seq "$2"); do
     hyperfine --shell=none --style=none --runs 1 --export-csv times.csv "${@:5}" \
-      "env LD_LIBRARY_PATH=$scratch/ocl-icd $3 $probe devices" \
-      "env LD_LIBRARY_PATH=$scratch/cleat $3 $4 $probe devices" 2>/dev/null
+      "$env LD_LIBRARY_PATH=$scratch/ocl-icd $3 $probe devices" \
+      "$env LD_LIBRARY_PATH=$scratch/cleat $3 $4 $probe devices" 2>/dev/null
     awk -F, 'NR > 1 { printf "%f ", 1000 * $4 } END { print "" }' times.csv
   done >rounds
   awk -v label="$1" -v theirs="$(cut -d' ' -f1 rounds | median)" -v ours="$(cut -d' ' -f2 rounds | median)" \

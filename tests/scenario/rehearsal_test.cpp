@@ -203,6 +203,8 @@ TEST(Clash, ADriverThatWorksOnlyFirstIsLoadedFirst) {
     machine.install("b", {"mark=b"});
     machine.install("c");
     machine.install("d", fault(kind, "platform_ids", {"fault_after=b"}));
+    // Only a check tries alone a driver that is merely empty, and whose files are its own.
+    if (std::string(kind) == "empty") machine.run({"check"});
     for (int start = 0; start < 2; ++start) {
       const auto story = machine.run({"kernels", "report"});
       EXPECT_THAT(story.computed(), ElementsAre("a", "b", "c", "d"));

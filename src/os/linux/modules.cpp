@@ -5,7 +5,9 @@
 #include <link.h>
 
 #include <algorithm>
+#include <atomic>
 #include <climits>
+#include <memory>
 #include <span>
 
 #include "os/files.h"
@@ -240,6 +242,9 @@ Range code_around(const void* address) {
 }
 
 Strings system_library_folders() {
+  // Not a plain static, whose guard a fork could leave locked.
+  static constinit std::atomic<const Strings*> known{nullptr};
+  if (const Strings* found = known) return *found;
   Strings folders;
   // The C library's folder gives the distribution's layout, such as /lib/x86_64-linux-gnu, unless
   // the program has brought its own.
@@ -247,6 +252,10 @@ Strings system_library_folders() {
   if (own.starts_with("/lib")) folders = {own, "/usr" + own};
   if (own.starts_with("/usr/lib")) folders = {own, own.substr(4)};
   for (const char* folder : {"/lib64", "/usr/lib64", "/lib", "/usr/lib"}) add_once(folders, folder);
+  auto copy = std::make_unique<const Strings>(folders);
+  if (const Strings* none = nullptr; known.compare_exchange_strong(none, copy.get())) {
+    (void)copy.release();
+  }
   return folders;
 }
 

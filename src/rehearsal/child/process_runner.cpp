@@ -79,7 +79,13 @@ class ProcessRunner final : public ChildRunner {
     Strings& folders = request.options.library_path;
     folders.insert(folders.begin(), options.folders_first.begin(), options.folders_first.end());
     Strings names;
-    for (const auto& driver : drivers) names.push_back(driver.name);
+    for (auto& driver : request.drivers) {
+      names.push_back(driver.name);
+      // A driver that is done with before the next one loads has nothing to bind to too late.
+      if (!request.loads_all_first && driver.binding == os::Binding::at_once) {
+        driver.binding = os::Binding::lazy;
+      }
+    }
     Result<Trial> trial = options.in_copy ? run_in_copy(request, options, join(names, ", "))
                                           : run_in_child(request, options, join(names, ", "));
     if (!trial) return {std::vector<Outcome>(drivers.size()), std::nullopt, {}};
@@ -119,7 +125,7 @@ class ProcessRunner final : public ChildRunner {
 
   // A copy that has inherited a held lock never answers. Later ones get longer, for a busy machine.
   Result<Trial> run_in_copy(const Request& request, const TrialOptions& options,
-                            const std::string& names) const {
+                            const std::string& names) {
     constexpr int most_attempts = 24;
     for (int attempt = 1;; ++attempt) {
       log(LogLevel::debug, {}, cause::copy_started{names});
@@ -131,9 +137,14 @@ class ProcessRunner final : public ChildRunner {
   }
 
   Result<Trial> watch_to_end(std::unique_ptr<os::Child>& child, const Request& request,
-                             const TrialOptions& options, int64_t start_up_ms) const {
+                             const TrialOptions& options, int64_t start_up_ms) {
     Result<Trial> trial = Trial();
-    run_then([&] { trial = watch(*child, request, options, start_up_ms); }, [&] { child.reset(); });
+    run_then(
+        [&] {
+          if (meanwhile) std::exchange(meanwhile, nullptr)();
+          trial = watch(*child, request, options, start_up_ms);
+        },
+        [&] { child.reset(); });
     return trial;
   }
 

@@ -34,6 +34,8 @@ class ChildRunner {
   // Why children cannot be started. From then on their trials come back empty.
   Finding unavailable;
   LibrariesSeen libraries_seen;
+  // Work for this process to do while the next trial runs.
+  std::function<void()> meanwhile;
 };
 
 // Told the name of a driver that is taking long.
