@@ -26,8 +26,8 @@ jq --raw-output '.[] | [.file] + .parts | @tsv' "$tidy/units.json" | while IFS=$
   printf '#include "%s"  // NOLINT(bugprone-suspicious-include)\n' "${unit[@]:1}" >"${unit[0]}"
 done
 
-# No file may go unchecked.
-diff <(find "$PWD"/{examples,loader,src,tests} -name '*.c' -o -name '*.cpp' | sort) \
+# No file may go unchecked, but for the copies of earlier releases.
+diff <(find "$PWD"/{examples,loader,src,tests} -name '*.c' -o -name '*.cpp' | grep -v /tests/released/ | sort) \
   <(jq --raw-output '.[].parts[]' "$tidy/units.json" | sort)
 jq --raw-output '.[].file' "$tidy/units.json" |
   xargs -d '\n' -P "$(nproc)" -n 1 clang-tidy --quiet -p "$tidy" 2>&1 |

@@ -39,6 +39,11 @@ function(cleat_compile_as_core target)
   endif()
 endfunction()
 
+# zig always links its C++ runtime so, and refuses to be told.
+if(NOT CLEAT_ZIG)
+  set(cleat_hidden_runtime -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL,--as-needed)
+endif()
+
 # A loader that brought in libstdc++ would pin that version, and hide drivers that need a newer.
 function(cleat_link_self_contained target)
   set_target_properties(${target} PROPERTIES SKIP_BUILD_RPATH ON INSTALL_RPATH "")
@@ -46,8 +51,7 @@ function(cleat_link_self_contained target)
   if(MINGW)
     target_link_options(${target} PRIVATE -static LINKER:--gc-sections)
   elseif(NOT MSVC AND NOT CLEAT_SANITIZE)
-    target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc
-      LINKER:--gc-sections,--as-needed,--exclude-libs,ALL)
+    target_link_options(${target} PRIVATE ${cleat_hidden_runtime} LINKER:--gc-sections)
   endif()
 endfunction()
 

@@ -1,10 +1,9 @@
 # Finds the OpenCL headers, which the build needs, and CLI11, which only the command does.
 
-find_path(CLEAT_OPENCL_INCLUDE_DIR CL/cl_icd.h CMAKE_FIND_ROOT_PATH_BOTH
-  HINTS "${OpenCL_INCLUDE_DIR}" PATHS /usr/include DOC "The folder that holds CL/cl.h")
+set(cleat_host_headers /usr/include)  # they suit every target
+include("${CMAKE_CURRENT_LIST_DIR}/CleatHeaders.cmake")
 if(NOT CLEAT_OPENCL_INCLUDE_DIR)
-  message(FATAL_ERROR "The OpenCL headers were not found. Install them (Debian: opencl-c-headers), "
-    "or set CLEAT_OPENCL_INCLUDE_DIR to the folder that holds CL/cl.h.")
+  message(FATAL_ERROR "${cleat_headers_missing}")
 endif()
 find_path(CLEAT_CLI11_INCLUDE_DIR CLI/CLI.hpp CMAKE_FIND_ROOT_PATH_BOTH
   PATHS /usr/include DOC "The folder that holds CLI/CLI.hpp")

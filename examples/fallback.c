@@ -43,7 +43,8 @@ static int square_with_opencl(cl_uint* numbers) {
   const size_t items = COUNT;
   const size_t bytes = COUNT * sizeof *numbers;
   cl_device_id device = first_device();
-  if (device == NULL) return 0;
+  /* This is an OpenCL 1.2 call. Cleat answers it for an older driver. */
+  if (device == NULL || clRetainDevice(device) != CL_SUCCESS) return 0;
 
   /* A call with a NULL handle fails harmlessly, so one test at the end is enough. */
   cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
@@ -61,6 +62,7 @@ static int square_with_opencl(cl_uint* numbers) {
   clReleaseMemObject(buffer);
   clReleaseCommandQueue(queue);
   clReleaseContext(context);
+  clReleaseDevice(device);
   return done;
 }
 

@@ -30,7 +30,7 @@ inline constexpr const void* vacant_key = &table_in_use;
 // nothing is filled in with layers.
 CLEAT_HIDDEN extern std::array<std::atomic<const Table*>, 256> direct_tables;
 
-CLEAT_ALWAYS_INLINE inline const Table* direct_table(const void* key) {
+CLEAT_ALWAYS_INLINE const Table* direct_table(const void* key) {
   const Table* table = direct_tables[hash_of(key)].load(std::memory_order_acquire);
   return table != nullptr && table->key == key ? table : nullptr;
 }

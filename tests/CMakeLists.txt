@@ -23,7 +23,7 @@ function(cleat_compile_as_test_program target)
     target_compile_definitions(${target} PRIVATE NOMINMAX WIN32_LEAN_AND_MEAN)
     target_link_options(${target} PRIVATE -static)
   else()
-    target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL)
+    target_link_options(${target} PRIVATE ${cleat_hidden_runtime})
     target_link_libraries(${target} PRIVATE ${cleat_system_libraries})
   endif()
   target_link_options(${target} PRIVATE -s LINKER:--gc-sections)
@@ -34,6 +34,10 @@ add_subdirectory(clients)
 if(CLEAT_ONLY_TEST_CLIENTS)
   return()
 endif()
+
+# So that clang-tidy sees it.
+add_library(other_libc OBJECT EXCLUDE_FROM_ALL "${PROJECT_SOURCE_DIR}/src/os/linux/${other_libc}.cpp")
+cleat_compile_as_core(other_libc)
 
 find_package(GTest REQUIRED)
 find_package(nlohmann_json REQUIRED)
@@ -110,10 +114,11 @@ add_suite(real_tests
   scenario/real/drivers_test.cpp
   scenario/real/library_test.cpp
   scenario/real/programs_test.cpp
+  scenario/real/released_test.cpp
   scenario/real/run_test.cpp)
 
 # .ci/run drives these, since they need a cross build or take minutes.
-add_suite(windows_tests MANUAL scenario/windows/windows_test.cpp)
-add_suite(package_tests MANUAL scenario/packages/packages_test.cpp)
+add_suite(windows_tests MANUAL scenario/windows/msvc_test.cpp scenario/windows/windows_test.cpp)
+add_suite(package_tests MANUAL scenario/packages/debian_test.cpp scenario/packages/packages_test.cpp)
 
 add_subdirectory(bench)

@@ -82,7 +82,7 @@ std::string required_loader() {
 
 std::string own_loader() {
   const std::string folder = folder_of(os::own_file());
-  for (const auto& place : {os::real_path(path_in(folder, build::library_from_command)), folder}) {
+  for (const auto& place : {folder, os::real_path(path_in(folder, build::library_from_command))}) {
     std::string path = path_in(place, os::conventions.loader_name);
     if (os::stamp_of(path).exists()) return path;
   }

@@ -85,7 +85,7 @@ void put_cleat_in(Environment& environment, const std::string& program) {
   }
 
   // The second has only the other name that programs dlopen, and needs the first.
-  Strings files = {own_loader(), path_in(folder_of(own_loader()), "cleat/libOpenCL.so")};
+  Strings files = {own_loader(), path_in(folder_of(own_loader()), "cleat-run/libOpenCL.so")};
   if (!os::stamp_of(files.back()).exists()) files.pop_back();
   const std::string held = file_for(cpp_runtime);
   if (!held.empty()) append(files, newer_runtime(held, environment));

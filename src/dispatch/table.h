@@ -52,7 +52,7 @@ inline const void* key_of(const void* handle) { return static_cast<const Object*
 CLEAT_HIDDEN extern std::array<std::atomic<const Table*>, 256> table_buckets;
 
 // Below 256. The keys of different libraries differ in their page numbers.
-CLEAT_ALWAYS_INLINE inline uint32_t hash_of(const void* key) {
+CLEAT_ALWAYS_INLINE uint32_t hash_of(const void* key) {
   return static_cast<uint32_t>(reinterpret_cast<uintptr_t>(key)) * 0x9E3779B1U >> 24;
 }
 

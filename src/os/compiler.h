@@ -6,7 +6,7 @@
 #define CLEAT_NEVER_INLINE __declspec(noinline)
 #define CLEAT_UNSANITIZED
 #else
-#define CLEAT_ALWAYS_INLINE [[gnu::always_inline]]
+#define CLEAT_ALWAYS_INLINE [[gnu::always_inline]] inline
 #define CLEAT_NEVER_INLINE [[gnu::noinline]]
 #define CLEAT_UNSANITIZED __attribute__((no_sanitize("address", "thread")))
 #endif

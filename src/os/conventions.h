@@ -15,7 +15,6 @@ struct Conventions {
   bool sorts_platforms;
   bool privileged_may_spawn;
   bool has_direct3d;
-  bool has_deep_binding;
   bool shows_hardware;  // as device nodes and pci_gpus()
   std::string_view binary_format;
   std::string_view loader_name;

@@ -37,6 +37,8 @@ struct Library {
 // until it is called.
 enum class Binding : uint8_t { lazy, at_once, deep };
 
+bool has_deep_binding();
+
 // These take the dynamic linker's lock, as does Library::find.
 Library open_library(const std::string& path, Binding binding = Binding::lazy);
 void* find_global_symbol(const char* name);

@@ -1,6 +1,7 @@
 // The folder that a user's programs share. Every release prunes the files of every other.
 #pragma once
 
+#include <cstdlib>
 #include <memory>
 
 #include "os/private_folder.h"

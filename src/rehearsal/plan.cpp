@@ -115,7 +115,7 @@ void complete_plan(Plan& plan, const Inputs& inputs, ChildRunner& runner, Cache*
   const auto check_deaths =
       shared != nullptr ? read_check_deaths(*shared) : std::vector<CheckDeath>();
   const auto may_bind_deeply = [&] {
-    return os::conventions.has_deep_binding && !inputs.settings.strict && !replaces_malloc();
+    return os::has_deep_binding() && !inputs.settings.strict && !replaces_malloc();
   };
   prove(plan, suspicions_of(plan, inputs.host, check_deaths), runner,
         {shared, inputs.settings.environment, may_bind_deeply});

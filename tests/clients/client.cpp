@@ -20,6 +20,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <deque>
 #include <map>
 #include <optional>
@@ -196,24 +197,27 @@ class Client {
     clGetPlatformInfo(platform, 0, 0, nullptr, nullptr);  // shows in journals where the set-up ends
   }
 
+  // A list's entries are as wide as a pointer, unless they are to be `Entry`.
+  template <class Entry = uintptr_t>
   uint64_t value_of(const std::string& word) {
     if (handles_.contains(word)) return reinterpret_cast<uintptr_t>(handles_[word]);
     if (word == "err") return reinterpret_cast<uintptr_t>(&error_);
     if (word == "out") return reinterpret_cast<uintptr_t>(out_.data());
     if (word[0] == '\'') return reinterpret_cast<uintptr_t>(word.c_str() + 1);
     if (word[0] != '[') return std::stoull(word, nullptr, 0);
-    std::vector<uint64_t> list;
+    std::vector<Entry> list;
     for (const auto& item : split(word.substr(1, word.size() - 2), ',')) {
-      list.push_back(value_of(item));
+      list.push_back(static_cast<Entry>(value_of(item)));
     }
-    list.resize(16);
-    return reinterpret_cast<uintptr_t>(lists_.emplace_back(list).data());
+    void* kept = lists_.emplace_back(16).data();
+    return reinterpret_cast<uintptr_t>(std::memcpy(kept, list.data(), list.size() * sizeof(Entry)));
   }
 
   template <class Type>
   Type argument(const std::string& word) {
     if constexpr (std::is_pointer_v<Type>) {
-      return reinterpret_cast<Type>(static_cast<uintptr_t>(value_of(word)));
+      using Entry = std::conditional_t<std::is_same_v<Type, const cl_ulong*>, cl_ulong, uintptr_t>;
+      return reinterpret_cast<Type>(static_cast<uintptr_t>(value_of<Entry>(word)));
     } else {
       return static_cast<Type>(value_of(word));
     }

@@ -5,7 +5,7 @@
 //                               compiler does), reenter, reenter_in_thread, or empty (no device
 //                               from then on). On Linux also close_descriptors, garble (Cleat's
 //                               records), need_executable_stack, daemon (runs `command`), flush
-//                               (and abort), take_signals
+//                               (and abort), take_signals. On Windows fast_fail, abort_in_ucrt
 //   fault_after=MARK            only once a driver with mark=MARK has loaded into the process
 //   fault_on_gpu=1              only in a build for a GPU
 //   share=LIBRARY, share_in=STEP   makes it global
@@ -127,7 +127,13 @@ inline void reach(const std::string& step) {
   if (kind == "flood") {
     for (;;) std::puts("the same words for ever");
   }
-#ifndef _WIN32
+#ifdef _WIN32
+  if (kind == "fast_fail") __fastfail(FAST_FAIL_FATAL_APP_EXIT);
+  if (kind == "abort_in_ucrt") {
+    reinterpret_cast<void (*)()>(
+        test_system::find_symbol(test_system::open_library("ucrtbase.dll"), "abort"))();
+  }
+#else
   if (kind == "kill") std::raise(SIGKILL);
   if (kind == "stop") std::raise(SIGSTOP);
   for (const int number : {SIGINT, SIGFPE}) {

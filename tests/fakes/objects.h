@@ -46,8 +46,10 @@ template <class Number>
 std::string list_text(const Number* list, bool is_property_list) {
   std::string text = "[" + std::to_string(list[0]);
   for (size_t at = 0; is_property_list && list[at] != 0; at += 2) {
-    text += "," + (list[at + 1] < 0x10000 ? std::to_string(list[at + 1]) : "handle") + "," +
-            std::to_string(list[at + 2]);
+    text +=
+        "," +
+        (static_cast<uint64_t>(list[at + 1]) < 0x10000 ? std::to_string(list[at + 1]) : "handle") +
+        "," + std::to_string(list[at + 2]);
   }
   return text + "]";
 }
@@ -68,7 +70,9 @@ std::string argument_text(Type value) {
     }
     return text + "}";
   } else if constexpr (std::is_same_v<Type, const cl_ulong*> ||
-                       std::is_same_v<Type, const cl_context_properties*>) {
+                       std::is_same_v<Type, const cl_context_properties*> ||
+                       (std::is_same_v<Type, const size_t*> &&
+                        Slot == cleat::slot::clEnqueueNDRangeKernel)) {
     return list_text(value, Slot != cleat::slot::clEnqueueNDRangeKernel);
   } else {
     return "pointer";

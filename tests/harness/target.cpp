@@ -13,11 +13,21 @@ void aim_at_wine(Target& target, const fs::path& build) {
   target.list_separator = ";";
   target.build = build;
   target.loader = build / "bin/OpenCL.dll";
+  const std::string dll = read_file(target.loader);
+  target.is_32_bit_windows =
+      dll.find(std::string("PE\0\0\x4C\x01", 6)) == dll.find(std::string("PE\0\0", 4));
   target.launcher = {"wine"};
   target.variables["WINEPREFIX"] = own_variable("WINEPREFIX");
   target.variables["WINEDEBUG"] = "-all";
   // Without this, Wine's own opencl.dll answers.
   target.variables["WINEDLLOVERRIDES"] = "opencl=n;cfgmgr32=n,b;mscoree,mshtml=";
+}
+
+void aim_at_native_build(Target& target, const fs::path& build) {
+  target.build = build;
+  for (const auto& entry : fs::recursive_directory_iterator(build / "lib")) {
+    if (entry.path().filename() == "libOpenCL.so.1") target.loader = entry.path();
+  }
 }
 
 void aim_at_qemu(Target& target, const fs::path& build) {
@@ -47,6 +57,9 @@ Target choose_target() {
   target.variables = {{"PATH", own_variable("PATH")}, {"LC_ALL", "C.UTF-8"}};
   if (const auto build = own_variable("CLEAT_TEST_WINE"); !build.empty()) {
     aim_at_wine(target, build);
+  }
+  if (const auto build = own_variable("CLEAT_TEST_NATIVE"); !build.empty()) {
+    aim_at_native_build(target, build);
   }
   if (const auto build = own_variable("CLEAT_TEST_QEMU"); !build.empty()) {
     aim_at_qemu(target, build);

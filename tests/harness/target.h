@@ -1,5 +1,6 @@
-// The build under test. By default it is this one; CLEAT_TEST_WINE, CLEAT_TEST_QEMU or
-// CLEAT_TEST_SANITIZED names the folder of another build to drive instead.
+// The build under test. By default it is this one; CLEAT_TEST_WINE, CLEAT_TEST_QEMU,
+// CLEAT_TEST_NATIVE (32-bit x86, musl) or CLEAT_TEST_SANITIZED names the folder of another build to
+// drive instead.
 #pragma once
 
 #include "harness/process.h"
@@ -14,6 +15,7 @@ struct Target {
   std::string spell(const fs::path& path) const;
 
   bool windows = false;
+  bool is_32_bit_windows = false;
   bool sanitized = false;
   std::string library_suffix = ".so";
   std::string program_suffix;

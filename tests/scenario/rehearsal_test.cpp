@@ -23,9 +23,10 @@ TEST_P(BadDriver, IsWithheldAndItsNeighboursWorkColdAndWarm) {
   machine.install("a-good");
   const auto bad = machine.install("bad", fault(kind, step, {"last_words=going down"}));
   machine.install("c-good");
-  // Under Wine, LoadLibrary never returns after an exception has left a MinGW DLL's constructor.
-  const bool hangs =
-      kind == "hang" || (target().windows && kind == "throw" && step == "constructor");
+  // Under 64-bit Wine, LoadLibrary never returns after an exception has left a MinGW DLL's
+  // constructor.
+  const bool hangs = kind == "hang" || (target().windows && !target().is_32_bit_windows &&
+                                        kind == "throw" && step == "constructor");
   if (hangs) machine.set("CLEAT_PROBE_TIMEOUT_MS", short_timeout_ms);
   for (const char* origin : {"fresh", "cached"}) {
     const auto story = machine.run({"kernels", "report"});

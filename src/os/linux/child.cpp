@@ -4,7 +4,6 @@
 #include <link.h>
 #include <poll.h>
 #include <spawn.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -14,6 +13,7 @@
 #include "os/files.h"
 #include "os/linux/child_protocol.h"
 #include "os/linux/descriptor.h"
+#include "os/linux/libc.h"
 #include "os/modules.h"
 #include "os/path.h"
 #include "os/process.h"
@@ -22,9 +22,7 @@ namespace cleat::os {
 namespace {
 
 std::string dynamic_linker_path() {
-  // AT_BASE is 0 in a program that was itself started through ld.so.
-  const uintptr_t given = getauxval(AT_BASE);
-  const auto linker = module_at(reinterpret_cast<void*>(given != 0 ? given : _r_debug.r_ldbase));
+  const auto linker = module_at(libc::linker_address());
   return linker ? linker->path : std::string();
 }
 

@@ -32,6 +32,5 @@ struct RecordRing {
                            pid_t parent, const sigset_t& mask) noexcept;
 // What a child and a copy both do first. Only a copy has a ring.
 void settle(pid_t parent, RecordRing* ring);
-[[noreturn]] void end_with_exit(bool status_is_known, int status);
 
 }  // namespace cleat::os

@@ -11,7 +11,6 @@ constinit const Conventions conventions = {
     .sorts_platforms = true,
     .privileged_may_spawn = false,
     .has_direct3d = false,
-    .has_deep_binding = true,
     .shows_hardware = true,
     .binary_format = "ELF",
     .loader_name = "libOpenCL.so.1",

@@ -21,10 +21,7 @@ auto uninterrupted(Call call) {
   return result;
 }
 
-inline std::string error_text(int code) {
-  std::array<char, 128> buffer{};
-  return strerror_r(code, buffer.data(), buffer.size());
-}
+inline std::string error_text(int code) { return std::strerror(code); }
 
 class Descriptor {
  public:

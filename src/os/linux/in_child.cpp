@@ -1,5 +1,4 @@
 // The side of the child or copy: reporting, and ending tidily however a driver behaves.
-#include <cxxabi.h>
 #include <link.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -13,6 +12,7 @@
 #include "os/files.h"
 #include "os/linux/child_protocol.h"
 #include "os/linux/descriptor.h"
+#include "os/linux/libc.h"
 #include "os/modules.h"
 #include "os/process.h"
 
@@ -23,6 +23,8 @@ struct TrialProcess {
   pid_t pid = 0;
   void (*on_death)(Ending) = nullptr;
   bool is_ending = false;
+  bool is_leaving = false;
+  const link_map* first_module = nullptr;
   // Libraries after the first belong to drivers, and those after the second to the latest.
   const link_map* last_of_host = nullptr;
   const link_map* last_before_driver = nullptr;
@@ -37,7 +39,7 @@ struct TrialProcess {
 constinit TrialProcess self;
 
 const link_map* last_module() {
-  const link_map* map = _r_debug.r_map;
+  const link_map* map = self.first_module;
   while (map->l_next != nullptr) map = map->l_next;
   return map;
 }
@@ -56,6 +58,7 @@ void run_destructors_of(const link_map& map) {
 
 // The dynamic linker would run the application's destructors too. This starts no crash reporter.
 [[noreturn]] void run_drivers_destructors_and_leave(const link_map* last) {
+  if (std::exchange(self.is_leaving, true)) _exit(0);  // one of them has called exit()
   for (const link_map* map = self.last_of_host; map != last && map->l_next != nullptr;) {
     map = map->l_next;
     run_destructors_of(*map);
@@ -75,9 +78,14 @@ void on_fatal_signal(int number) {
   raise(number);
 }
 
-void on_exit_call(int status, void* /*data*/) {
-  if (self.ring != nullptr || (getpid() == self.pid && !self.is_ending)) {
-    end_with_exit(true, status);
+void on_exit_call(const int* status) {
+  const int code = status != nullptr ? *status : 0;
+  if (getpid() != self.pid) {
+    if (self.ring != nullptr) _exit(code);  // a fork of a copy has the application's handlers too
+  } else if (!self.is_ending) {
+    end_with({status != nullptr ? Ending::Kind::exit : Ending::Kind::unknown, code});
+  } else if (self.ring != nullptr) {
+    run_drivers_destructors_and_leave(nullptr);
   }
 }
 
@@ -139,7 +147,7 @@ void send_through(RecordRing& ring, std::string_view bytes) {
 void settle(pid_t parent, RecordRing* ring) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (parent != getppid()) _exit(0);  // the parent died before that took effect
-  self = {.pid = getpid(), .ring = ring};
+  self = {.pid = getpid(), .first_module = libc::first_module(), .ring = ring};
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
   // Outside the terminal's foreground group, touching the terminal would stop this process. And
@@ -150,12 +158,7 @@ void settle(pid_t parent, RecordRing* ring) {
   std::setvbuf(stdout, nullptr, _IONBF, 0);
   catch_fatal_signals();
   if (ring != nullptr) std::atexit([] { run_drivers_destructors_and_leave(nullptr); });
-  on_exit(on_exit_call, nullptr);
-}
-
-void end_with_exit(bool status_is_known, int status) {
-  if (getpid() != self.pid) _exit(status);
-  end_with({status_is_known ? Ending::Kind::exit : Ending::Kind::unknown, status});
+  libc::catch_exit(on_exit_call, ring != nullptr);
 }
 
 bool in_child::is_helper_program() { return loaded_modules().front().range.holds(&self); }
@@ -212,7 +215,7 @@ void in_child::send(std::string_view bytes) {
 
 void in_child::for_each_module(void (*visit)(std::string_view path)) {
   // The debugger's list needs no lock, which a crashed thread might hold.
-  const link_map* first = self.ring != nullptr ? self.last_of_host->l_next : _r_debug.r_map;
+  const link_map* first = self.ring != nullptr ? self.last_of_host->l_next : self.first_module;
   for (const link_map* map = first; map != nullptr; map = map->l_next) {
     if (map->l_name != nullptr && std::strchr(map->l_name, '/') != nullptr) visit(map->l_name);
   }
@@ -221,8 +224,8 @@ void in_child::for_each_module(void (*visit)(std::string_view path)) {
 void in_child::finish() {
   self.is_ending = true;
   if (self.ring == nullptr) std::exit(0);
-  // The drivers' exit handlers, down to that of settle(), and none of this thread's destructors.
-  abi::__cxa_finalize(nullptr);
+  // The drivers' exit handlers, down to that of settle().
+  libc::run_exit_handlers();
   _exit(0);
 }
 

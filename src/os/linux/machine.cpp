@@ -1,6 +1,5 @@
 #include "os/machine.h"
 
-#include <gnu/libc-version.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
@@ -13,6 +12,7 @@
 #include "build_config.h"
 #include "os/files.h"
 #include "os/linux/descriptor.h"
+#include "os/linux/libc.h"
 #include "os/modules.h"
 #include "os/path.h"
 
@@ -123,7 +123,7 @@ SystemInfo describe_system() {
   uname(&kernel);
   SystemInfo info{kernel.sysname,
                   concat({kernel.sysname, " ", kernel.release, " ", kernel.machine}),
-                  concat({"glibc ", gnu_get_libc_version()})};
+                  libc::name_and_version()};
   for (const auto& line : split(read_kernel_file("/etc/os-release"), '\n')) {
     if (line.starts_with("PRETTY_NAME=")) {
       info.name = replace_all(line.substr(line.find('=') + 1), "\"", "");

@@ -1,17 +1,16 @@
 #include "os/modules.h"
 
 #include <dlfcn.h>
-#include <gnu/libc-version.h>
 #include <link.h>
 
 #include <algorithm>
 #include <atomic>
-#include <climits>
 #include <memory>
 #include <span>
 
 #include "os/files.h"
 #include "os/linux/descriptor.h"
+#include "os/linux/libc.h"
 #include "os/path.h"
 
 namespace cleat::os {
@@ -110,13 +109,6 @@ void* without_error(void* symbol) {
   return symbol;
 }
 
-link_map* own_link_map() {
-  Dl_info info{};
-  void* map = nullptr;
-  dladdr1(reinterpret_cast<void*>(&own_link_map), &info, &map, RTLD_DL_LINKMAP);
-  return static_cast<link_map*>(map);
-}
-
 }  // namespace
 
 void* Library::find(const char* symbol) const { return without_error(dlsym(handle, symbol)); }
@@ -148,11 +140,12 @@ bool is_global(const Module& module) {
   return false;
 }
 
+bool has_deep_binding() { return libc::deep_binding_flag() != 0; }
+
 Strings rivals_for_malloc() {
   Strings rivals;
-  const void* libc = gnu_get_libc_version();
   for (const auto& module : loaded_modules()) {
-    if (module.range.holds(libc)) {
+    if (module.range.holds(libc::own_address())) {
       return module.range.holds(reinterpret_cast<void*>(&malloc)) ? Strings() : rivals;
     }
     rivals.push_back(module.path.empty() ? program_file() : module.path);
@@ -163,7 +156,7 @@ Strings rivals_for_malloc() {
 Library open_library(const std::string& path, Binding binding) {
   // dlopen is declared not to throw, so a constructor's exception would end the program here.
   void* (*volatile const open)(const char*, int) = dlopen;
-  const int scope = binding == Binding::deep ? RTLD_DEEPBIND : RTLD_LOCAL;
+  const int scope = binding == Binding::deep ? libc::deep_binding_flag() : RTLD_LOCAL;
   // A failure runs no constructor, and so leaves nothing behind.
   void* handle =
       binding != Binding::lazy ? without_error(open(path.c_str(), RTLD_NOW | scope)) : nullptr;
@@ -175,19 +168,13 @@ Library open_library(const std::string& path, Binding binding) {
 
 bool dlopen_is_wrapped() {
   const auto provider = module_at(reinterpret_cast<void*>(&dlopen));
-  return provider && !provider->soname.starts_with("libc.so") &&
+  return provider && !provider->range.holds(libc::own_address()) &&
          !provider->soname.starts_with("libdl.so");
 }
 
 std::string own_file() {
-  link_map* map = own_link_map();
-  if (map == nullptr || *map->l_name == '\0') return program_file();
-  // A relative name is from before any chdir; the dynamic linker noted the folder then.
-  std::vector<char> origin(PATH_MAX);
-  if (is_absolute(map->l_name) || dlinfo(map, RTLD_DI_ORIGIN, origin.data()) != 0) {
-    return map->l_name;
-  }
-  return path_in(real_path(origin.data()), file_name(map->l_name));
+  const std::string library = libc::own_library();
+  return library.empty() ? program_file() : library;
 }
 
 std::string program_file() { return read_link("/proc/self/exe"); }
@@ -195,15 +182,7 @@ std::string program_file() { return read_link("/proc/self/exe"); }
 void pin_own_file() {}  // linked with -z nodelete
 
 Strings process_library_folders() {
-  link_map* map = own_link_map();
-  Dl_serinfo sizes{};
-  if (map == nullptr || dlinfo(map, RTLD_DI_SERINFOSIZE, &sizes) != 0) return {};
-  std::vector<Dl_serinfo> storage(sizes.dls_size / sizeof sizes + 1);
-  storage.front() = sizes;
-  if (dlinfo(map, RTLD_DI_SERINFO, storage.data()) != 0) return {};
-  const Dl_serpath* paths = storage.front().dls_serpath;
-  Strings folders;
-  for (const auto& path : std::span(paths, sizes.dls_cnt)) folders.emplace_back(path.dls_name);
+  Strings folders = libc::search_folders();
   // The list ends with the system's folders, which come after the linker's cache.
   Strings system = system_library_folders();
   while (!folders.empty() && std::erase(system, folders.back()) > 0) folders.pop_back();
@@ -245,13 +224,7 @@ Strings system_library_folders() {
   // Not a plain static, whose guard a fork could leave locked.
   static constinit std::atomic<const Strings*> known{nullptr};
   if (const Strings* found = known) return *found;
-  Strings folders;
-  // The C library's folder gives the distribution's layout, such as /lib/x86_64-linux-gnu, unless
-  // the program has brought its own.
-  const std::string own = folder_of(module_at(gnu_get_libc_version()).value_or(Module()).path);
-  if (own.starts_with("/lib")) folders = {own, "/usr" + own};
-  if (own.starts_with("/usr/lib")) folders = {own, own.substr(4)};
-  for (const char* folder : {"/lib64", "/usr/lib64", "/lib", "/usr/lib"}) add_once(folders, folder);
+  Strings folders = libc::default_folders();
   auto copy = std::make_unique<const Strings>(folders);
   if (const Strings* none = nullptr; known.compare_exchange_strong(none, copy.get())) {
     (void)copy.release();
@@ -259,6 +232,6 @@ Strings system_library_folders() {
   return folders;
 }
 
-std::string linker_cache_file() { return "/etc/ld.so.cache"; }
+std::string linker_cache_file() { return libc::cache_file(); }
 
 }  // namespace cleat::os

@@ -138,7 +138,9 @@ Child::State Child::wait(int milliseconds, std::string& records, std::string& ou
   if (!gone) return State::running;
   DWORD code = 0;
   if (GetExitCodeProcess(process, &code) != 0) {
-    ending_ = {code > 0xFFFFFF ? Ending::Kind::crash : Ending::Kind::exit, code};
+    ending_ = {
+        code > 0xFFFFFF || code == status_after_abort ? Ending::Kind::crash : Ending::Kind::exit,
+        code};
   }
   return State::gone;
 }
@@ -160,6 +162,11 @@ std::string crash_name(int64_t code) {
       return "an illegal instruction";
     case abort_exception:
       return "abort()";
+    case status_after_abort:
+      return "abort() or exit(3)";
+    case 0xC0000409:  // STATUS_STACK_BUFFER_OVERRUN, whatever the reason
+    case 0xC0000602:  // STATUS_FAIL_FAST_EXCEPTION
+      return "a fast-fail (abort(), or a failed check of the C runtime's)";
     case 0xE06D7363:  // MSVC
     case 0x20474343:  // GCC
       return "a C++ exception";

@@ -11,7 +11,6 @@ constinit const Conventions conventions = {
     .sorts_platforms = false,  // discovery order carries the user's GPU preference
     .privileged_may_spawn = true,
     .has_direct3d = true,
-    .has_deep_binding = false,
     .shows_hardware = false,
     .binary_format = "PE",
     .loader_name = "OpenCL.dll",

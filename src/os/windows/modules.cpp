@@ -61,6 +61,8 @@ void* find_global_symbol(const char* /*name*/) { return nullptr; }
 
 bool is_global(const Module& /*module*/) { return false; }
 
+bool has_deep_binding() { return false; }
+
 Strings rivals_for_malloc() { return {}; }
 
 Library open_library(const std::string& path, Binding /*binding*/) {

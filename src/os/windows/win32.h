@@ -46,6 +46,9 @@ class Handle {
 // STATUS_FATAL_APP_EXIT, by which the child reports abort().
 inline constexpr DWORD abort_exception = 0x40000015;
 
+// How abort() ends a process in any C runtime but the child's own, unless it fast-fails.
+inline constexpr DWORD status_after_abort = 3;
+
 // In a child, reports the exception as a crash and ends the process. Elsewhere does nothing.
 void end_if_child(DWORD exception);
 

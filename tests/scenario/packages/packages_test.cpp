@@ -68,6 +68,25 @@ TEST_F(Packages, TheTarballRunsFromAnywhere) {
 TEST_F(Packages, AnApplicationBundlesAnInstalledCleat) {
   build(example, "-DCMAKE_PREFIX_PATH=" + unpack_tarball().string());
   expect_bundled();
+  const fs::path bin = machine.root / "moved/bin";
+  EXPECT_TRUE(fs::equivalent(bin / "libOpenCL.so", bin / "libOpenCL.so.1"));
+  EXPECT_EQ(machine.execute({bin / "cleat", "--json"}).json("/loader/path"),
+            bin / "libOpenCL.so.1");
+
+  // The shipped PoCL gives way to the system's, and serves where that is out of sight.
+  machine.unset("OCL_ICD_VENDORS");
+  machine.set("CLEAT_LOG", "debug");
+  const auto with_own = machine.execute({bin / "fallback"});
+  EXPECT_THAT(with_own.lines(), squares_by_cleat);
+  EXPECT_THAT(with_own.log, Not(HasSubstr("shipped-pocl.icd: loading")));
+  machine.set("CLEAT_ADOPT", "0");
+  machine.set("POCL_CACHE_DIR", machine.root / "kernels");
+  const auto without = machine.execute({"unshare", "--mount", "sh", "-ec",
+                                        "for folder in /etc/OpenCL/vendors /usr/share/pocl $1; do "
+                                        "mount --no-mtab -t tmpfs none $folder; done; exec $0",
+                                        bin / "fallback", system_library("pocl")});
+  EXPECT_THAT(without.lines(), squares_by_cleat) << without.log;
+  EXPECT_THAT(without.log, HasSubstr("shipped-pocl.icd: loading " + bin.string()));
 }
 
 TEST_F(Packages, AnApplicationBundlesCleatFromGit) {
@@ -116,20 +135,51 @@ TEST_F(Packages, PkgConfigFindsIt) {
   EXPECT_THAT(story.lines(), squares_by_cleat);
 }
 
-TEST_F(Packages, TheDebStandsInForDebiansLoader) {
-  const fs::path package = pack("DEB", ".deb");
-  const auto control = machine.tool({"dpkg-deb", "--field", package});
-  EXPECT_THAT(control.after("Provides: "),
-              ElementsAre(AllOf(HasSubstr("libopencl1"), HasSubstr("libopencl-3.0-1"))));
-  EXPECT_THAT(control.after("Conflicts: "), ElementsAre(HasSubstr("libopencl1")));
-  EXPECT_THAT(control.after("Depends: "), ElementsAre(StartsWith("libc6")));
-  // Debian's OpenCL programs must stay installed when it replaces ocl-icd.
-  EXPECT_THAT(machine.tool({"apt-get", "--simulate", "install", package}).after("Remv "),
-              Each(StartsWith("ocl-icd-")));
-  machine.tool({"dpkg-deb", "--extract", package, machine.root / "deb"});
-  const auto story = machine.execute({machine.root / "deb/usr/bin/cleat", "check", "--json"});
-  EXPECT_EQ(story.status, 0);
-  EXPECT_EQ(story.json("/loader/path"), machine.root / "deb/usr/lib/libOpenCL.so.1");
+// As the Khronos loader's README has it, and beside a target of that name from FindOpenCL.
+TEST_F(Packages, AProjectForTheKhronosLoaderBuildsUnchanged) {
+  const fs::path prefix = unpack_tarball();
+  const std::string fetch =
+      "include(FetchContent)\nFetchContent_Declare(OpenCLICDLoader SOURCE_DIR " +
+      target().source.string() + ")\nFetchContent_MakeAvailable(OpenCLICDLoader)\n";
+  const std::string find = "find_package(OpenCLICDLoader REQUIRED)\n";
+  write_file(machine.root / "source/main.c", R"(#include <CL/cl.h>
+    int main(void) { return clGetExtensionFunctionAddress("clGetLoaderReportCLEAT") ? 0 : 9; })");
+  for (const auto& [lines, status] : std::map<std::string, int>{
+           {find, 0},
+           {fetch, 0},
+           {"set(OpenCL_LIBRARY " + system_library("libOpenCL.so.1").string() +
+                ")\nfind_package(OpenCL REQUIRED)\n" + find,
+            9},
+           {"add_library(theirs INTERFACE)\ntarget_link_libraries(theirs INTERFACE " +
+                system_library("libOpenCL.so.1").string() +
+                ")\nadd_library(OpenCL::OpenCL ALIAS theirs)\n" + fetch,
+            9}}) {
+    write_file(machine.root / "source/CMakeLists.txt",
+               "cmake_minimum_required(VERSION 3.16)\nproject(Theirs C)\n" + lines +
+                   "add_executable(app main.c)\ntarget_link_libraries(app PRIVATE OpenCL::OpenCL)");
+    fs::remove_all(machine.root / "build");
+    machine.tool({"cmake", "-S", "source", "-B", "build", "-G", "Ninja",
+                  "-DCMAKE_PREFIX_PATH=" + prefix.string()});
+    machine.tool({"cmake", "--build", "build", "--target", "app"});
+    EXPECT_EQ(machine.execute({machine.root / "build/app"}).status, status) << lines;
+  }
+}
+
+TEST_F(Packages, TheReleasedExampleProjectStillBuilds) {
+  build(target().source / "tests/released/0.1.0",
+        "-DCMAKE_PREFIX_PATH=" + unpack_tarball().string());
+  expect_bundled();
+}
+
+TEST_F(Packages, AnUnknownArgumentToTheBundleIsAnError) {
+  write_file(machine.root / "source/CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.22)
+    project(Typo C)
+    find_package(Cleat REQUIRED)
+    add_executable(app main.c)
+    cleat_bundle(app VENDOR drivers))");
+  const auto story = machine.execute({"cmake", "-S", "source", "-B", "build", "-G", "Ninja",
+                                      "-DCMAKE_PREFIX_PATH=" + unpack_tarball().string()});
+  EXPECT_THAT(story.log, HasSubstr("cleat_bundle: unknown argument: VENDOR;drivers"));
 }
 
 TEST_F(Packages, TheWindowsZipHasTheDllItsImportLibraryAndTheCommand) {
@@ -137,8 +187,9 @@ TEST_F(Packages, TheWindowsZipHasTheDllItsImportLibraryAndTheCommand) {
       machine
           .tool({"cmake", "-E", "tar", "tf", pack("ZIP", ".zip", own_variable("CLEAT_TEST_WIN64"))})
           .lines();
-  for (const char* file : {"bin/OpenCL.dll", "bin/cleat.exe", "lib/libOpenCL.dll.a",
-                           "include/cleat/cleat.h", "CleatConfig.cmake"}) {
+  for (const char* file :
+       {"bin/OpenCL.dll", "bin/cleat.exe", "lib/libOpenCL.dll.a", "lib/OpenCL.lib",
+        "lib/OpenCL.def", "include/cleat/cleat.h", "CleatConfig.cmake"}) {
     EXPECT_THAT(listing, Contains(EndsWith(file)));
   }
 }

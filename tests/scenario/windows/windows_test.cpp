@@ -245,6 +245,24 @@ TEST_F(Windows, BothDllsExportThePlainNamesAndNeedOnlyWindows) {
               Each(Not(StartsWith("lib"))));
 }
 
+TEST_F(Windows, TheDllAndTheCommandHaveFullVersionResources) {
+  for (const auto& file : {target().loader, target().program("cleat")}) {
+    EXPECT_THAT(machine.tool({"strings", "-el", file}).lines(),
+                IsSupersetOf(Strings{"CompanyName", "FileDescription", "FileVersion",
+                                     "InternalName", "LegalCopyright", "ProductName",
+                                     "ProductVersion", "OriginalFilename", file.filename()}));
+  }
+}
+
+TEST(WindowsCrashes, AFastFailAndAnotherRuntimesAbortAreNamed) {
+  Machine machine;
+  machine.install("fast", fault("fast_fail", "platform_ids"));
+  machine.install("ucrt", fault("abort_in_ucrt", "platform_ids"));
+  const auto story = machine.run({"report"});
+  EXPECT_THAT(story.driver("fast.icd", "reason"), HasSubstr("crashed with a fast-fail"));
+  EXPECT_THAT(story.driver("ucrt.icd", "reason"), HasSubstr("crashed with abort()"));
+}
+
 TEST(WindowsCommand, RunGivesAProgramElsewhereCleatItsArgumentsAndItsStatus) {
   Machine machine;
   machine.install("both", {"numbered=1", "gpus=1"});

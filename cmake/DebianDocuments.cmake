@@ -1,0 +1,13 @@
+# CPack runs this on the staged files: Debian wants a licence in each package, and compressed pages.
+if(NOT CPACK_GENERATOR STREQUAL "DEB")
+  return()
+endif()
+foreach(component IN LISTS CPACK_COMPONENTS_ALL)
+  string(TOUPPER "${component}" name)
+  set(share "${CPACK_TEMPORARY_DIRECTORY}/${component}/usr/share")
+  configure_file("${CPACK_RESOURCE_FILE_LICENSE}" "${share}/doc/${CPACK_DEBIAN_${name}_PACKAGE_NAME}/copyright" COPYONLY)
+  file(GLOB pages "${share}/man/man?/*.?")
+  if(pages)
+    execute_process(COMMAND gzip -9n ${pages} COMMAND_ERROR_IS_FATAL ANY)
+  endif()
+endforeach()

@@ -1,0 +1,86 @@
+// The Debian packages, really installed: in a throw-away overlay of this system, in place of
+// ocl-icd.
+#include "harness/machine.h"
+
+namespace harness {
+namespace {
+
+struct Debian : Test {
+  void SetUp() override {
+    for (const auto& [variable, folder] :
+         Variables{{"CLEAT_TEST_DEBIAN", "amd64"}, {"CLEAT_TEST_I686", "i386"}}) {
+      machine.tool({"cpack", "--config",
+                    fs::path(own_variable(variable.c_str())) / "CPackConfig.cmake", "-G", "DEB",
+                    "-B", folder});
+    }
+    machine.variables = target().variables;
+  }
+
+  // A package with these control fields, and empty files.
+  void make_package(const std::string& name, const std::string& fields,
+                    const Strings& files = {}) const {
+    write_file(
+        machine.root / name / "DEBIAN/control",
+        "Package: " + name + "\nMaintainer: nobody\nDescription: a stand-in\n" + fields + "\n");
+    for (const auto& file : files) write_file(machine.root / name / file, "");
+    machine.tool({"dpkg-deb", "--build", name});
+  }
+
+  // The test's folder is the current one there. Lines that start with "= " are for the test to
+  // read.
+  Strings in_scratch_root(const std::string& script) const {
+    write_file(machine.root / "script", R"sh(
+      cd /mnt; export DEBIAN_FRONTEND=noninteractive
+      rm -f /var/lib/dpkg/triggers/File
+      get() { apt-get install -qq --no-install-recommends -o APT::Sandbox::User=root "$@"; }
+      loader() { echo "= $(clinfo | sed -n 's/ *ICD loader Name *//p') $(clinfo --list | grep -c Device)"; }
+      )sh" + script);
+    fs::create_directory(machine.root / "layer");
+    const auto story = machine.execute({"unshare", "--mount", "sh", "-ec", R"sh(
+      mount --no-mtab -t tmpfs none layer; mkdir layer/upper layer/work layer/root
+      mount --no-mtab -t overlay -o lowerdir=/,upperdir=layer/upper,workdir=layer/work none layer/root
+      for folder in dev proc sys; do mount --no-mtab --rbind /$folder layer/root/$folder; done
+      mount --no-mtab --bind . layer/root/mnt
+      exec chroot layer/root sh -e /mnt/script)sh"});
+    EXPECT_EQ(story.status, 0) << story.out << story.log;
+    return story.after("= ");
+  }
+
+  Machine machine;
+};
+
+TEST_F(Debian, TheyTakeOclIcdsPlaceForBothArchitecturesAndGiveItBack) {
+  machine.tool({"apt-get", "download", "-o", "APT::Sandbox::User=root", "ocl-icd-libopencl1"});
+  // What 32-bit Wine asks for.
+  make_package(
+      "like-wine",
+      "Version: 1\nArchitecture: i386\n"
+      "Depends: ocl-icd-libopencl1 | libopencl1, ocl-icd-libopencl1 (>= 1.0) | libopencl-1.2-1");
+  const Strings seen = in_scratch_root(R"sh(
+      loader
+      get ./amd64/*.deb; loader
+      echo "= $(cleat | grep -c 'cleat run') $(dpkg-query -Wf '${db:Status-Status} ' clinfo intel-opencl-icd)"
+      apt-get --simulate install libclfft-dev >plan; echo "= $(grep -c ^Remv plan)"
+      mkdir debian; : >debian/control
+      echo "= $(dpkg-shlibdeps -O /usr/bin/clinfo | grep -o 'cleat[^,]*1.2-1')"
+      dpkg --add-architecture i386
+      dpkg --install --ignore-depends=libc6:i386 i386/cleat-libopencl1*.deb
+      dpkg --install like-wine.deb; loader
+      dpkg --purge like-wine cleat-libopencl1:i386
+      get ./ocl-icd*.deb; loader; echo "= $(ls /usr/bin | grep -cx cleat)")sh");
+  EXPECT_THAT(seen, ElementsAre("OpenCL ICD Loader 1", "Cleat 1", "0 installed installed ", "0",
+                                "cleat-libopencl1 (>= 0.2.0) | libopencl-1.2-1", "Cleat 1",
+                                "OpenCL ICD Loader 1", "0"));
+}
+
+TEST_F(Debian, TheReleasedPackageUpgrades) {
+  const fs::path released = target().source / "tests/released/0.1.0";
+  make_package("cleat", read_file(released / "deb-control.txt"),
+               lines_of(read_file(released / "deb-files.txt")));
+  const Strings seen = in_scratch_root(R"sh(
+      get ./cleat.deb; get ./amd64/*.deb; loader; echo "= $(cleat --version)"; dpkg --audit)sh");
+  EXPECT_THAT(seen, ElementsAre("Cleat 1", AllOf(StartsWith("cleat "), Ne("cleat 0.1.0"))));
+}
+
+}  // namespace
+}  // namespace harness
