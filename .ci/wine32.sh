@@ -12,7 +12,8 @@ apt32=(apt-get -qq -o "Dir::State::Lists=$folder/apt/lists" -o "Dir::State::stat
   -o APT::Architectures=i386 -o APT::Sandbox::User=root -o Debug::NoLocking=1)
 "${apt32[@]}" update
 # Console programs need none of Wine's media libraries.
-(cd "$folder/apt/archives" && "${apt32[@]}" download wine32 libwine libunwind8 liblzma5 libgcc-s1)
+(cd "$folder/apt/archives" && "${apt32[@]}" download wine32 libwine libunwind8 liblzma5 libgcc-s1 \
+  libfreetype6 libpng16-16 libbrotli1 libbz2-1.0 zlib1g libfontconfig1 libexpat1)
 root=$folder/root
 for package in "$folder"/apt/archives/*.deb; do dpkg -x "$package" "$root"; done
 rm -r "$folder/apt"

@@ -37,8 +37,8 @@ if(NOT WIN32)
       OUTPUT_VARIABLE CLEAT_START_FILE OUTPUT_STRIP_TRAILING_WHITESPACE)
   endif()
   set_target_properties(cleat_opencl PROPERTIES VERSION 1.0.0 SOVERSION 1 LINK_DEPENDS "${version_script}")
-  target_link_options(cleat_opencl PRIVATE "${CLEAT_START_FILE}" "LINKER:--version-script=${version_script}"
-    LINKER:-e,_start,-Bsymbolic-functions,-z,nodelete,-z,now,-z,relro,-z,noexecstack)
+  target_link_options(cleat_opencl PRIVATE "${CLEAT_START_FILE}" "LINKER:--version-script,${version_script}"
+    LINKER:-e,_start,-Bsymbolic$<$<NOT:$<BOOL:${CLEAT_ZIG}>>:-functions>,-z,nodelete,-z,now,-z,relro,-z,noexecstack)
   if(NOT CLEAT_SANITIZE)
     target_link_options(cleat_opencl PRIVATE LINKER:-z,defs)
   endif()

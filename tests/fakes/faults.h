@@ -128,7 +128,7 @@ inline void reach(const std::string& step) {
     for (;;) std::puts("the same words for ever");
   }
 #ifdef _WIN32
-  if (kind == "fast_fail") __fastfail(FAST_FAIL_FATAL_APP_EXIT);
+  if (kind == "fast_fail") asm volatile("int $0x29" : : "c"(7));  // as __fastfail() does
   if (kind == "abort_in_ucrt") {
     reinterpret_cast<void (*)()>(
         test_system::find_symbol(test_system::open_library("ucrtbase.dll"), "abort"))();

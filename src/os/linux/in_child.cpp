@@ -1,5 +1,6 @@
 // The side of the child or copy: reporting, and ending tidily however a driver behaves.
 #include <link.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -129,7 +130,7 @@ void take_channel(int descriptor) {
 // glibc 2.41 no longer does this on demand, and earlier ones only for libraries that ask.
 void make_stack_executable() {
   const auto page = static_cast<uintptr_t>(getpagesize());
-  const auto top = reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) / page * page;
+  const uintptr_t top = getauxval(AT_RANDOM) / page * page;  // which lies above every frame
   mprotect(reinterpret_cast<void*>(top), page, PROT_READ | PROT_WRITE | PROT_EXEC | PROT_GROWSDOWN);
 }
 
