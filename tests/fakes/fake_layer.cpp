@@ -34,6 +34,7 @@ cl_int initialise(const std::string& how, cl_uint offered, void* const* target, 
   if (config().has("reenter")) fake::call_the_loader();
   if (config().has("throws")) {
     test_system::prepare_to_throw();
+    if (config().text("throws") == "throw_foreign") test_system::throw_foreign_exception();
     throw 42;
   }
   below = reinterpret_cast<const cleat::Slots*>(target);

@@ -104,6 +104,11 @@ inline void allow_fakes_to_throw(Machine& machine) {
   machine.set("ASAN_OPTIONS", "detect_leaks=0");
 }
 
+// In a 32-bit MinGW DLL with its own runtime, no C++ exception can leave the DLL. Microsoft's can.
+inline std::string exception_that_can_leave(const std::string& kind) {
+  return target().is_32_bit_windows ? "throw_foreign" : kind;
+}
+
 Story expect_cleat_answered(const Finished& finished);
 
 }  // namespace harness

@@ -60,12 +60,14 @@ TEST(Layers, BadOnesAreSkippedWithTheReason) {
   Machine machine;
   allow_fakes_to_throw(machine);
   machine.install("good");
-  machine.set_paths("OPENCL_LAYERS",
-                    {machine.place("future", {"api_version=200"}, "fake_layer").library,
-                     machine.place("failing", {"error=-5"}, "fake_layer").library,
-                     machine.place("plain", {}, "helper").library, machine.root / "gone.so",
-                     machine.place("fine", {}, "fake_old_layer").library,
-                     machine.place("throwing", {"throws=1"}, "fake_layer").library});
+  machine.set_paths(
+      "OPENCL_LAYERS",
+      {machine.place("future", {"api_version=200"}, "fake_layer").library,
+       machine.place("failing", {"error=-5"}, "fake_layer").library,
+       machine.place("plain", {}, "helper").library, machine.root / "gone.so",
+       machine.place("fine", {}, "fake_old_layer").library,
+       machine.place("throwing", {"throws=" + exception_that_can_leave("throw_int")}, "fake_layer")
+           .library});
   const auto story = machine.run({"list", "report"});
   EXPECT_THAT(story.platforms(), ElementsAre("good"));
   EXPECT_THAT(lines_of(story.log),

@@ -59,7 +59,7 @@ class UnrehearsedException : public TestWithParam<const char*> {};
 TEST_P(UnrehearsedException, CostsItsDriverAloneAtEveryStep) {
   Machine machine;
   for (const char* step : {"platform_ids", "platform_info", "device_ids", "device_info"}) {
-    machine.install(std::string("bad-") + step, fault(GetParam(), step));
+    machine.install(std::string("bad-") + step, fault(exception_that_can_leave(GetParam()), step));
   }
   machine.install("good");
   machine.set("CLEAT_PROBE", "off");

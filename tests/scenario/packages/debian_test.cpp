@@ -62,7 +62,7 @@ TEST_F(Debian, TheyTakeOclIcdsPlaceForBothArchitecturesAndGiveItBack) {
       echo "= $(cleat | grep -c 'cleat run') $(dpkg-query -Wf '${db:Status-Status} ' clinfo intel-opencl-icd)"
       apt-get --simulate install libclfft-dev >plan; echo "= $(grep -c ^Remv plan)"
       mkdir debian; : >debian/control
-      echo "= $(dpkg-shlibdeps -O /usr/bin/clinfo | grep -o 'cleat[^,]*1.2-1')"
+      echo "= $(dpkg-shlibdeps -O /usr/bin/clpeak | grep -o 'cleat[^,]*1.2-1')"
       dpkg --add-architecture i386
       dpkg --install --ignore-depends=libc6:i386 i386/cleat-libopencl1*.deb
       dpkg --install like-wine.deb; loader
