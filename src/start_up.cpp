@@ -1,5 +1,6 @@
 #include "start_up.h"
 
+#include "loading/outcomes.h"
 #include "messages/log.h"
 
 namespace cleat {

@@ -24,7 +24,8 @@ class DeviceQuestions {
   std::string uuid() const {
     constexpr cl_device_info uuid_query = 0x106A;
     std::array<unsigned char, 16> bytes{};
-    if (!has("cl_khr_device_uuid") || !ask(uuid_query, bytes) || bytes == decltype(bytes)()) {
+    if (!has("cl_khr_device_uuid") || !ask(uuid_query, bytes) ||
+        *std::max_element(bytes.begin(), bytes.end()) == 0) {
       return {};
     }
     std::string text;

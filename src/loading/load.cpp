@@ -5,6 +5,7 @@
 #include "discovery/discovery.h"
 #include "driver/query.h"
 #include "loading/admission.h"
+#include "loading/outcomes.h"
 #include "loading/stand_in.h"
 #include "os/exceptions.h"
 
@@ -64,13 +65,6 @@ void start(const OpenedDriver& opened, const DriverPlan& planned, const LoadOpti
   }
 }
 
-void identify_if_safe(std::vector<PlatformInfo>& platforms, const DriverPlan& planned) {
-  for (const auto& note : planned.result.notes) {
-    if (note.cause == Cause::dies_when_identified) return;
-  }
-  identify(platforms);
-}
-
 class DriverLoading {
  public:
   DriverLoading(StepWalker& walker, const Inputs& inputs, const Plan& plan, Loaded& loaded)
@@ -83,6 +77,7 @@ class DriverLoading {
     walker_.step([&] {
       describe_and_judge();
       drop_needless_adoptions();
+      add_stand_ins();
       loaded_.platforms.put_in_order(marker_);
       loaded_.silence.reset();
     });
@@ -115,14 +110,9 @@ class DriverLoading {
           entry.is_deferred = round_for(opened.failure.cause) != Round::first;
           if (entry.is_deferred) entry.described = planned.result.platforms;
           entry.stands_in = opened.failure.cause == Cause::cannot_have_device;
-          if (entry.stands_in) {
-            entry.driver = {planned.result.failure,
-                            {opened.failure},
-                            false,
-                            make_stand_ins(planned, options_, plan_.markers)};
-          }
+          if (entry.stands_in) entry.driver = {planned.result.failure, {opened.failure}, false, {}};
           entry.microseconds = os::monotonic_microseconds() - began;
-          entry.finished = !entry.driver.platforms.empty() && !describes_ && !entry.stands_in;
+          entry.finished = !entry.driver.platforms.empty() && !describes_;
         });
   }
 
@@ -146,7 +136,7 @@ class DriverLoading {
   void describe_and_judge() {
     for (size_t index = 0; index < plan_.drivers.size(); ++index) {
       LoadedDriver& entry = loaded_.drivers[index];
-      if (entry.finished || entry.stands_in || entry.driver.platforms.empty()) continue;
+      if (entry.finished || entry.driver.platforms.empty()) continue;
       marker_.mark(entry.candidate->library);
       ask(entry, [&] {
         entry.described = describe(entry.driver.platforms, announce_nothing);
@@ -161,7 +151,7 @@ class DriverLoading {
   DeviceCounts count_registered_devices() {
     DeviceCounts most;
     for (const auto& entry : loaded_.drivers) {
-      if (is_unregistered(*entry.candidate) || entry.stands_in || entry.driver.platforms.empty()) {
+      if (is_unregistered(*entry.candidate) || entry.driver.platforms.empty()) {
         continue;
       }
       marker_.mark(entry.candidate->library);
@@ -191,6 +181,15 @@ class DriverLoading {
       if (!is_unregistered(*entry.candidate) || entry.driver.platforms.empty()) continue;
       if (count_registered_devices().gpus == 0) return;
       entry.driver.failure = not_registered(*entry.candidate);
+    }
+  }
+
+  void add_stand_ins() {
+    for (size_t index = 0; index < plan_.drivers.size(); ++index) {
+      LoadedDriver& entry = loaded_.drivers[index];
+      if (!entry.stands_in) continue;
+      entry.driver.platforms = make_stand_ins(plan_.drivers[index], options_, plan_.markers);
+      entry.finished = !entry.driver.platforms.empty();
     }
   }
 
@@ -260,46 +259,6 @@ void load_layers(StepWalker& walker, const Inputs& inputs, Loaded& loaded) {
           loaded.layers[index] = failure ? LayerOutcome{failure} : start_layer(opened);
         });
   }
-}
-
-bool went_smoothly(const Inputs& inputs, const Plan& plan, const Loaded& loaded) {
-  if (!inputs.findings.empty() || !plan.findings.empty() || !loaded.layers.empty() ||
-      chooses_devices(inputs) || inputs.settings.default_platform ||
-      plan.drivers.size() != inputs.discovery.drivers.size()) {
-    return false;
-  }
-  bool has_device = false;
-  for (const auto& entry : loaded.drivers) {
-    if (entry.driver.failure && !entry.stands_in) return false;
-    has_device = has_device || device_count(entry.described) != 0;
-  }
-  return has_device;
-}
-
-std::vector<DriverOutcome> outcomes_of(const Loaded& loaded, const Plan& plan, bool ask_drivers) {
-  std::vector<DriverOutcome> outcomes;
-  for (const auto& entry : loaded.drivers) {
-    const Driver& driver = entry.driver;
-    DriverOutcome& outcome = outcomes.emplace_back();
-    outcome.result = {driver.failure, driver.notes, {}, entry.described};
-    outcome.library = driver.library;
-    if (driver.opened) outcome.load_microseconds = entry.microseconds;
-    outcome.is_loaded = !driver.failure && !driver.platforms.empty();
-    outcome.is_deferred = entry.is_deferred;
-    outcome.platform_count = outcome.is_loaded ? driver.platforms.size() : 0;
-    outcome.devices_known = ask_drivers || !entry.described.empty();
-    if (!ask_drivers || !outcome.is_loaded || entry.stands_in) continue;
-    auto& platforms = outcome.result.platforms;
-    const bool survived = os::survives([&] {
-      if (device_count(platforms) == 0) platforms = describe(driver.platforms, announce_nothing);
-      identify_if_safe(platforms, plan.drivers[outcomes.size() - 1]);
-      for (size_t index = 0; index < platforms.size(); ++index) {
-        platforms[index].calls = call_support(driver.platforms[index]);
-      }
-    });
-    if (!survived) outcome.result.failure = cause::threw{};
-  }
-  return outcomes;
 }
 
 }  // namespace cleat

@@ -24,10 +24,4 @@ struct Loaded {
 void load_drivers(StepWalker& walker, const Inputs& inputs, const Plan& plan, Loaded& loaded);
 void load_layers(StepWalker& walker, const Inputs& inputs, Loaded& loaded);
 
-// A quick test, which spares most starts the making of a report that would warn of nothing.
-bool went_smoothly(const Inputs& inputs, const Plan& plan, const Loaded& loaded);
-
-// What became of each driver of the plan. Asking them for more may initialise their devices.
-std::vector<DriverOutcome> outcomes_of(const Loaded& loaded, const Plan& plan, bool ask_drivers);
-
 }  // namespace cleat

@@ -45,7 +45,7 @@ std::vector<PciGpu> pci_gpus();
 Strings paths_matching(const std::string& pattern);
 
 // Whether files can be made in the folder, or it can be made itself.
-bool may_write(std::string folder);
+bool may_write(const std::string& path);
 
 struct SystemInfo {
   std::string name;

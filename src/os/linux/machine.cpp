@@ -6,8 +6,6 @@
 
 #include <algorithm>
 
-#include <algorithm>
-
 #include "base/archive.h"
 #include "build_config.h"
 #include "os/files.h"
@@ -111,8 +109,8 @@ Strings paths_matching(const std::string& pattern) {
   return paths;
 }
 
-bool may_write(std::string folder) {
-  folder = absolute(folder);
+bool may_write(const std::string& path) {
+  std::string folder = absolute(path);
   while (folder.size() > 1 && !stamp_of(folder).exists()) folder = folder_of(folder);
   return stamp_of(folder).kind == FileKind::folder &&
          faccessat(AT_FDCWD, folder.c_str(), W_OK | X_OK, AT_EACCESS) == 0;

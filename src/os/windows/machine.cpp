@@ -91,9 +91,7 @@ Strings paths_matching(const std::string& /*pattern*/) {
 }  // the table's are Linux paths
 
 // Only trying can tell, here.
-bool may_write(std::string /*folder*/) {
-  return true;
-}  // NOLINT(performance-unnecessary-value-param)
+bool may_write(const std::string& /*path*/) { return true; }
 
 SystemInfo describe_system() {
   // Unlike GetVersionEx, this does not depend on the program's manifest.

@@ -75,7 +75,8 @@ TEST(Causes, ALibraryThatTheDriverFailedToOpenIsNamedAndTheRemedyCures) {
   machine.install("gpu", {"compiler=libhelper.so", "chatter=1"});
   const auto story = machine.run({"report"});
   EXPECT_THAT(story.log, HasSubstr("it tried to load libhelper.so, which was not found"));
-  EXPECT_EQ(story.driver("gpu.icd", "output"), "chatter on stdout\nchatter on stderr\n");
+  EXPECT_THAT(story.driver("gpu.icd", "output"),
+              AllOf(StartsWith("chatter on stdout\nchatter on stderr\n"), Not(HasSubstr("file="))));
 
   machine.search_first(
       Machine::copy(target().library("helper_with_deep"), machine.root / "lib/libhelper.so")

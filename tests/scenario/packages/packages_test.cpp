@@ -81,10 +81,11 @@ TEST_F(Packages, AnApplicationBundlesAnInstalledCleat) {
   EXPECT_THAT(with_own.log, Not(HasSubstr("shipped-pocl.icd: loading")));
   machine.set("CLEAT_ADOPT", "0");
   machine.set("POCL_CACHE_DIR", machine.root / "kernels");
-  const auto without = machine.execute({"unshare", "--mount", "sh", "-ec",
-                                        "for folder in /etc/OpenCL/vendors /usr/share/pocl $1; do "
-                                        "mount --no-mtab -t tmpfs none $folder; done; exec $0",
-                                        bin / "fallback", system_library("pocl")});
+  const std::string hiding =
+      "for folder in /etc/OpenCL/vendors /usr/share/pocl $1; do "
+      "mount --no-mtab -t tmpfs none $folder; done; exec $0";
+  const auto without = machine.execute(
+      {"unshare", "--mount", "sh", "-ec", hiding, bin / "fallback", system_library("pocl")});
   EXPECT_THAT(without.lines(), squares_by_cleat) << without.log;
   EXPECT_THAT(without.log, HasSubstr("shipped-pocl.icd: loading " + bin.string()));
 }

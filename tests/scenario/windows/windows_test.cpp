@@ -268,8 +268,13 @@ TEST(WindowsCommand, RunGivesAProgramElsewhereCleatItsArgumentsAndItsStatus) {
   machine.install("both", {"numbered=1", "gpus=1"});
   const fs::path client =
       Machine::copy(target().program("client"), machine.root / "some where/client.exe");
+  // Wine does not pass SetDllDirectory on, so there this works only where the system has no loader.
+  const fs::path wines =
+      fs::path(own_variable("WINEPREFIX")) / "drive_c/windows/system32/opencl.dll";
+  fs::rename(wines, wines.string() + ".aside");
   const auto story =
       machine.cleat({"run", "--devices", "cpu", target().spell(client), "devices", "two words"});
+  fs::rename(wines.string() + ".aside", wines);
   EXPECT_THAT(expect_cleat_answered(story).devices(), ElementsAre("both1"));
   EXPECT_THAT(story.lines(), Contains("two"));
   EXPECT_EQ(machine.cleat({"run", "cmd", "/c", "exit 7"}).status, 7);
