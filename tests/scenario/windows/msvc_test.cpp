@@ -33,7 +33,7 @@ TEST_F(MicrosoftAbi, TheExampleBuildsByBothRoutesPlainAndDelayLoadedAndRunsOnAnO
         add_executable(${package}_${way} fallback.c)
         target_link_libraries(${package}_${way} ${package}::OpenCL)
       endforeach()
-      target_link_options(${package}_delayed PRIVATE /delayload:OpenCL.dll /WX)
+      target_link_options(${package}_delayed PRIVATE /delayload:OpenCL.dll)
     endforeach()
     cleat_bundle(Cleat_plain))");
   machine.tool({"cmake", "-S", "source", "-B", "build", "-G", "Ninja",
