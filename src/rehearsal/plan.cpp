@@ -1,11 +1,10 @@
 #include "rehearsal/plan.h"
 
-#include "base/unwinding.h"
-#include "discovery/known_drivers.h"
-
 #include <algorithm>
 
 #include "api/api.h"
+#include "base/unwinding.h"
+#include "discovery/known_drivers.h"
 #include "linker/diagnosis.h"
 #include "os/conventions.h"
 #include "rehearsal/plan_store.h"

@@ -2,8 +2,8 @@
  *
  *   probe devices            list every platform's devices
  *   probe peak               the same, then print the most KiB that were ever resident
- *   probe calls N            call clSetKernelArg and clEnqueueNDRangeKernel N times on a null
- * driver probe start              print the microseconds, heap bytes and resident KiB of start-up
+ *   probe calls N            call clSetKernelArg and clEnqueueNDRangeKernel N times
+ *   probe start              print the microseconds, heap bytes and resident KiB of start-up
  *   probe dlopen LIBRARY...  the same for loading those libraries by hand, to subtract
  */
 
