@@ -29,7 +29,9 @@ TEST_F(StandIn, ItAnswersFromThePlanAndOneChildServesAll) {
   EXPECT_THAT(mesa.did_in_app(), IsEmpty());
   EXPECT_THAT(intel.did_in_app(), IsEmpty());
   EXPECT_EQ(unknown.journal("app constructor").size(), 2);
-  for (const auto* driver : {&good, &mesa, &intel, &unknown}) EXPECT_EQ(driver->rehearsals(), 1);
+  for (const auto* driver : {&good, &intel, &unknown}) EXPECT_EQ(driver->rehearsals(), 1);
+  // The files beside this one are named like libraries, which a sanitizer's dlopen could miss.
+  EXPECT_EQ(mesa.rehearsals(), target().sanitized ? 2 : 1);
 }
 
 TEST_F(StandIn, AnyOtherQuestionLoadsTheDriverOnceAlsoThroughALayer) {
@@ -64,13 +66,14 @@ TEST_F(StandIn, ASecondLoaderCanUseIt) {
 
 TEST_F(StandIn, HardwareOrAVariableThatAppearsBetweenTwoStartsIsNoticed) {
   run({"list"});
+  const auto rehearsals = mesa.rehearsals();
   mesa.configure({"gpus=1", "cpus=0"});
   const auto offers_gpu = [&] { return run({"devices"}).devices().size() == 2; };
   EXPECT_FALSE(offers_gpu());
 
   add_gpu("0000:01:00.0", "1002", "amdgpu");  // which the cached plan does not notice
   EXPECT_TRUE(offers_gpu());
-  EXPECT_EQ(mesa.rehearsals(), 1);
+  EXPECT_EQ(mesa.rehearsals(), rehearsals);
   fs::remove_all(machine.root / "bus/pci/devices/0000:01:00.0");
 
   // Now the rehearsals see no device either, so that only the second sign can tell.
