@@ -58,8 +58,9 @@ compare() {
       "$env LD_LIBRARY_PATH=$scratch/cleat $3 $4 $probe devices" 2>/dev/null
     awk -F, 'NR > 1 { printf "%f ", 1000 * $4 } END { print "" }' times.csv
   done >rounds
-  awk -v label="$1" -v theirs="$(cut -d' ' -f1 rounds | median)" -v ours="$(cut -d' ' -f2 rounds | median)" \
-    'BEGIN { printf "%-48s ocl-icd %6.1f  Cleat %6.1f  %.3fx\n", label, theirs, ours, ours / theirs }'
+  # A ratio for each round, as the machine's speed drifts between rounds.
+  printf '%-48s ocl-icd %6.1f  Cleat %6.1f  %.3fx\n' "$1" "$(cut -d' ' -f1 rounds | median)" \
+    "$(cut -d' ' -f2 rounds | median)" "$(awk '{ print $2 / $1 }' rounds | median)"
 }
 compare "Debian's four drivers, warm" 200 OCL_ICD_VENDORS=debian ""
 compare "Debian's four drivers, cold" 100 OCL_ICD_VENDORS=debian "" --prepare "rm -rf $CLEAT_CACHE_DIR"
