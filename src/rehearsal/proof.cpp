@@ -94,15 +94,17 @@ class Prover {
     return proof;
   }
 
-  // A copy of a threaded program now and then dies of what it has inherited, so a death counts at
-  // once only where a child died too. Otherwise it takes three in the same call.
+  // A copy of a threaded program now and then dies or stalls of what it has inherited. So a death
+  // counts at once only where a child died too, and otherwise takes three in the same call. So does
+  // a stall that would leave a child's word standing.
   Proof try_in_copies() {
     constexpr int most_copies = 6;
     std::map<std::string, int> deaths;
+    int stalls_left = suspicion_.death && !is_hang() ? 3 : 1;
     for (int copy = 0; copy < most_copies; ++copy) {
       const Trial trial = runner_.run(requests_, options_);
       Proof proof = judge(trial);
-      if (!trial.death || trial.death->is_hang()) return proof;
+      if (!trial.death || (trial.death->is_hang() && --stalls_left == 0)) return proof;
       if (proof.verdict != Verdict::died) continue;
       const bool as_in_child = suspicion_.death && !is_hang() &&
                                trial.death->call == suspicion_.died_in && !proof.is_passing;

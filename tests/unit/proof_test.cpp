@@ -57,9 +57,16 @@ TEST_F(Proving, WithNoVerdictOnlyWhatAChildSawDieIsWithheld) {
   EXPECT_FALSE(is_withheld({Fate::hang}, false));
 }
 
+TEST_F(Proving, AStallThatWouldCostTheDriverTakesThree) {
+  EXPECT_FALSE(is_withheld({Fate::hang, Fate::hang, Fate::cpu}, true));
+  EXPECT_TRUE(is_withheld({Fate::hang, Fate::hang, Fate::hang, Fate::cpu}, true));
+  EXPECT_FALSE(is_withheld({Fate::hang}, false));
+  EXPECT_EQ(runner.trials, 1);
+}
+
 TEST_F(Proving, AFreshChildStandsInForACopyThatCannotTell) {
   plan.origin = Plan::Origin::cached;
-  EXPECT_FALSE(is_withheld({Fate::hang, Fate::cpu}, true));
+  EXPECT_FALSE(is_withheld({Fate::hang, Fate::hang, Fate::hang, Fate::cpu}, true));
   runner.can_copy = false;
   EXPECT_FALSE(is_withheld({Fate::cpu}, true));
   EXPECT_TRUE(is_withheld({Fate::crash}, true));
