@@ -47,7 +47,9 @@ void aim_at_sanitized_build(Target& target, const fs::path& build) {
   target.loader = build / "lib/libOpenCL.so.1";
   // GCC 12's leak check can crash on the thread-local storage of a library that was dlopened.
   target.variables["LSAN_OPTIONS"] = "intercept_tls_get_addr=0";
-  target.variables["TSAN_OPTIONS"] = "halt_on_error=1";
+  // With a short history, the stack that a suppression matches may be gone.
+  target.variables["TSAN_OPTIONS"] = "halt_on_error=1 history_size=7 suppressions=" +
+                                     (target.source / "tests/harness/races.supp").string();
 }
 
 Target choose_target() {
