@@ -1,5 +1,7 @@
 #include "harness/target.h"
 
+#include <sys/personality.h>
+
 #include <algorithm>
 #include <cstdlib>
 
@@ -17,6 +19,9 @@ void aim_at_wine(Target& target, const fs::path& build) {
   target.is_32_bit_windows =
       dll.find(std::string("PE\0\0\x4C\x01", 6)) == dll.find(std::string("PE\0\0", 4));
   target.launcher = {"wine"};
+  // Debian's Wine has no preloader, so a heap placed at random can cover an address that Wine
+  // needs.
+  personality(ADDR_NO_RANDOMIZE);
   target.variables["WINEPREFIX"] = own_variable("WINEPREFIX");
   target.variables["WINEDEBUG"] = "-all";
   // Without this, Wine's own opencl.dll answers.
