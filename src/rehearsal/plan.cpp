@@ -7,6 +7,7 @@
 #include "discovery/known_drivers.h"
 #include "linker/diagnosis.h"
 #include "os/conventions.h"
+#include "os/path.h"
 #include "rehearsal/plan_store.h"
 #include "rehearsal/proof.h"
 

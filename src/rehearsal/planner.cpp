@@ -4,6 +4,7 @@
 
 #include "base/archive.h"
 #include "linker/diagnosis.h"
+#include "os/path.h"
 #include "rehearsal/repair.h"
 
 namespace cleat {

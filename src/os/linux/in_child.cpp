@@ -54,7 +54,7 @@ void run_destructors_of(const link_map& map) {
       functions = reinterpret_cast<void (**)()>(map.l_addr + entry->d_un.d_ptr);
     }
   }
-  while (count > 0) functions[--count]();
+  while (functions != nullptr && count > 0) functions[--count]();
 }
 
 // The dynamic linker would run the application's destructors too. This starts no crash reporter.
