@@ -100,14 +100,15 @@ class Prover {
   Proof try_in_copies() {
     constexpr int most_copies = 6;
     std::map<std::string, int> deaths;
-    int stalls_left = suspicion_.death && !is_hang() ? 3 : 1;
+    const bool crashed_in_child = suspicion_.death && !is_hang();
+    int stalls_left = crashed_in_child ? 3 : 1;
     for (int copy = 0; copy < most_copies; ++copy) {
       const Trial trial = runner_.run(requests_, options_);
       Proof proof = judge(trial);
       if (!trial.death || (trial.death->is_hang() && --stalls_left == 0)) return proof;
       if (proof.verdict != Verdict::died) continue;
-      const bool as_in_child = suspicion_.death && !is_hang() &&
-                               trial.death->call == suspicion_.died_in && !proof.is_passing;
+      const bool as_in_child =
+          crashed_in_child && trial.death->call == suspicion_.died_in && !proof.is_passing;
       if (as_in_child || ++deaths[trial.death->call] == 3) return proof;
     }
     return {.is_passing = true};
