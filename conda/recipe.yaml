@@ -1,6 +1,6 @@
 # For rattler-build. docs/shipping.md has the commands.
 context:
-  version: 0.3.0
+  version: 0.4.0
 
 recipe:
   name: cleat
