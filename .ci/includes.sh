@@ -1,16 +1,27 @@
 #!/usr/bin/env bash
-# Fails if a file includes from a folder that comes later in this list than its own.
+# Fails if a file includes from a folder that comes later in this list than its own, or if the
+# library's report includes the guard: a plain build has none.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-order='base os messages api linker dispatch driver settings discovery trials evidence decision planning check loading report top loader trace cli'
-grep -rHE '^#include "' src loader trace | awk -F '[:"]' -v order="$order" '
+order='base os loader/api loader/linker loader/dispatch loader/driver loader/settings loader/discovery'
+order+=' loader loader/exports guard/os guard/trials guard explain/messages explain explain/cli trace'
+grep -rHE '^#include "' src trace | awk -F '[:"]' -v order="$order" '
+  # The longest listed folder that holds the file.
   function folder(path) {
     sub(/^src\//, "", path)
-    return sub(/\/.*/, "", path) ? path : "top"
+    while (sub(/\/[^\/]*$/, "", path) && !(path in rank)) continue
+    return path
   }
   BEGIN { for (at = split(order, names, " "); at > 0; --at) rank[names[at]] = at }
   $3 == "build_config.h" || $3 == "cleat/cleat.h" || $3 == "vendors/drivers.def" || $3 == "trace_constants.inc" { next }
-  !rank[folder($1)] || !rank[folder($3)] || rank[folder($3)] > rank[folder($1)] {
+  {
+    from = folder($1)
+    to = folder($3)
+    # The command keeps links where the guard keeps its cache.
+    is_shared = from == "explain/cli" && ($3 == "guard/cache/places.h" || $3 == "guard/os/private_folder.h")
+    reaches_guard = to ~ /^guard/ && from !~ /^guard/ && !is_shared
+  }
+  !(from in rank) || !(to in rank) || rank[to] > rank[from] || reaches_guard {
     print $1 " may not include " $3
     failed = 1
   }

@@ -9,7 +9,7 @@ source .ci/packages.sh
 tidy=$PWD/build/tidy
 
 # Usage: find_code [FIND TEST...]. It leaves out the copies of earlier releases.
-find_code() { find examples include loader src tests trace -path 'tests/released/[0-9]*' -prune -o -type f "$@" -print; }
+find_code() { find examples include src tests trace -path 'tests/released/[0-9]*' -prune -o -type f "$@" -print; }
 
 # Prints the nearest source file that includes the header, one of Linux's if there is a choice.
 source_for() {

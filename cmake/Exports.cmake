@@ -1,6 +1,6 @@
-# Turns src/api/api.def into the ELF version script or the Windows .def files.
+# Turns src/loader/api/api.def into the ELF version script or the Windows .def files.
 
-set(cleat_api_table "${PROJECT_SOURCE_DIR}/src/api/api.def")
+set(cleat_api_table "${PROJECT_SOURCE_DIR}/src/loader/api/api.def")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${cleat_api_table}")
 file(STRINGS "${cleat_api_table}" cleat_api_rows REGEX "^CLEAT_API")
 # Matches the exported rows, giving the name, the major and minor version and the parameters.

@@ -1,6 +1,6 @@
-# The two parts of cleat_bundle(PRIVATE) on Linux. loader/private_copy.h says how they work.
+# The two parts of cleat_bundle(PRIVATE) on Linux. src/loader/exports/private_copy.h says how they work.
 
-add_library(cleat_private_copy MODULE loader/private_copy.cpp loader/shared_linux.cpp $<TARGET_OBJECTS:cleat_core>)
+add_library(cleat_private_copy MODULE src/loader/exports/private_copy.cpp ${cleat_objects})
 add_library(Cleat::PrivateCopy ALIAS cleat_private_copy)
 cleat_compile_as_core(cleat_private_copy)
 cleat_link_self_contained(cleat_private_copy)
@@ -9,7 +9,7 @@ cleat_link_as_loader(cleat_private_copy "${PROJECT_BINARY_DIR}/generated/private
 set_target_properties(cleat_private_copy PROPERTIES OUTPUT_NAME OpenCL-private EXPORT_NAME PrivateCopy
   LIBRARY_OUTPUT_DIRECTORY "$<TARGET_FILE_DIR:cleat_opencl>/cleat-private")
 
-add_library(cleat_private_calls STATIC loader/private_calls.cpp)
+add_library(cleat_private_calls STATIC src/loader/exports/private_calls.cpp)
 add_library(Cleat::PrivateCalls ALIAS cleat_private_calls)
 cleat_compile_as_core(cleat_private_calls)
 cleat_offer_headers(cleat_private_calls)

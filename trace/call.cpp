@@ -5,7 +5,7 @@ namespace cleat::trace {
 Strings parameter_types(size_t slot) {
   static constexpr std::array<std::string_view, slot::count> lists = {
 #define CLEAT_API(number, name, block, elf, result, parameters) #parameters,
-#include "api/api.def"
+#include "loader/api/api.def"
 #undef CLEAT_API
   };
   Strings types = split_list(lists[slot].substr(1, lists[slot].size() - 2), ',');

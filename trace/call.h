@@ -4,9 +4,9 @@
 #include <span>
 #include <type_traits>
 
-#include "api/api.h"
 #include "base/text.h"
-#include "os/modules.h"
+#include "loader/api/api.h"
+#include "trace/system.h"
 
 namespace cleat::trace {
 
@@ -40,7 +40,7 @@ std::vector<Item> items_at(uint64_t address, uint64_t count) {
   std::vector<Item> items(static_cast<size_t>(count < most_items ? count : most_items));
   if (address == 0 || items.empty()) return {};
   const auto* first = as_pointer<const void*>(address);
-  items.resize(os::read_memory(first, items.data(), items.size() * item_size) / item_size);
+  items.resize(copy_readable(first, items.data(), items.size() * item_size) / item_size);
   return items;
 }
 

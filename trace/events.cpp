@@ -2,9 +2,9 @@
 
 #include <exception>
 
+#include "loader/settings/environment.h"
 #include "os/files.h"
 #include "os/process.h"
-#include "settings/environment.h"
 #include "trace/call_text.h"
 #include "trace/names.h"
 #include "trace/output.h"

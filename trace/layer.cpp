@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "api/answers.h"
+#include "loader/api/answers.h"
 #include "os/compiler.h"
 #include "trace/events.h"
 #include "trace/output.h"

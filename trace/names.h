@@ -1,8 +1,8 @@
 // The API's names for its numbers. A number that has none is shown as it is.
 #pragma once
 
-#include "api/opencl.h"
 #include "base/text.h"
+#include "loader/api/opencl.h"
 
 namespace cleat::trace {
 

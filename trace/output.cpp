@@ -1,6 +1,6 @@
 #include "trace/output.h"
 
-#include "messages/escape.h"
+#include "base/escape.h"
 #include "os/process.h"
 #include "trace/system.h"
 

@@ -12,5 +12,7 @@ uint64_t thread_id();
 // may close descriptors that it does not know.
 bool append_to_file(const std::string& path, std::string_view text);
 void run_in_forked_children(void (*function)());
+// Copies as much of the start of `from` as is readable, and returns how much that is.
+size_t copy_readable(const void* from, void* to, size_t size);
 
 }  // namespace cleat::trace

@@ -1,7 +1,11 @@
+#include <linux/futex.h>
 #include <pthread.h>
 #include <sys/syscall.h>
 
+#include <algorithm>
+
 #include "os/linux/descriptor.h"
+#include "os/memory.h"
 #include "os/process.h"
 #include "trace/system.h"
 
@@ -20,5 +24,23 @@ bool append_to_file(const std::string& path, std::string_view text) {
 }
 
 void run_in_forked_children(void (*function)()) { pthread_atfork(nullptr, nullptr, function); }
+
+// Quick enough for every call: the kernel reads a word, and answers EFAULT where a load would
+// crash. It wakes and moves no waiter.
+size_t copy_readable(const void* from, void* to, size_t size) {
+  const auto start = reinterpret_cast<uintptr_t>(from);
+  size_t readable = 0;
+  while (readable < size) {
+    const uintptr_t word = (start + readable) / 4 * 4;
+    if (syscall(SYS_futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0L, 0L, word, 0L) < 0 &&
+        errno != EAGAIN) {
+      break;
+    }
+    readable += os::smallest_page - (start + readable) % os::smallest_page;
+  }
+  readable = std::min(readable, size);
+  std::copy_n(static_cast<const char*>(from), readable, static_cast<char*>(to));
+  return readable;
+}
 
 }  // namespace cleat::trace

@@ -1,3 +1,4 @@
+#include "os/memory.h"
 #include "os/windows/win32.h"
 #include "trace/system.h"
 
@@ -13,5 +14,9 @@ bool append_to_file(const std::string& path, std::string_view text) {
 }
 
 void run_in_forked_children(void (* /*function*/)()) {}
+
+size_t copy_readable(const void* from, void* to, size_t size) {
+  return os::read_memory(from, to, size, 0);
+}
 
 }  // namespace cleat::trace

@@ -1,8 +1,8 @@
 // What this process has called, for the summary.
 #pragma once
 
-#include "api/api.h"
 #include "base/text.h"
+#include "loader/api/api.h"
 
 namespace cleat::trace {
 

@@ -46,16 +46,11 @@ namespace cause {
 #undef CLEAT_CAUSE
 }  // namespace cause
 
-// Whether it says that a process crashed, exited or hung. Its first fact is then the call.
+// Whether it says that a process crashed, exited or hung.
 inline bool is_death(const Finding& finding) {
   return finding.cause == Cause::crashed || finding.cause == Cause::exited ||
          finding.cause == Cause::vanished || finding.cause == Cause::hung;
 }
-inline std::string call_of(const Finding& death) {
-  return death.facts.empty() ? "" : death.facts[0];
-}
-// Which may have come from outside.
-inline bool is_kill(const Finding& death) { return contains(death.facts, "SIGKILL"); }
 
 // Whether it says that a driver failed to open a library at run time. Its first fact is the
 // library.

@@ -29,7 +29,7 @@ enum class Standing : uint8_t { sound, listed_last, withheld };
 
 struct DeviceInfo {
   void fields(auto& each) {
-    each(name, vendor, version, driver_version, type, checked, fault, memory, identity);
+    each(name, vendor, version, driver_version, type, checked, fault, is_excused, memory, identity);
   }
 
   std::string name;
@@ -41,6 +41,7 @@ struct DeviceInfo {
   // By the test kernel
   bool checked = false;
   Finding fault;
+  bool is_excused = false;  // it was busy or full, or is not meant to build from source
 
   uint64_t memory = 0;
   DeviceIdentity identity{};

@@ -14,7 +14,6 @@ struct Conventions {
   bool names_ignore_case;  // of variables and of libraries
   bool sorts_platforms;
   bool privileged_may_spawn;
-  bool can_copy;  // a process, as fork does
   bool has_direct3d;
   bool shows_hardware;  // as device nodes and pci_gpus()
   std::string_view cache_home_variable;

@@ -64,13 +64,13 @@ struct SystemInfo {
 
 SystemInfo describe_system();
 
-// The boot, and the devices that this process can reach.
-std::string boot_state();
+// Tells one boot of one machine from every other.
+std::string boot_id();
+// The devices that this process can reach.
+std::string reachable_devices();
 // The kernel, the GPUs and their kernel modules, and those devices. Slower to find.
 std::string hardware_state();
 // Tells apart the machines that share a home.
 std::string machine_name();
-// The limits and sandboxes that this process is under, as far as they can be seen. Slower to find.
-std::string process_limits();
 
 }  // namespace cleat::os

@@ -1,4 +1,4 @@
-// The libraries and the memory of this process.
+// The libraries of this process.
 #pragma once
 
 #include "base/text.h"
@@ -39,7 +39,8 @@ enum class Binding : uint8_t { lazy, at_once, deep, global };
 
 // These take the dynamic linker's lock, as does Library::find.
 
-// Throws ForeignException if a constructor throws.
+// Throws ForeignException if a constructor throws. glibc then never frees its lock, which only this
+// thread can take again.
 Library open_library(const std::string& path, Binding binding = Binding::lazy);
 void* find_global_symbol(const char* name);
 // Whether libraries that are loaded from now on can be bound to its symbols.
@@ -57,19 +58,15 @@ Strings process_library_folders();
 
 std::vector<Module> loaded_modules();
 std::optional<Module> module_at(const void* address);
-// The executable memory around `address`; an empty range if it is not executable.
-Range code_around(const void* address);
 // Where the name is first exported, in the order of loading: what a library's own reference to it
 // is bound to. Null on a system that binds no reference by its name alone.
 void* first_export(std::string_view name);
+// Whether the module itself defines it, on a system that binds references by their names alone.
+bool exports(const Module& module, std::string_view name);
 // What Library::find would give.
 void* export_of(const Library& library, const char* name);
 // Not where the system cannot, nor if the program has a malloc that the library would pass by.
 bool can_bind_deeply();
-// Copies as much of the start of `from` as is readable, and returns how much that is.
-size_t read_memory(const void* from, void* to, size_t size);
-// The return addresses of this thread, innermost first.
-std::vector<const void*> call_stack();
 
 // The folders in which the system keeps its own libraries.
 Strings system_library_folders();

@@ -39,6 +39,14 @@ bool is_loader_name(std::string_view name) {
   return name.starts_with("libOpenCL.so") || lower(name) == "opencl.dll";
 }
 
+bool names_any_loader(std::string_view name) {
+  const size_t dash = name.find('-');
+  const size_t dot = name.find('.');
+  if (dash >= dot || dot == std::string_view::npos) return is_loader_name(name);
+  return name.find_first_not_of("-0123456789abcdef", dash) == dot &&
+         is_loader_name(concat({name.substr(0, dash), name.substr(dot)}));
+}
+
 std::string expand_origin(std::string_view path, std::string_view origin) {
   return replace_all(replace_all(path, "${ORIGIN}", "$ORIGIN"), "$ORIGIN", origin);
 }

@@ -16,6 +16,8 @@ bool has_suffix(std::string_view path, std::string_view suffix);
 bool is_library_name(std::string_view path);
 // Whether a soname or DLL name is that of an ICD loader.
 bool is_loader_name(std::string_view name);
+// As is_loader_name(), or with the hash that a wheel adds: libOpenCL-1a2b3c4d.so.1.0.0.
+bool names_any_loader(std::string_view name);
 std::string expand_origin(std::string_view path, std::string_view origin);
 
 }  // namespace cleat

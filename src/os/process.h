@@ -14,7 +14,10 @@ Strings environment();
 // Set-uid, set-gid or with capabilities; on Windows, elevated.
 bool is_privileged();
 uint32_t process_id();
-bool process_exists(uint32_t id);
+// Never 0, and found without a system call.
+uint32_t thread_token();
+// False for a thread of the process that this one was forked from.
+bool is_thread_of_this_process(uint32_t token);
 int64_t monotonic_microseconds();
 inline int64_t seconds_since_1970() { return std::time(nullptr); }
 void sleep_ms(int milliseconds);

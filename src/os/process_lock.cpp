@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "os/child.h"
 #include "os/process.h"
 
 namespace cleat::os {
@@ -16,19 +15,21 @@ constexpr bool asserts_lock_rules = false;
 #endif
 
 constinit thread_local int locks_held = 0;
+constinit bool has_one_caller = false;
 
 }  // namespace
 
 bool ProcessLock::try_lock_for(std::chrono::milliseconds patience) {
-  constexpr int slice_ms = 1000;
-  const uint32_t self = process_id();
-  // Any other number was left by a thread of the process that this one was forked from.
-  for (int64_t left_ms = patience.count();
-       holder_.exchange(self, std::memory_order_acquire) == self;) {
+  const uint32_t self = thread_token();
+  int64_t left_ms = patience.count();
+  int slice_ms = 50;  // a fork gets the lock after the first
+  for (uint32_t holder = 0; !holder_.compare_exchange_strong(holder, self);) {
     if (left_ms <= 0) return false;
     const int64_t began = monotonic_microseconds();
-    wait_while(holder_, self, slice_ms);
+    wait_while(holder_, holder, slice_ms);
     left_ms -= std::min<int64_t>((monotonic_microseconds() - began + 500) / 1000, slice_ms);
+    slice_ms = 1000;
+    if (holder_ != holder || is_thread_of_this_process(holder)) holder = 0;
   }
   if (asserts_lock_rules) ++locks_held;
   return true;
@@ -40,9 +41,10 @@ void ProcessLock::unlock() {
   wake_waiters(holder_);
 }
 
+void allow_linker_under_lock() { has_one_caller = true; }
+
 void assert_no_lock_is_held() {
-  // A child or a copy has no other thread that wants Cleat's locks.
-  if (!asserts_lock_rules || locks_held == 0 || in_child::is_initialised()) return;
+  if (!asserts_lock_rules || locks_held == 0 || has_one_caller) return;
   write_to_stderr("cleat: the dynamic linker was called under a lock\n");
   std::abort();
 }

@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <string>
 
-#include "api/api.h"
+#include "loader/api/api.h"
 #include "exported.h"
 
 namespace {

@@ -3,7 +3,7 @@
 
 #include <dlfcn.h>
 
-#include "api/api.h"
+#include "loader/api/api.h"
 
 template <size_t Slot>
 cleat::Function<Slot> exported(void* loader) {

@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <string>
 
-#include "api/api.h"
+#include "loader/api/api.h"
 #include "exported.h"
 
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "api/api.h"
+#include "loader/api/api.h"
 
 #include "cleat/cleat.h"
 

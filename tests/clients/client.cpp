@@ -255,7 +255,7 @@ class Client {
 #define CLEAT_API(number, name, block, elf, result, parameters) \
   if (words[0] == #name)                                        \
     line += " " + invoke(reinterpret_cast<cleat::Function<(number)>>(entry_named(#name)), words);
-#include "api/api.def"
+#include "loader/api/api.def"
 #undef CLEAT_API
     if (std::count(words.begin(), words.end(), "err") != 0) {
       line += " err=" + std::to_string(error_);
@@ -311,7 +311,7 @@ class Client {
     };
 #define CLEAT_API(number, name, block, elf, result, parameters) \
   call_one(number, cleat::Function<number>());
-#include "api/api.def"
+#include "loader/api/api.def"
 #undef CLEAT_API
   }
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "api/api.h"
+#include "loader/api/api.h"
 #include "clients/system.h"
 
 namespace fake {

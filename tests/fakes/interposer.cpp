@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <vector>
 
-#include "api/api.h"
+#include "loader/api/api.h"
 #include "clients/system.h"
 
 namespace {

@@ -6,7 +6,7 @@
 #include <tuple>
 #include <type_traits>
 
-#include "api/api.h"
+#include "loader/api/api.h"
 
 namespace fake {
 

@@ -6,16 +6,16 @@
 
 #include "base/archive.h"
 #include "build_config.h"
-#include "discovery/devices/choice.h"
-#include "discovery/rules/write.h"
-#include "discovery/text_file.h"
-#include "evidence/markers.h"
-#include "evidence/plan_store.h"
-#include "linker/binary.h"
-#include "messages/escape.h"
-#include "messages/wording.h"
-#include "trials/record_reader.h"
-#include "trials/score.h"
+#include "loader/discovery/devices/choice.h"
+#include "loader/discovery/rules/write.h"
+#include "loader/discovery/text_file.h"
+#include "guard/cache/markers.h"
+#include "guard/cache/plans.h"
+#include "loader/linker/binary.h"
+#include "base/escape.h"
+#include "explain/messages/wording.h"
+#include "guard/trials/record_reader.h"
+#include "guard/trials/score.h"
 
 namespace cleat::fuzz {
 namespace {

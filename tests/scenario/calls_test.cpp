@@ -1,5 +1,5 @@
 // How calls find their driver.
-#include "api/api.h"
+#include "loader/api/api.h"
 
 #include "harness/machine.h"
 
@@ -17,7 +17,7 @@ std::map<std::string, size_t> calls_that_reach_drivers() {
 #define CLEAT_API(number, name, block, elf, result, parameters)     \
   if (target().windows || !cleat::is_direct3d(cleat::Block::block)) \
     calls[#name] = parameter_count(cleat::Function<number>());
-#include "api/api.def"
+#include "loader/api/api.def"
 #undef CLEAT_API
   for (const char* own :
        {"clGetPlatformIDs", "clUnloadCompiler", "clGetExtensionFunctionAddress"}) {

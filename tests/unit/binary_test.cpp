@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "harness/real_drivers.h"
-#include "linker/diagnosis.h"
+#include "loader/linker/diagnosis.h"
 
 namespace harness {
 namespace {

@@ -5,11 +5,11 @@
 #include <random>
 
 #include "base/archive.h"
-#include "dispatch/vetting.h"
+#include "loader/dispatch/vetting.h"
 #include "fuzz/targets.h"
 #include "harness/machine.h"
-#include "messages/escape.h"
-#include "messages/wording.h"
+#include "base/escape.h"
+#include "explain/messages/wording.h"
 
 namespace harness {
 namespace {

@@ -1,7 +1,7 @@
 // The planner, on scripted drivers.
-#include "planning/planner.h"
+#include "guard/rehearsal/planner.h"
 
-#include "messages/wording.h"
+#include "explain/messages/wording.h"
 #include "unit/scripted_runner.h"
 
 namespace cleat {

@@ -2,9 +2,9 @@
 #include <random>
 
 #include "harness/machine.h"
-#include "linker/binary.h"
-#include "messages/wrap.h"
-#include "trials/linker_trace.h"
+#include "loader/linker/binary.h"
+#include "explain/messages/wrap.h"
+#include "guard/trials/linker_trace.h"
 
 namespace harness {
 namespace {

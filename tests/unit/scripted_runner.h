@@ -3,8 +3,8 @@
 
 #include <gmock/gmock.h>
 
-#include "decision/survey.h"
-#include "trials/runner.h"
+#include "loader/loading/survey.h"
+#include "guard/trials/runner.h"
 
 namespace cleat {
 

@@ -1,7 +1,7 @@
 // Properties of CLEAT_DEVICES, on seeded random machines and terms.
 #include <random>
 
-#include "discovery/devices/choice.h"
+#include "loader/discovery/devices/choice.h"
 #include "harness/machine.h"
 
 namespace cleat {

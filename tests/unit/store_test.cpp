@@ -1,9 +1,9 @@
 // How the store keys, expires, renews and forgets; and how markers add up.
-#include "evidence/store.h"
+#include "guard/cache/cache.h"
 
 #include <deque>
 
-#include "evidence/markers.h"
+#include "guard/cache/markers.h"
 #include "harness/machine.h"
 
 namespace cleat {

@@ -10,7 +10,6 @@ constinit const Conventions conventions = {
     .names_ignore_case = false,
     .sorts_platforms = true,
     .privileged_may_spawn = false,
-    .can_copy = true,
     .has_direct3d = false,
     .shows_hardware = true,
     .cache_home_variable = "XDG_CACHE_HOME",

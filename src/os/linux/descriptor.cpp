@@ -5,6 +5,8 @@
 #include <csignal>
 #include <vector>
 
+#include "base/text.h"
+
 namespace cleat::os {
 
 Descriptor open_descriptor(int folder, const char* path, int flags) {
@@ -22,6 +24,7 @@ bool write_all(int descriptor, std::string_view bytes) {
 }
 
 bool write_harmlessly(int descriptor, std::string_view bytes) {
+  if (keeps_to_plain_calls()) return write_all(descriptor, bytes);
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGPIPE);
@@ -59,7 +62,15 @@ std::string read_kernel_file(const std::string& path) {
   return file ? read_up_to(file.get(), size_t{64} << 20) : std::string();
 }
 
+uint64_t status_number(std::string_view status, std::string_view name) {
+  const size_t at = status.find(concat({"\n", name, ":\t"}));
+  if (at == std::string_view::npos) return 0;
+  status.remove_prefix(at + name.size() + 3);
+  return parse_number(status.substr(0, status.find_first_of("\t\n"))).value_or(0);
+}
+
 std::string read_link(const char* path) {
+  if (keeps_to_plain_calls()) return {};
   std::vector<char> target(PATH_MAX);
   const auto length = readlink(path, target.data(), target.size());
   return length > 0 ? std::string(target.data(), static_cast<size_t>(length)) : std::string();

@@ -6,10 +6,14 @@
 
 #include <array>
 #include <cerrno>
+#include <cstdint>
 #include <cstring>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
+
+#include "os/confinement.h"
 
 namespace cleat::os {
 
@@ -23,6 +27,14 @@ auto uninterrupted(Call call) {
 
 inline std::string error_text(int code) { return std::strerror(code); }
 
+// As exec takes them.
+inline std::vector<char*> pointers_to(std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  for (auto& text : strings) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
 class Descriptor {
  public:
   // Below this are the standard streams, which the application may have closed and may still
@@ -30,9 +42,9 @@ class Descriptor {
   static constexpr int lowest = 3;
 
   Descriptor() = default;
-  explicit Descriptor(int number, int at_least = lowest) : number_(number) {
-    if (number >= 0 && number < at_least) {
-      number_ = fcntl(number, F_DUPFD_CLOEXEC, at_least);
+  explicit Descriptor(int number) : number_(number) {
+    if (number >= 0 && number < lowest && !keeps_to_plain_calls()) {
+      number_ = fcntl(number, F_DUPFD_CLOEXEC, lowest);
       close(number);
     }
   }
@@ -53,19 +65,6 @@ class Descriptor {
   int number_ = -1;
 };
 
-struct Pipe {
-  Pipe() {
-    std::array<int, 2> ends{};
-    if (pipe2(ends.data(), O_CLOEXEC) != 0) return;
-    reader = Descriptor(ends[0]);
-    writer = Descriptor(ends[1], Descriptor::lowest + 1);  // clear of the child's record channel
-  }
-  explicit operator bool() const { return reader && writer; }
-
-  Descriptor reader;
-  Descriptor writer;
-};
-
 Descriptor open_descriptor(int folder, const char* path, int flags);
 bool write_all(int descriptor, std::string_view bytes);
 // As write_all(), but a broken pipe or a file size limit raises no signal in the application.
@@ -74,6 +73,8 @@ bool write_harmlessly(int descriptor, std::string_view bytes);
 std::string read_up_to(int descriptor, size_t limit);
 // For the files of /proc and /sys, which have no size. Empty if it cannot be read.
 std::string read_kernel_file(const std::string& path);
+// A field of /proc/PID/status, or 0.
+uint64_t status_number(std::string_view status, std::string_view name);
 std::string read_link(const char* path);
 
 }  // namespace cleat::os

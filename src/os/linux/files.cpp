@@ -67,6 +67,7 @@ std::string absolute(const std::string& path) {
 }
 
 std::string real_path(const std::string& path) {
+  if (keeps_to_plain_calls()) return path;
   std::vector<char> resolved(PATH_MAX);
   return realpath(path.c_str(), resolved.data()) != nullptr ? resolved.data() : path;
 }
@@ -93,14 +94,14 @@ File::~File() {
   if (handle_ != -1) close(static_cast<int>(handle_));
 }
 
+// Not pread, which a sandbox need not allow for dlopen.
 std::string File::read(uint64_t offset, size_t length) const {
+  const int file = static_cast<int>(handle_);
+  if (lseek(file, static_cast<off_t>(offset), SEEK_SET) == -1) return {};
   std::string bytes(length, '\0');
   size_t done = 0;
   while (done < length) {
-    const auto count = uninterrupted([&] {
-      return pread(static_cast<int>(handle_), bytes.data() + done, length - done,
-                   static_cast<off_t>(offset + done));
-    });
+    const auto count = uninterrupted([&] { return ::read(file, &bytes[done], length - done); });
     if (count <= 0) break;
     done += static_cast<size_t>(count);
   }

@@ -1,6 +1,5 @@
 #include "os/machine.h"
 
-#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
@@ -32,13 +31,7 @@ Strings compute_device_nodes() {
 
 // Opening a node would wake the GPU, so this only asks.
 bool may_open(const std::string& node) {
-  return faccessat(AT_FDCWD, node.c_str(), R_OK | W_OK, AT_EACCESS) == 0;
-}
-
-std::string reachable_devices() {
-  Writer state;
-  for (const auto& node : compute_device_nodes()) state(node, may_open(node));
-  return state.take();
+  return keeps_to_plain_calls() || faccessat(AT_FDCWD, node.c_str(), R_OK | W_OK, AT_EACCESS) == 0;
 }
 
 // From the file, since getgrgid() would load name-service libraries into the application.
@@ -142,6 +135,7 @@ Strings paths_matching(const std::string& pattern) {
 }
 
 bool may_write(const std::string& path) {
+  if (keeps_to_plain_calls()) return true;
   std::string folder = absolute(path);
   while (folder.size() > 1 && !stamp_of(folder).exists()) folder = folder_of(folder);
   return stamp_of(folder).kind == FileKind::folder &&
@@ -162,8 +156,12 @@ SystemInfo describe_system() {
   return info;
 }
 
-std::string boot_state() {
-  return read_kernel_file("/proc/sys/kernel/random/boot_id") + reachable_devices();
+std::string boot_id() { return read_kernel_file("/proc/sys/kernel/random/boot_id"); }
+
+std::string reachable_devices() {
+  Writer state;
+  for (const auto& node : compute_device_nodes()) state(node, may_open(node));
+  return state.take();
 }
 
 std::string hardware_state() {
@@ -185,20 +183,6 @@ std::string machine_name() {
   utsname kernel{};
   uname(&kernel);
   return read_kernel_file("/etc/machine-id") + kernel.nodename;
-}
-
-std::string process_limits() {
-  constexpr int get_mdwe = 66;
-  Writer state;
-  state(read_kernel_file("/proc/self/limits"), read_kernel_file("/proc/self/cgroup"),
-        read_kernel_file("/proc/self/attr/current"), read_kernel_file("/proc/self/mountinfo"),
-        prctl(get_mdwe, 0, 0, 0, 0));
-  for (const auto& line : split_list(read_kernel_file("/proc/self/status"), '\n')) {
-    for (const char* name : {"Uid", "Gid", "Groups", "SigIgn", "CapEff", "NoNewPrivs", "Seccomp"}) {
-      if (line.starts_with(name)) state(line);
-    }
-  }
-  return state.take();
 }
 
 }  // namespace cleat::os

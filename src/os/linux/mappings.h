@@ -1,18 +1,17 @@
 // This process's memory, as the kernel lists it.
 #pragma once
 
-#include <array>
-
 #include "os/modules.h"
 
 namespace cleat::os {
 
 struct Mapping {
-  Range range;
-  std::array<char, 4> permissions;  // such as rw-s
+  Range range{};  // empty if nothing is mapped there
+  bool is_executable = false;
+  std::string file{};
 };
 
-// Empty without /proc.
-std::vector<Mapping> memory_mappings();
+// Nothing without /proc.
+std::optional<Mapping> mapping_at(const void* address);
 
 }  // namespace cleat::os

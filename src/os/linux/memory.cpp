@@ -1,5 +1,5 @@
-#include <linux/futex.h>
-#include <sys/syscall.h>
+#include "os/memory.h"
+
 #include <unwind.h>
 
 #include <algorithm>
@@ -7,48 +7,60 @@
 #include "os/compiler.h"
 #include "os/linux/descriptor.h"
 #include "os/linux/mappings.h"
-#include "os/modules.h"
 
 namespace cleat::os {
 namespace {
 
-// The kernel does the reading, and answers EFAULT where a load would crash. Of the calls that do,
-// this one needs no descriptor and no sandbox forbids it. It wakes and moves no waiter.
-bool is_readable_page(uintptr_t page) {
-  return syscall(SYS_futex, page, FUTEX_CMP_REQUEUE_PRIVATE, 0L, 0L, page, 0L) >= 0 ||
-         errno == EAGAIN;
+// This reads past a short table's end on purpose, and so must not become a call of memcpy.
+CLEAT_UNSANITIZED size_t copy_bytes(const void* from, void* to, size_t size) {
+  for (size_t at = 0; at < size; ++at) {
+    static_cast<char*>(to)[at] = static_cast<const volatile char*>(from)[at];
+  }
+  return size;
 }
 
-// This reads past a short table's end on purpose, and so must not become a call of memcpy.
-CLEAT_UNSANITIZED void copy_bytes(const volatile char* from, char* to, size_t size) {
-  for (size_t at = 0; at < size; ++at) to[at] = from[at];
+// The kernel does the reading, so nothing crashes and Valgrind sees no read past a block's end.
+std::optional<size_t> read_through_kernel(const void* from, void* to, size_t size) {
+  const Descriptor memory = open_descriptor(AT_FDCWD, "/proc/self/mem", O_RDONLY);
+  const auto read_at = [&](const void* address, size_t length) {
+    const auto offset = static_cast<off_t>(reinterpret_cast<uintptr_t>(address));
+    return lseek(memory.get(), offset, SEEK_SET) == offset ? read_up_to(memory.get(), length) : "";
+  };
+  // An emulator may show its own addresses there.
+  constexpr std::string_view own_text = "Cleat's own";
+  if (!memory || read_at(own_text.data(), own_text.size()) != own_text) return std::nullopt;
+  return read_at(from, size).copy(static_cast<char*>(to), size);
 }
 
 }  // namespace
 
-std::vector<Mapping> memory_mappings() {
-  std::vector<Mapping> mappings;
-  for (const auto& line : split_list(read_kernel_file("/proc/self/maps"), '\n')) {
+std::optional<Mapping> mapping_at(const void* address) {
+  const Strings lines = split_list(read_kernel_file("/proc/self/maps"), '\n');
+  for (const auto& line : lines) {
     char* rest = nullptr;
-    Mapping mapping{};
-    mapping.range.begin = strtoul(line.c_str(), &rest, 16);
-    if (*rest != '-') continue;
-    mapping.range.end = strtoul(rest + 1, &rest, 16);
-    trim(rest).copy(mapping.permissions.data(), mapping.permissions.size());
-    mappings.push_back(mapping);
+    Range range{strtoul(line.c_str(), &rest, 16)};
+    if (*rest == '-') range.end = strtoul(rest + 1, &rest, 16);
+    if (!range.holds(address)) continue;
+    return Mapping{range, trim(rest).find('x') == 2,
+                   line.substr(std::min(line.find('/'), line.size()))};
   }
-  return mappings;
+  return lines.empty() ? std::nullopt : std::optional(Mapping());
 }
 
-size_t read_memory(const void* from, void* to, size_t size) {
-  constexpr size_t smallest_page = 4096;
-  const auto start = reinterpret_cast<uintptr_t>(from);
-  size_t readable = 0;
-  while (readable < size && is_readable_page((start + readable) / smallest_page * smallest_page)) {
-    readable = std::min(size, readable + smallest_page - (start + readable) % smallest_page);
+std::optional<Range> code_around(const void* address) {
+  if (const auto known = known_memory_around(address, Access::execute)) return known;
+  const auto mapping = mapping_at(address);
+  if (!mapping) return std::nullopt;
+  return mapping->is_executable ? mapping->range : Range{};
+}
+
+size_t read_memory(const void* from, void* to, size_t size, size_t presumed) {
+  if (const auto known = known_memory_around(from, Access::read)) {
+    const size_t left = known->holds(from) ? known->end - reinterpret_cast<uintptr_t>(from) : 0;
+    return copy_bytes(from, to, std::min(size, left));
   }
-  copy_bytes(static_cast<const char*>(from), static_cast<char*>(to), readable);
-  return readable;
+  const auto count = read_through_kernel(from, to, size);
+  return count ? *count : copy_bytes(from, to, presumed);
 }
 
 std::vector<const void*> call_stack() {

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <sys/auxv.h>
 
 #include <algorithm>
 #include <atomic>
@@ -9,12 +10,14 @@
 #include <memory>
 #include <span>
 
+#include "base/share.h"
 #include "os/exceptions.h"
 #include "os/files.h"
 #include "os/linux/descriptor.h"
 #include "os/linux/libc.h"
 #include "os/linux/mappings.h"
 #include "os/linux/symbols.h"
+#include "os/memory.h"
 #include "os/path.h"
 #include "os/process_lock.h"
 
@@ -75,14 +78,6 @@ Module module_of(const dl_phdr_info& info) {
   return module;
 }
 
-// For code outside every library, such as generated thunks.
-Range mapped_code_around(const void* address) {
-  for (const auto& [range, permissions] : memory_mappings()) {
-    if (range.holds(address) && permissions[2] == 'x') return range;
-  }
-  return {};
-}
-
 void* without_error(void* symbol) {
   if (symbol == nullptr) dlerror();  // or the application's next dlerror() would report it
   return symbol;
@@ -111,14 +106,7 @@ Library open_library(const std::string& path, Binding binding) {
   assert_no_lock_is_held();
   // dlopen is declared not to throw, so a constructor's exception would end the program here.
   void* (*volatile const may_throw)(const char*, int) = dlopen;
-  const auto open = [&](int flags) {
-    try {
-      return call_foreign(may_throw, path.c_str(), flags);
-    } catch (const ForeignException&) {
-      libc::release_linker_lock();  // or any other thread's dlopen would wait for ever
-      throw;
-    }
-  };
+  const auto open = [&](int flags) { return call_foreign(may_throw, path.c_str(), flags); };
   int scope = binding == Binding::global ? RTLD_GLOBAL : RTLD_LOCAL;
   if (binding == Binding::deep) scope = libc::deep_binding_flag();
   // A failure runs no constructor, and so leaves nothing behind.
@@ -142,7 +130,10 @@ std::string own_file() {
   return library.empty() ? program_file() : library;
 }
 
-std::string program_file() { return read_link("/proc/self/exe"); }
+std::string program_file() {
+  if (!keeps_to_plain_calls()) return read_link("/proc/self/exe");
+  return mapping_at(reinterpret_cast<const void*>(getauxval(AT_PHDR))).value_or(Mapping()).file;
+}
 
 void pin_own_file() {}  // linked with -z nodelete
 
@@ -177,29 +168,25 @@ std::optional<Module> module_at(const void* address) {
   return module;
 }
 
-Range code_around(const void* address) {
-  std::optional<Range> code;
+std::optional<Range> known_memory_around(const void* address, Access access) {
+  // No system maps this much of the start, where small numbers would point.
+  if (reinterpret_cast<uintptr_t>(address) < 8 * smallest_page) return Range{};
+  const uint32_t flag = access == Access::execute ? PF_X : PF_R;
+  std::optional<Range> found;
   for_each_loaded([&](const dl_phdr_info& info) {
     if (const Segment* segment = segment_at(info, address)) {
-      code = (segment->p_flags & PF_X) != 0 ? range_of(info, *segment) : Range{};
+      found = (segment->p_flags & flag) != 0 ? range_of(info, *segment) : Range{};
     }
-    return code.has_value();
+    return found.has_value();
   });
-  if (code) return *code;
-  char byte = 0;
-  return read_memory(address, &byte, 1) == 1 ? mapped_code_around(address) : Range{};
+  return found;
 }
 
 Strings system_library_folders() {
   // Not a plain static, whose guard a fork could leave locked.
   static constinit std::atomic<const Strings*> known{nullptr};
   if (const Strings* found = known) return *found;
-  Strings folders = libc::default_folders();
-  auto copy = std::make_unique<const Strings>(folders);
-  if (const Strings* none = nullptr; known.compare_exchange_strong(none, copy.get())) {
-    (void)copy.release();
-  }
-  return folders;
+  return *share(known, std::make_unique<Strings>(libc::default_folders()));
 }
 
 std::string linker_cache_file() { return libc::cache_file(); }

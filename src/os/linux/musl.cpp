@@ -1,8 +1,4 @@
 // In musl, the C library and the dynamic linker are one file.
-#include <dlfcn.h>
-#include <sched.h>
-#include <stdio_ext.h>
-
 #include <cstdlib>
 #include <cstring>
 
@@ -14,8 +10,6 @@
 
 namespace cleat::os::libc {
 namespace {
-
-constinit ExitHandler exit_handler = nullptr;
 
 Strings folders_in(std::string_view list) { return split_list(replace_all(list, "\n", ":"), ':'); }
 
@@ -39,7 +33,7 @@ Strings default_folders() {
 std::string cache_file() { return {}; }
 
 std::string own_library() {
-  const auto own = module_at(&exit_handler);
+  const auto own = module_at(reinterpret_cast<void*>(&own_library));
   return own && !own->soname.empty() ? absolute(own->path) : std::string();
 }
 
@@ -49,36 +43,5 @@ Strings search_folders() {
 }
 
 int deep_binding_flag() { return 0; }
-
-const link_map* first_module() {
-  link_map* program = nullptr;
-  dlinfo(dlopen(nullptr, RTLD_LAZY), RTLD_DI_LINKMAP, &program);
-  return program;
-}
-
-void release_linker_lock() {}  // constructors run outside it
-
-Clone bare_clone() { return clone; }
-
-BareFork::BareFork() = default;
-
-// NOLINTBEGIN(readability-convert-member-functions-to-static): they use members on glibc
-pid_t BareFork::operator()() const { return _Fork(); }
-
-// There is no way to reach the other streams. A copy made during a dlopen stalls, and is made
-// again.
-bool BareFork::mend_copy() const {
-  __fpurge(stdout);
-  __fpurge(stderr);
-  return true;
-}
-// NOLINTEND(readability-convert-member-functions-to-static)
-
-void catch_exit(ExitHandler handler, bool in_copy) {
-  exit_handler = handler;
-  if (in_copy) std::atexit([] { exit_handler(nullptr); });
-}
-
-void run_exit_handlers() { std::exit(0); }
 
 }  // namespace cleat::os::libc

@@ -40,8 +40,16 @@ bool is_privileged() { return getauxval(AT_SECURE) != 0; }
 
 uint32_t process_id() { return static_cast<uint32_t>(getpid()); }
 
-bool process_exists(uint32_t id) {
-  return id <= INT32_MAX && (kill(static_cast<pid_t>(id), 0) == 0 || errno != ESRCH);
+// A thread's clock is its one public name that the kernel knows too.
+uint32_t thread_token() {
+  clockid_t clock = 0;
+  pthread_getcpuclockid(pthread_self(), &clock);
+  return clock != 0 ? static_cast<uint32_t>(clock) : CLOCK_MONOTONIC;
+}
+
+bool is_thread_of_this_process(uint32_t token) {
+  timespec unused{};
+  return clock_gettime(static_cast<clockid_t>(token), &unused) == 0 || errno != EINVAL;
 }
 
 int64_t monotonic_microseconds() {
@@ -56,8 +64,9 @@ void sleep_ms(int milliseconds) {
 }
 
 void wait_while(const std::atomic<uint32_t>& word, uint32_t value, int milliseconds) {
-  const timespec limit{milliseconds / 1000, milliseconds % 1000 * 1'000'000L};
-  syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, value, &limit, nullptr, 0);
+  // This call takes two longs, whatever the C library's timespec has.
+  const std::array<long, 2> limit{milliseconds / 1000, milliseconds % 1000 * 1'000'000L};
+  syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, value, limit.data(), nullptr, 0);
 }
 
 void wake_waiters(const std::atomic<uint32_t>& word) {

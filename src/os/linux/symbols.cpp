@@ -112,6 +112,18 @@ void* first_export(std::string_view name) {
   return address;
 }
 
+bool exports(const Module& module, std::string_view name) {
+  bool is_defined = false;
+  // Another thread may have unloaded it since.
+  for_each_loaded_module([&](const Module& loaded) {
+    if (loaded.dynamic_section != module.dynamic_section) return false;
+    const auto* symbol = symbol_in(loaded, name);
+    is_defined = symbol != nullptr && symbol->st_shndx != SHN_UNDEF;
+    return true;
+  });
+  return is_defined;
+}
+
 void* export_of(const Library& library, const char* name) {
   const auto module = library.module();
   if (!module) return nullptr;

@@ -10,7 +10,6 @@ constinit const Conventions conventions = {
     .names_ignore_case = true,
     .sorts_platforms = false,  // discovery order carries the user's GPU preference
     .privileged_may_spawn = true,
-    .can_copy = false,
     .has_direct3d = true,
     .shows_hardware = false,
     .cache_home_variable = "LOCALAPPDATA",

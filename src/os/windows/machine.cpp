@@ -144,16 +144,12 @@ SystemInfo describe_system() {
           {}};
 }
 
-std::string process_limits() {
-  JOBOBJECT_EXTENDED_LIMIT_INFORMATION job{};
-  QueryInformationJobObject(nullptr, JobObjectExtendedLimitInformation, &job, sizeof job, nullptr);
-  return encode(job.BasicLimitInformation.LimitFlags, job.ProcessMemoryLimit, job.JobMemoryLimit);
-}
+std::string boot_id() { return encode(machine_name(), boot_identity()); }
 
-std::string boot_state() {
+std::string reachable_devices() {
   DWORD session = 0;  // a remote session may see other adapters
   ProcessIdToSessionId(GetCurrentProcessId(), &session);
-  return encode(boot_identity(), session);
+  return encode(session);
 }
 
 // The adapters and their drivers show in what is registered, which every plan is keyed by.

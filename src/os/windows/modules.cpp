@@ -9,6 +9,7 @@
 
 #include "os/exceptions.h"
 #include "os/files.h"
+#include "os/memory.h"
 #include "os/path.h"
 #include "os/process_lock.h"
 
@@ -83,10 +84,13 @@ Library open_library(const std::string& path, Binding /*binding*/) {
   if (handle != nullptr) return {handle, {}};
   const DWORD error = GetLastError();
   // Windows turns an exception in a DLL's start-up into a failure, but the damage is done.
-  if (error == ERROR_NOACCESS) end_if_child(EXCEPTION_ACCESS_VIOLATION);
-  if (error > 0xFFFFFF) end_if_child(error);
+  if (on_exception_in_dll != nullptr && (error == ERROR_NOACCESS || error > 0xFFFFFF)) {
+    on_exception_in_dll(error == ERROR_NOACCESS ? EXCEPTION_ACCESS_VIOLATION : error);
+  }
   return {nullptr, error_text(error)};
 }
+
+bool exports(const Module& /*module*/, std::string_view /*name*/) { return false; }
 
 bool dlopen_is_wrapped() { return false; }
 
@@ -115,17 +119,21 @@ std::vector<Module> loaded_modules() {
 
 std::optional<Module> module_at(const void* address) { return module_of(handle_at(address)); }
 
-Range code_around(const void* address) {
-  return region_with(address, PAGE_EXECUTE | readable_code);
+std::optional<Range> known_memory_around(const void* address, Access access) {
+  constexpr DWORD data = PAGE_READONLY | PAGE_READWRITE | PAGE_WRITECOPY;
+  return region_with(address, readable_code | (access == Access::execute ? PAGE_EXECUTE : data));
 }
 
-size_t read_memory(const void* from, void* to, size_t size) {
+std::optional<Range> code_around(const void* address) {
+  return known_memory_around(address, Access::execute);
+}
+
+size_t read_memory(const void* from, void* to, size_t size, size_t /*presumed*/) {
   size_t done = 0;
   while (done < size) {
     const uintptr_t next = reinterpret_cast<uintptr_t>(from) + done;
     const auto* source = reinterpret_cast<const char*>(next);
-    const Range region =
-        region_with(source, PAGE_READONLY | PAGE_READWRITE | PAGE_WRITECOPY | readable_code);
+    const Range region = *known_memory_around(source, Access::read);
     if (!region.holds(source)) break;
     const size_t part = std::min<size_t>(size - done, region.end - next);
     std::memcpy(static_cast<char*>(to) + done, source, part);

@@ -40,10 +40,9 @@ bool is_privileged() {
 
 uint32_t process_id() { return GetCurrentProcessId(); }
 
-bool process_exists(uint32_t id) {
-  const Handle process(OpenProcess(SYNCHRONIZE, FALSE, id));
-  return process && WaitForSingleObject(process.get(), 0) == WAIT_TIMEOUT;
-}
+uint32_t thread_token() { return GetCurrentThreadId(); }
+
+bool is_thread_of_this_process(uint32_t /*token*/) { return true; }  // there is no fork
 
 int64_t monotonic_microseconds() {
   LARGE_INTEGER count{};

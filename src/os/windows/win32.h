@@ -49,8 +49,8 @@ inline constexpr DWORD abort_exception = 0x40000015;
 // How abort() ends a process in any C runtime but the child's own, unless it fast-fails.
 inline constexpr DWORD status_after_abort = 3;
 
-// In a child, reports the exception as a crash and ends the process. Elsewhere does nothing.
-void end_if_child(DWORD exception);
+// A child sets this, to hear of an exception while a DLL was being loaded.
+constinit inline void (*on_exception_in_dll)(DWORD exception) = nullptr;
 
 // Opens a file or folder without getting in anyone's way.
 Handle open_shared(const std::string& path, DWORD access, DWORD flags = 0);

@@ -213,7 +213,7 @@ TEST(Manual, EveryLinkLeadsToAFileAndHeading) {
 }
 
 TEST_F(Programs, TheManualNamesEveryVariableThatIsRead) {
-  const std::string source = read_file(target().source / "src/settings/settings.cpp");
+  const std::string source = read_file(target().source / "src/loader/settings/settings.cpp");
   size_t names = 0;
   for (const char* prefix : {"\"CLEAT_", "\"OCL_", "\"OPENCL_"}) {
     for (size_t at = source.find(prefix); at != std::string::npos;

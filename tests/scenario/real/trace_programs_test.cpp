@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "api/api.h"
+#include "loader/api/api.h"
 #include "harness/real_drivers.h"
 #include "harness/trace_layer.h"
 

@@ -1,0 +1,21 @@
+// Lines on stderr, each starting with "cleat:". explain/messages/log.cpp gives them their words.
+#pragma once
+
+#include "base/finding.h"
+
+namespace cleat {
+
+enum class LogLevel : uint8_t { off, warn, info, debug };
+
+void set_log_level(LogLevel level);
+bool is_logged(LogLevel level);
+
+// The cause as a clause, for a finding that quotes another.
+std::string reason_for(const Finding& finding);
+
+// One line: the subject if there is one, the cause and the cure.
+void log(LogLevel level, std::string_view subject, const Finding& finding);
+// Text that has been worded and escaped already.
+void log_text(LogLevel level, std::string_view text);
+
+}  // namespace cleat

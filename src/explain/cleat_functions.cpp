@@ -1,0 +1,143 @@
+// The functions of include/cleat/cleat.h.
+#include "base/escape.h"
+#include "explain/report/inventory.h"
+#include "explain/report/kept_answer.h"
+#include "explain/report/report.h"
+#include "loader/explain.h"
+#include "loader/start_up.h"
+
+#include "cleat/cleat.h"
+#include "loader/api/answers.h"
+
+namespace cleat {
+namespace {
+
+constexpr cl_bitfield known_flags = CL_REPORT_JSON_CLEAT | CL_REPORT_VERBOSE_CLEAT |
+                                    CL_REPORT_COLOR_CLEAT | CL_REPORT_NO_WARNINGS_CLEAT |
+                                    CL_REPORT_DEVICES_CLEAT | CL_REPORT_SYSTEM_LOADER_CLEAT;
+
+std::string words_for(const Report& report, cl_report_flags_cleat flags) {
+  const bool json = (flags & CL_REPORT_JSON_CLEAT) != 0;
+  if ((flags & CL_REPORT_DEVICES_CLEAT) != 0) {
+    return json ? json_devices(report) : device_table(report);
+  }
+  const TextStyle style{(flags & CL_REPORT_VERBOSE_CLEAT) != 0,
+                        (flags & CL_REPORT_COLOR_CLEAT) != 0};
+  if (json) return json_report(report);
+  return style.verbose ? text_report(report, style) : short_report(report, style);
+}
+
+Answer answer_from(Report report, const Inputs& inputs, cl_report_flags_cleat flags) {
+  if ((flags & CL_REPORT_SYSTEM_LOADER_CLEAT) != 0) add_other_programs(report, inputs.settings);
+  return {words_for(report, flags), report.usable_devices(), report.is_incomplete()};
+}
+
+cl_int give(const Answer& answer, cl_uint* device_count, size_t size, void* value,
+            size_t* size_ret) {
+  if (device_count != nullptr) *device_count = static_cast<cl_uint>(answer.usable_devices);
+  return answer_with_text(answer.text.c_str(), size, value, size_ret);
+}
+
+template <class Work>
+cl_int at_c_boundary(cl_report_flags_cleat flags, cl_uint* device_count, Work work) {
+  if (device_count != nullptr) *device_count = 0;
+  if ((flags & ~known_flags) != 0) return CL_INVALID_VALUE;
+  const os::CallerShield shield;
+  return unless_out_of_memory(work);
+}
+
+cl_int CL_API_CALL get_loader_report(cl_report_flags_cleat flags, cl_uint* device_count,
+                                     size_t size, void* value, size_t* size_ret) {
+  return at_c_boundary(flags, device_count, [&] {
+    start_up((flags & CL_REPORT_NO_WARNINGS_CLEAT) == 0);
+    const StartUp* start = finished_start_up;
+    if (start == nullptr) {
+      return start_up_ran_out_of_memory() ? CL_OUT_OF_HOST_MEMORY : CL_INVALID_OPERATION;
+    }
+    const Answer& answer = kept_answer(concat({"report ", std::to_string(flags)}), [&] {
+      return answer_from(make_report(start->survey, start->loading.layers, ReportKind::full),
+                         start->survey.inputs, flags);
+    });
+    return give(answer, device_count, size, value, size_ret);
+  });
+}
+
+cl_int CL_API_CALL check_required_devices(const char* terms, cl_report_flags_cleat flags,
+                                          cl_check_progress_cleat progress, void* user_data,
+                                          cl_uint* device_count, size_t size, void* value,
+                                          size_t* size_ret) {
+  return at_c_boundary(flags, device_count, [&] {
+    const Survey* check = check_once([&](const std::string& driver) {
+      if (progress != nullptr) {
+        progress(printable(message_for(cause::waiting{driver}).reason).c_str(), user_data);
+      }
+    });
+    if (check == nullptr) return CL_INVALID_OPERATION;
+    const std::string required = terms != nullptr ? terms : "";
+    const Answer& answer =
+        kept_answer(concat({"check ", std::to_string(flags), " ", required}), [&] {
+          Report report = make_report(*check, {}, ReportKind::check);
+          add_requirements(report, parse_selector(required, check->inputs.settings.local_rank));
+          return answer_from(std::move(report), check->inputs, flags);
+        });
+    const cl_int code = give(answer, device_count, size, value, size_ret);
+    return code == CL_SUCCESS && answer.is_incomplete ? CL_INVALID_OPERATION : code;
+  });
+}
+
+cl_int CL_API_CALL check_devices_in_children(cl_report_flags_cleat flags,
+                                             cl_check_progress_cleat progress, void* user_data,
+                                             cl_uint* device_count, size_t size, void* value,
+                                             size_t* size_ret) {
+  return check_required_devices(nullptr, flags, progress, user_data, device_count, size, value,
+                                size_ret);
+}
+
+cl_int CL_API_CALL count_working_devices(const char* terms, cl_uint* device_count) {
+  return at_c_boundary(0, device_count, [&] {
+    const Survey* check = check_once({});
+    if (check == nullptr) return CL_INVALID_OPERATION;
+    const Selector selector =
+        parse_selector(terms != nullptr ? terms : "", check->inputs.settings.local_rank);
+    for (const auto& term : selector) {
+      if (term.kind == Term::Kind::mistake) return CL_INVALID_VALUE;
+    }
+    const size_t count =
+        working_devices_chosen(make_report(*check, {}, ReportKind::check), selector);
+    if (device_count != nullptr) *device_count = static_cast<cl_uint>(count);
+    return CL_SUCCESS;
+  });
+}
+
+cl_int CL_API_CALL give_inventory(TakeInventory take, void* user_data) {
+  return at_c_boundary(0, nullptr, [&] {
+    start_up(false);
+    const StartUp* start = finished_start_up;
+    if (start == nullptr) return CL_INVALID_OPERATION;
+    const std::string bytes = encode_inventory(start->survey);
+    take(bytes.data(), bytes.size(), user_data);
+    return CL_SUCCESS;
+  });
+}
+
+}  // namespace
+
+void* cleat_function(std::string_view wanted) {
+  if (wanted == command_greeting) start_as_command();
+  if (wanted == inventory_function) return address_of<GiveInventory>(give_inventory);
+  if (wanted == "clCountWorkingDevicesCLEAT") {
+    return address_of<clCountWorkingDevicesCLEAT_fn>(count_working_devices);
+  }
+  if (wanted == "clGetLoaderReportCLEAT") {
+    return address_of<clGetLoaderReportCLEAT_fn>(get_loader_report);
+  }
+  if (wanted == "clCheckDevicesCLEAT") {
+    return address_of<clCheckDevicesCLEAT_fn>(check_devices_in_children);
+  }
+  if (wanted == "clCheckRequiredDevicesCLEAT") {
+    return address_of<clCheckRequiredDevicesCLEAT_fn>(check_required_devices);
+  }
+  return nullptr;
+}
+
+}  // namespace cleat

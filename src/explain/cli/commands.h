@@ -1,0 +1,49 @@
+// The commands of `cleat`. Each returns the exit status.
+#pragma once
+
+#include "loader/settings/environment.h"
+
+namespace cleat::cli {
+
+inline constexpr int exit_good = 0;
+inline constexpr int exit_bad = 1;
+inline constexpr int exit_misuse = 2;
+
+struct Options {
+  bool json = false;
+  bool verbose = false;
+  bool devices_only = false;
+  std::string required;
+  std::optional<std::string> devices;
+  std::optional<std::string> drivers;
+  std::string trace;  // "failures", "all" or empty
+  std::optional<std::string> trace_file;
+};
+
+int show_report(const Options& options);
+int run_check(const Options& options);
+int show_which(const std::string& program, const Options& options);
+
+int run_program(const Strings& command, const Options& options);
+
+// `program` is what --for names, or empty.
+int show_devices_for(const std::string& program, const Options& options);
+int prefer_devices(const std::string& term, const std::string& program, const Options& options);
+int hide_devices(const std::string& term, const std::string& program, const Options& options);
+int list_rules(const Options& options);
+int remove_rule(size_t number);
+
+// One line on standard error, escaped.
+void warn(std::string_view text);
+
+// The library that was installed with this command. Without one, the first is empty and the second
+// throws.
+std::string own_loader();
+std::string required_loader();
+// Loads it. Throws if it lacks the function.
+void* function_of_loader(const char* name);
+
+// A path, or a name on PATH. Links are not followed.
+std::string locate_program(const std::string& name, const Environment& environment);
+
+}  // namespace cleat::cli

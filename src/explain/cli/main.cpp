@@ -1,0 +1,117 @@
+#include <CLI/CLI.hpp>
+
+#include <algorithm>
+
+#include "build_config.h"
+#include "explain/cli/commands.h"
+#include "explain/cli/os/console.h"
+
+namespace {
+
+// Everything from the program's name on is the program's, whatever it looks like.
+cleat::Strings take_command(cleat::Strings& arguments) {
+  const auto is_option = [](const std::string& word) {
+    return word.starts_with('-') && word != "--";
+  };
+  auto at = std::find_if_not(arguments.begin(), arguments.end(), is_option);
+  if (at == arguments.end() || *at != "run") return {};
+  for (++at; at != arguments.end() && is_option(*at); ++at) {
+    const bool takes_value = cleat::contains({"--devices", "--drivers", "--trace-file"}, *at);
+    if (takes_value && at + 1 != arguments.end()) ++at;
+  }
+  cleat::Strings command(at != arguments.end() && *at == "--" ? at + 1 : at, arguments.end());
+  arguments.erase(at, arguments.end());
+  return command;
+}
+
+int run(cleat::Strings arguments) {
+  using namespace cleat::cli;
+  CLI::App app("Says which OpenCL drivers work on this machine, and why the others do not.",
+               "cleat");
+  app.footer(
+      "Exit status: 0 if a device is usable (for which: if nothing is lacking), 1 if not, 2 on "
+      "misuse.");
+  app.set_version_flag("--version", cleat::concat({"cleat ", cleat::build::version}));
+  app.require_subcommand(0, 1);
+  Options options;
+  const auto add_options = [&](CLI::App* command) {
+    command->add_flag("--json", options.json, "Print JSON");
+    command->add_flag("-v,--verbose", options.verbose, "Print every detail");
+    return command;
+  };
+  add_options(&app);
+  auto* check = add_options(
+      app.add_subcommand("check", "Build and run a kernel on every device, and renew the cache"));
+  check
+      ->add_option("--require", options.required,
+                   "Fail unless each of these terms of CLEAT_DEVICES matches a device that works")
+      ->type_name("TERMS");
+  auto* run = app.add_subcommand("run", "Run PROGRAM [ARGS] on Cleat, and pass its exit status on");
+  run->add_option("--devices", options.devices, "Set CLEAT_DEVICES")->type_name("LIST");
+  run->add_flag("--trace{failures}", options.trace,
+                "Print each OpenCL call that fails, or with --trace=all every call")
+      ->check(CLI::IsMember({"failures", "all"}));
+  run->add_option("--trace-file", options.trace_file, "Trace, and append the lines to this file")
+      ->type_name("PATH");
+  run->add_option("--drivers", options.drivers, "Set CLEAT_DRIVERS")->type_name("LIST");
+  run->add_flag("-v,--verbose", options.verbose, "Have the program print Cleat's whole report");
+  auto* devices = add_options(
+      app.add_subcommand("devices", "List the devices, for CLEAT_DEVICES to choose from"));
+  auto* which = add_options(app.add_subcommand(
+      "which", "Say which OpenCL loader a program would get, without running it"));
+  std::string program;
+  which->add_option("PROGRAM", program, "A program or library: a path, or a name on PATH")
+      ->required();
+  auto* prefer = add_options(app.add_subcommand("prefer", "List some devices first from now on"));
+  auto* hide = add_options(app.add_subcommand("hide", "Hide some devices from now on"));
+  std::string term;
+  for (auto* choice : {prefer, hide}) {
+    choice->add_option("TERM", term, "As in CLEAT_DEVICES: an index, type, name, UUID or address")
+        ->required();
+  }
+  for (auto* choice : {prefer, hide, devices}) {
+    choice->add_option("--for", program, "For this program alone: a name, a path or a glob")
+        ->type_name("PROGRAM")
+        ->check([](const std::string& name) { return name.empty() ? "name a program" : ""; });
+  }
+  auto* rules = add_options(app.add_subcommand("rules", "List the rules, or remove one of yours"));
+  size_t rule_number = 0;
+  const auto* remove =
+      rules->add_option("--remove", rule_number, "Remove the rule that is listed with this number")
+          ->type_name("N");
+
+  if (!arguments.empty() && arguments.front() == "help") {
+    arguments.erase(arguments.begin());
+    arguments.emplace_back("--help");
+  }
+  const cleat::Strings command = take_command(arguments);
+  std::reverse(arguments.begin(), arguments.end());  // as CLI11 takes them
+  try {
+    app.parse(arguments);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? exit_good : exit_misuse;
+  }
+  if (run->parsed()) {
+    if (!command.empty()) return run_program(command, options);
+    std::fputs("cleat run: name a program to run\n", stderr);
+    return exit_misuse;
+  }
+  if (prefer->parsed()) return prefer_devices(term, program, options);
+  if (hide->parsed()) return hide_devices(term, program, options);
+  if (rules->parsed()) return remove->empty() ? list_rules(options) : remove_rule(rule_number);
+  if (devices->parsed() && !program.empty()) return show_devices_for(program, options);
+  options.devices_only = devices->parsed();
+  if (which->parsed()) return show_which(program, options);
+  return check->parsed() ? run_check(options) : show_report(options);
+}
+
+}  // namespace
+
+int main(int count, char** arguments) {
+  try {
+    return run(cleat::os::command_arguments(count, arguments));
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "cleat: %s\n", error.what());
+    return cleat::cli::exit_bad;
+  }
+}

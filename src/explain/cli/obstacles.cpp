@@ -1,0 +1,79 @@
+#include "explain/cli/obstacles.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "loader/discovery/system_loader.h"
+#include "loader/dispatch/vetting.h"
+#include "os/conventions.h"
+#include "os/files.h"
+#include "os/modules.h"
+#include "os/path.h"
+
+namespace cleat::cli {
+namespace {
+
+bool changes_identity(const std::string& program) {
+  using std::filesystem::perms;
+  std::error_code error;
+  const perms mode = std::filesystem::status(program, error).permissions();
+  return !error && (mode & (perms::set_uid | perms::set_gid)) != perms::none;
+}
+
+// Every loader asks its drivers for this function, and no ordinary program does.
+bool has_loader_built_in(const std::string& program) {
+  constexpr uint64_t most_read = uint64_t{32} << 20;
+  const os::File file(program);
+  const std::string bytes = file.read(0, static_cast<size_t>(std::min(file.size(), most_read)));
+  return contains(bytes, "clIcdGetPlatformIDsKHR") && names_registrations(program) &&
+         !is_cleat(program);
+}
+
+// Such a tool usually opens the real loader by its path.
+Strings tools_named_as_loaders(const Environment& environment) {
+  Strings tools;
+  for (const auto& [entry, library] : preloads_in(environment, native_architecture())) {
+    if (!names_any_loader(library.soname) || is_cleat(library.path)) continue;
+    const auto binary = read_binary(library.path, Detail::symbols);
+    const auto is_api = [](const Symbol& symbol) { return symbol.name == "clGetPlatformIDs"; };
+    if (std::any_of(binary->exports.begin(), binary->exports.end(), is_api)) tools.push_back(entry);
+  }
+  return tools;
+}
+
+}  // namespace
+
+Strings obstacles_to_cleat(const std::string& program, const Environment& environment) {
+  const auto binary = read_binary(program, Detail::header);
+  if (!binary) return {};
+  Strings obstacles;
+  if (is_other_architecture(*binary, native_architecture())) {
+    obstacles.push_back(
+        concat({program, " keeps its usual loader, since it is ", binary->architecture,
+                " and this Cleat is ", native_architecture()}));
+  } else if (has_loader_built_in(program)) {
+    obstacles.push_back(program + " has an OpenCL loader built in, which Cleat cannot replace");
+  }
+  if (!os::conventions.library_path_comes_first) {
+    const std::string beside = find_in({folder_of(program)}, os::conventions.loader_name);
+    // The programs beside the system's are shells and the like, which only start others.
+    const std::string usual = find_in(os::system_library_folders(), os::conventions.loader_name);
+    if (!beside.empty() && !os::is_same_file(beside, usual) && !is_cleat(beside)) {
+      obstacles.push_back(concat({program, " keeps ", beside, ", which is not Cleat. Windows ",
+                                  "prefers the loader beside a program, so replace that file."}));
+    }
+    return obstacles;
+  }
+  if (changes_identity(program)) {
+    obstacles.push_back(program +
+                        " is set-uid or set-gid, so it keeps its usual loader if it changes user");
+  }
+  for (const auto& tool : tools_named_as_loaders(environment)) {
+    obstacles.push_back(tool +
+                        " in LD_PRELOAD has the loader's name, so it decides whether the "
+                        "calls reach Cleat");
+  }
+  return obstacles;
+}
+
+}  // namespace cleat::cli

@@ -1,0 +1,46 @@
+#include "explain/cli/os/editing.h"
+
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "os/files.h"
+#include "os/linux/descriptor.h"
+
+namespace cleat::os {
+
+EditLock::EditLock(const std::string& folder) {
+  for (size_t end = 0; end != std::string::npos;) {
+    end = folder.find('/', end + 1);
+    mkdir(folder.substr(0, end).c_str(), 0700);
+  }
+  Descriptor opened = open_descriptor(AT_FDCWD, folder.c_str(), O_RDONLY | O_DIRECTORY);
+  uninterrupted([&] { return flock(opened.get(), LOCK_EX); });
+  handle_ = opened.release();
+}
+
+EditLock::~EditLock() {
+  if (handle_ != -1) close(static_cast<int>(handle_));
+}
+
+std::string replace_contents(const std::string& path, std::string_view bytes) {
+  const std::string file = real_path(path);
+  struct stat old {};
+  const bool exists = stat(file.c_str(), &old) == 0;
+  if (exists && access(file.c_str(), W_OK) != 0) return error_text(errno);
+  std::string draft = file + ".XXXXXX";
+  const Descriptor opened(mkostemp(draft.data(), O_CLOEXEC));
+  if (!opened) return error_text(errno);
+  if (exists) fchmod(opened.get(), old.st_mode & 0777);
+  if (write_harmlessly(opened.get(), bytes) && fsync(opened.get()) == 0 &&
+      std::rename(draft.c_str(), file.c_str()) == 0) {
+    return {};
+  }
+  std::string error = error_text(errno);
+  unlink(draft.c_str());
+  return error;
+}
+
+}  // namespace cleat::os

@@ -1,0 +1,206 @@
+#include <algorithm>
+
+#include "explain/report/gpus.h"
+#include "loader/discovery/devices/choice.h"
+#include "loader/driver/signal_keeper.h"
+#include "os/path.h"
+
+namespace cleat {
+namespace {
+
+// Of a driver that has loaded.
+Finding why_nothing_is_usable(const DriverReport& driver, bool checked) {
+  if (driver.usable_devices(checked) != 0) return {};
+  Finding removal;
+  for (const auto& platform : driver.result.platforms) {
+    for (const auto& device : platform.devices) {
+      if (device.fault) return device.fault;
+      if (!removal) {
+        removal = device.choice.index ? cause::no_chosen_device{} : device.choice.removal;
+      }
+    }
+  }
+  if (device_count(driver.result.platforms) == 0) return cause::no_device{};
+  return offered_devices(driver.result.platforms) == 0 ? removal : cause::not_checked{};
+}
+
+// Returns the number of platforms that are listed.
+size_t apply_choice(Report& report, const Inputs& inputs) {
+  PlatformOrder order;
+  for (size_t index = 0; index < inputs.discovery.drivers.size(); ++index) {
+    DriverReport& driver = report.drivers[index];
+    if (!driver.is_in_choice) continue;
+    add_platforms(order, inputs.discovery.drivers[index], index, driver.result.platforms);
+    driver.offered = false;
+  }
+  choose_devices(order, inputs, inputs.selector);
+  std::erase_if(
+      order, [&](const auto& listed) { return bool{report.drivers[listed.owner].result.failure}; });
+  for (const auto& listed : order) report.drivers[listed.owner].offered = true;
+  return order.size();
+}
+
+void add_notes_on_selector(Report& report, const Inputs& inputs, bool chose_nothing) {
+  if (inputs.selector.empty()) return;
+  Strings names;
+  size_t listed = 0;
+  for (const auto& row : device_rows(report)) {
+    names.push_back(row.device->name);
+    listed += row.device->choice.index ? 1 : 0;
+  }
+  Strings mistakes;
+  std::string as_name;
+  for (const auto& term : with_whole_names(inputs.selector, names)) {
+    if (term.is_index && *term.which >= listed && listed != 0) {
+      as_name = index_as_name(term);
+      const Finding note = cause::index_past_list{
+          .term = term.text, .count = std::to_string(listed), .as_name = as_name};
+      if (!chose_nothing) report.notes.push_back(note);
+    }
+    if (term.kind != Term::Kind::mistake) continue;
+    mistakes.push_back(term.text);
+    if (!chose_nothing) report.notes.push_back(cause::bad_term{term.text});
+  }
+  if (!chose_nothing) return;
+  Strings devices;
+  for (const auto& row : device_rows(report)) {
+    if (!row.device->choice.index) break;
+    devices.push_back(concat({std::to_string(*row.device->choice.index), ": ", row.device->name,
+                              " (", device_type_name(row.device->type), ")"}));
+  }
+  report.notes.push_back(cause::nothing_chosen{.value = inputs.settings.devices,
+                                               .devices = join(devices, ", "),
+                                               .mistakes = join(mistakes, ", "),
+                                               .as_name = as_name});
+}
+
+void add_notes_on_platforms(Report& report, const Inputs& inputs) {
+  if (report.usable_devices() == 0) return;
+  // An adopted driver has made up for an empty search.
+  std::erase_if(report.notes, [](const Finding& note) {
+    return note.cause == Cause::empty_folder || note.cause == Cause::no_folder;
+  });
+  for (const auto& driver : report.drivers) {
+    if (inputs.settings.skip_empty || !driver.offered || driver.result.platforms.empty() ||
+        device_count(driver.result.platforms) != 0) {
+      continue;
+    }
+    return report.notes.push_back(
+        cause::empty_platform_listed{driver.result.platforms.front().name});
+  }
+}
+
+// Its name, unless that would match another device too.
+std::string term_for(const DeviceRow& row, const std::vector<DeviceRow>& rows) {
+  const std::string name = replace_all(replace_all(row.device->name, ":", "?"), ",", "?");
+  const Selector terms = parse_selector(name, 0);
+  const auto matches = [&](const DeviceRow& other) {
+    return !terms.empty() && term_matches(terms[0], *other.platform, *other.device);
+  };
+  const bool is_unique = matches(row) && std::ranges::count_if(rows, matches) == 1;
+  return is_unique ? name : std::to_string(row.device->choice.index.value_or(0));
+}
+
+void add_notes_on_faulty_devices(Report& report) {
+  const auto rows = device_rows(report);
+  for (const auto& row : rows) {
+    const DeviceInfo& device = *row.device;
+    if (device.standing == Standing::sound) continue;
+    const std::string& driver = row.driver->candidate.label;
+    const std::string reason = message_for(device.fault).reason;
+    if (device.standing == Standing::withheld &&
+        device.choice.removal.cause == device.fault.cause) {
+      report.notes.push_back(cause::device_withheld{
+          .device = device.name, .driver = driver, .reason = reason, .term = term_for(row, rows)});
+    } else if (!device.choice.removal) {
+      report.notes.push_back(cause::device_listed_last{
+          .device = device.name, .driver = driver, .reason = reason, .term = term_for(row, rows)});
+    }
+  }
+}
+
+// These findings were made where less was known than here.
+void sharpen_findings(Report& report, const Inputs& inputs) {
+  const Strings system = os::system_vendor_folders();
+  const std::string folder =
+      system.empty() ? path_in(inputs.host.own_folder, "vendors") : system.front();
+  const Strings naming_drivers = {"OCL_ICD_FILENAMES", "OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"};
+  for (auto& note : report.notes) {
+    if (note.cause == Cause::ignored_when_privileged && contains(naming_drivers, note.facts[0])) {
+      note = cause::drivers_variable_ignored{.variable = note.facts[0], .folder = folder};
+    }
+  }
+
+  const std::string flatpak = inputs.settings.environment.get("FLATPAK_ID");
+  const bool is_sandboxed = !flatpak.empty() || !inputs.settings.environment.get("SNAP").empty();
+  for (auto& driver : report.drivers) {
+    DriverResult& result = driver.result;
+    if (is_sandboxed && result.failure.cause == Cause::library_missing) {
+      result.failure = cause::missing_in_sandbox{.file = driver.candidate.library,
+                                                 .sandbox = flatpak.empty() ? "snap" : "Flatpak",
+                                                 .flatpak = flatpak};
+    }
+    std::erase_if(result.notes, [&](const Finding& note) {
+      return inputs.settings.keep_signals && note.cause == Cause::replaces_signals;
+    });
+  }
+}
+
+void add_what_the_machine_shows(Report& report, const Inputs& inputs, ReportKind kind) {
+  sharpen_findings(report, inputs);
+  if (kind == ReportKind::brief && report.usable_devices() != 0) return;
+  report.gpus = gpus_of_machine();
+  if (kind == ReportKind::brief) return add_causes_of_absence(report, inputs);
+  add_switches(report, inputs);
+  const Strings unreached = add_unreached_drivers(report, inputs);
+  add_causes_of_absence(report, inputs);
+  add_unserved_gpus(report, inputs.settings.environment, unreached);
+  add_system(report, inputs);
+}
+
+}  // namespace
+
+size_t Report::usable_devices() const {
+  size_t count = 0;
+  for (const auto& driver : drivers) count += driver.usable_devices(is_check);
+  return count;
+}
+
+bool Report::is_incomplete() const {
+  return std::any_of(drivers.begin(), drivers.end(), [](const DriverReport& driver) {
+    return driver.result.failure.cause == Cause::not_checked;
+  });
+}
+
+Report make_report(const Survey& survey, const std::vector<LayerOutcome>& layers, ReportKind kind) {
+  constexpr std::array<std::string_view, 3> origins = {"none", "fresh", "cached"};
+  const Inputs& inputs = survey.inputs;
+  const Discovery& found = inputs.discovery;
+  const bool is_check = kind == ReportKind::check;
+  const SignalKeeper keeper(inputs.settings.keep_signals && kind == ReportKind::full);
+  Report report{inputs.host.own_file, origins[static_cast<size_t>(survey.origin)],
+                survey.plan_file,     found.searched,
+                found.rule_files,     inputs.settings.variables,
+                inputs.findings,      is_check};
+  for (const auto& note : survey.findings) report.notes.push_back(note);
+  for (const auto& driver : survey.drivers) report.drivers.push_back(report_on(driver, kind));
+  const size_t platforms = apply_choice(report, inputs);
+  for (auto& driver : report.drivers) {
+    if (!driver.result.failure) driver.result.failure = why_nothing_is_usable(driver, is_check);
+  }
+  add_notes_on_selector(report, inputs, platforms == 0);
+  add_notes_on_faulty_devices(report);
+  add_notes_on_platforms(report, inputs);
+  if (!is_check && platforms > 0 && inputs.settings.default_platform >= platforms) {
+    report.notes.push_back(cause::default_platform_out_of_range{std::to_string(platforms - 1)});
+  }
+  for (size_t at = 0; at < found.layers.size(); ++at) {
+    const Candidate& layer = found.layers[at];
+    report.layers.emplace_back(layer, is_check ? LayerOutcome{layer.refusal} : layers[at]);
+  }
+  add_what_the_machine_shows(report, inputs, kind);
+  report.endings = survey.endings;
+  return report;
+}
+
+}  // namespace cleat

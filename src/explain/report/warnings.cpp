@@ -1,0 +1,65 @@
+#include "base/escape.h"
+#include "base/log.h"
+#include "explain/report/report.h"
+#include "loader/explain.h"
+#include "loader/start_up.h"
+
+namespace cleat {
+namespace {
+
+// A quick test, which spares most starts the making of a report that would warn of nothing.
+bool may_need_warnings(const Survey& survey) {
+  const Inputs& inputs = survey.inputs;
+  if (!inputs.findings.empty() || !survey.findings.empty() || !inputs.discovery.layers.empty() ||
+      filters_devices(survey) || inputs.settings.default_platform) {
+    return true;
+  }
+  bool has_device = false;
+  for (const auto& driver : survey.drivers) {
+    if (driver.is(Use::withhold)) return true;
+    has_device =
+        has_device || (driver.is(Use::load) && device_count(driver.forecast.result.platforms) != 0);
+  }
+  return !has_device;
+}
+
+void log_warnings(const Report& report) {
+  // Where CLEAT_DEVICES has left none, its own warning says all.
+  const auto rows = device_rows(report);
+  const bool no_device =
+      report.usable_devices() == 0 && (rows.empty() || !rows.front().device->choice.index);
+  const auto is_due = [&](const Message& message) {
+    return message.warn == Warn::always || (message.warn == Warn::if_no_device && no_device);
+  };
+  for (const auto& note : report.notes) {
+    const Message message = message_for(note);
+    // A folder or a rules file that cannot be read changes what is offered without a trace.
+    if (is_due(message) || message.status == Status::skipped) log(LogLevel::warn, {}, note);
+  }
+  for (const auto& driver : report.drivers) {
+    const Message message = driver.explanation();
+    if (!is_due(message)) continue;
+    const char* verb = message.warn == Warn::always ? " is withheld: " : ": ";
+    log_text(LogLevel::warn,
+             printable(concat({driver.candidate.label, verb, message.in_one_line()})));
+  }
+  for (const auto& [layer, outcome] : report.layers) {
+    if (!outcome.failure || outcome.failure.cause == Cause::duplicate) continue;
+    log_text(LogLevel::warn, printable(concat({"layer ", layer.label, " is skipped: ",
+                                               message_for(outcome.failure).reason})));
+  }
+}
+
+}  // namespace
+
+void log_start_up(const StartUp& start, bool with_warnings) {
+  const auto& layers = start.loading.layers;
+  if (with_warnings && is_logged(LogLevel::warn) && may_need_warnings(start.survey)) {
+    log_warnings(make_report(start.survey, layers, ReportKind::brief));
+  }
+  if (!is_logged(LogLevel::info)) return;
+  const TextStyle style{.verbose = is_logged(LogLevel::debug)};
+  log_text(LogLevel::info, text_report(make_report(start.survey, layers, ReportKind::full), style));
+}
+
+}  // namespace cleat

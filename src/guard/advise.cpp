@@ -1,0 +1,170 @@
+// The guard's part in a start-up, stage by stage.
+#include <algorithm>
+
+#include "guard/cache/history.h"
+#include "guard/cache/plans.h"
+#include "guard/os/child.h"
+#include "guard/policy/decide.h"
+#include "guard/state.h"
+#include "os/conventions.h"
+#include "os/path.h"
+#include "os/process.h"
+
+namespace cleat::guard {
+namespace {
+
+Finding why_guard_is_off(const Inputs& inputs) {
+  const Settings& settings = inputs.settings;
+  if (settings.probe == Probe::off) return cause::probe_off{};
+  if (settings.privileged && !os::conventions.privileged_may_spawn)
+    return cause::no_child_when_privileged{};
+  // Its rehearsal might start the same driver again, or wait for the one that is waiting for it.
+  if (!settings.environment.get(os::child_variable).empty()) return cause::no_child_below_child{};
+  switch (inputs.confinement) {
+    case os::Confinement::own_filter:
+      return cause::confined_by_filter{};
+    case os::Confinement::pid_namespace:
+      return cause::confined_by_namespace{};
+    case os::Confinement::unknown:
+      return cause::confinement_unknown{};
+    default:
+      return {};
+  }
+}
+
+void make_own_marker(const Survey& survey, const Cache& cache) {
+  std::vector<MarkedDriver> drivers;
+  for (const auto& driver : survey.inputs.discovery.drivers)
+    drivers.push_back({driver.label, driver.library, driver.stamp});
+  drivers.emplace_back();  // for the rehearsal
+  make_marker(cache, survey.inputs.host.program, drivers);
+}
+
+void get_plan(Survey& survey, Cache& cache, const Endings& endings) {
+  if (recall_plan(survey, cache) || !survey.guard_state->rehearses) return;
+  if (keeps_ending_in_rehearsal(endings, survey.inputs.host.program, os::seconds_since_1970()) &&
+      !survey.guard_state->is_for_command) {
+    return survey.findings.push_back(cause::rehearsal_interrupted{});
+  }
+  const InsideDriver rehearsing(survey.drivers.size(), opening);
+  PlanCache(cache, survey.inputs).await_turn();
+  if (!recall_plan(survey, cache)) make_plan(survey, cache);
+  cache.end_turn();
+}
+
+void add_kept_doubts(Survey& survey, Doubts kept, const Survey* own_check) {
+  if (own_check != nullptr && own_check->guard_state) {
+    for (const auto& failure : own_check->guard_state->failures) add_doubt(kept, failure);
+  }
+  for (const auto& doubt : kept) {
+    if (!doubt.program.empty() && doubt.program != file_name(survey.inputs.host.program)) continue;
+    for (size_t at = 0; at < survey.drivers.size(); ++at) {
+      if (is_about(doubt, survey.drivers[at].candidate))
+        survey.guard_state->questions[at].doubts.push_back(doubt);
+    }
+  }
+}
+
+void gather(Survey& survey, Caller caller, const Survey* own_check) {
+  State* state = begin(survey, false, {});
+  if (state == nullptr) return;
+  state->is_for_command = caller == Caller::command;
+  state->rehearses |= state->is_for_command;
+  Cache cache = open_cache(survey, survey.findings);
+  const Endings endings = update_endings(cache);
+  show_endings(survey, endings);
+  make_own_marker(survey, cache);
+  get_plan(survey, cache, endings);
+  add_kept_doubts(survey, recall_doubts(cache), own_check);
+  if (own_check != nullptr) follow_own_check(survey, *own_check);
+}
+
+}  // namespace
+
+State* begin(Survey& survey, bool is_check, const OnWait& on_wait) {
+  // An earlier attempt may have run out of memory.
+  survey.findings.clear();
+  survey.origin = Survey::Origin::unrehearsed;
+  const Inputs& inputs = survey.inputs;
+  if (auto reason = why_guard_is_off(inputs)) survey.findings.push_back(std::move(reason));
+  const auto is_refused = [](const Candidate& driver) { return bool{driver.refusal}; };
+  if (!survey.findings.empty() || std::ranges::all_of(inputs.discovery.drivers, is_refused))
+    return nullptr;
+
+  auto state = std::make_shared<State>();
+  state->runner = make_process_runner(inputs, on_wait);
+  state->is_check = is_check;
+  // CLEAT_STRICT loads only what has been rehearsed.
+  state->rehearses = inputs.settings.probe != Probe::on_crash || inputs.settings.strict || is_check;
+  state->plan.resize(survey.drivers.size());
+  state->questions.resize(survey.drivers.size());
+  survey.guard_state = state;
+  return state.get();
+}
+
+Cache open_cache(const Survey& survey, Findings& findings) {
+  const Settings& settings = survey.inputs.settings;
+  if (settings.privileged) findings.push_back(cause::no_cache_when_privileged{});
+  if (settings.privileged || (settings.probe == Probe::always && !survey.guard_state->is_check))
+    return {};
+  return {settings, findings};
+}
+
+Cache open_cache(const Survey& survey) {
+  Findings reported_already;
+  return open_cache(survey, reported_already);
+}
+
+void show_endings(Survey& survey, const Endings& endings) {
+  survey.endings.clear();
+  for (const auto& counted : endings) {
+    if (!is_rehearsal(counted.ending)) survey.endings.push_back(counted.ending);
+  }
+}
+
+void add_doubts_from_plan(Survey& survey, StepWalker& walker) {
+  State& state = *survey.guard_state;
+  if (!state.rehearses) return;
+  const auto find_clashes = [&] {
+    ClashFinder finder(survey.inputs.host);
+    std::vector<LibraryClash> clashes;
+    for (const auto& rehearsal : state.plan) clashes.push_back(finder.clash_for(rehearsal));
+    return clashes;
+  };
+  walker.step(find_clashes, [&](std::vector<LibraryClash> clashes) {
+    for (size_t at = 0; at < clashes.size(); ++at) {
+      Questions& questions = state.questions[at];
+      const Doubts doubts = doubts_from_plan(state.plan[at], clashes[at]);
+      questions.doubts.insert(questions.doubts.begin(), doubts.begin(), doubts.end());
+      questions.clash = std::move(clashes[at]);
+    }
+  });
+}
+
+void note_if_unavailable(Survey& survey) {
+  const Finding& reason = survey.guard_state->runner->unavailable;
+  if (reason) survey.findings.insert(survey.findings.begin(), reason);
+}
+
+void advise(Survey& survey, StepWalker& walker, Caller caller, const Survey* own_check) {
+  walker.step([&] { gather(survey, caller, own_check); });
+  if (!survey.guard_state) return;
+  add_doubts_from_plan(survey, walker);
+  settle_doubts(survey, walker);
+}
+
+void advise_on_spares(Survey& survey, StepWalker& walker) {
+  if (walker.gave_up() || !survey.guard_state) return;
+  State& state = *survey.guard_state;
+  walker.step([&] {
+    forget_plan_if_wrong(survey);
+    for (size_t at = 0; at < survey.drivers.size() && state.rehearses; ++at) {
+      if (!survey.drivers[at].is(Use::load) || survey.drivers[at].was_opened()) continue;
+      state.questions[at].doubts.push_back({.source = Doubt::Source::late});
+    }
+  });
+  settle_doubts(survey, walker);
+  walker.step([&] { note_if_unavailable(survey); });
+}
+
+}  // namespace cleat::guard

@@ -1,0 +1,110 @@
+#include "guard/cache/history.h"
+
+#include <algorithm>
+
+#include "loader/discovery/known_drivers.h"
+#include "os/path.h"
+#include "os/process.h"
+
+namespace cleat {
+namespace {
+
+constexpr size_t most_endings = 64;
+constexpr size_t most_doubts = 128;
+
+// Not by its path, which is new at each start of a bundle that unpacks itself.
+std::string identity_of(const std::string& file) {
+  return encode(std::string(file_name(file)), is_bare_name(file) ? 0 : os::stamp_of(file).size);
+}
+
+}  // namespace
+
+Endings update_endings(Cache& cache) {
+  const Cache::Key key{Cache::Kind::endings, {}};
+  const auto markers = sweep_markers(cache);
+  Endings endings = cache.recall<Endings>(key).value_or(Endings());
+  std::erase_if(endings, [](const CountedEnding& counted) {
+    return os::seconds_since_1970() - counted.ending.time >= lifetime::week;
+  });
+  Doubts new_doubts;
+  bool has_changed = false;
+  for (const auto& marker : markers)
+    has_changed |= count_endings(marker, os::file_clock(), endings, new_doubts);
+  endings.resize(std::min(endings.size(), most_endings));
+  if (has_changed) cache.keep(key, endings, {lifetime::week});
+  if (!new_doubts.empty()) {
+    Doubts doubts = recall_doubts(cache);
+    for (auto& doubt : new_doubts) add_doubt(doubts, std::move(doubt));
+    keep_doubts(cache, std::move(doubts));
+  }
+  return endings;
+}
+
+Doubts recall_doubts(Cache& cache) {
+  const Cache::Key key{Cache::Kind::doubts, {}};
+  auto doubts = cache.recall_lasting<Doubts>(key);
+  // That there are none is noted too, or every start would look in the home.
+  if (!doubts) cache.keep(key, doubts.emplace(), {lifetime::hour});
+  return std::move(*doubts);
+}
+
+void keep_doubts(Cache& cache, Doubts doubts) {
+  doubts.resize(std::min(doubts.size(), most_doubts));
+  cache.keep_lasting({Cache::Kind::doubts, {}}, doubts, {});
+}
+
+bool is_same_kind(const Doubt& one, const Doubt& other) {
+  const auto kind_of = [](const Doubt& doubt) {
+    return encode(doubt.source, doubt.with_kernel, doubt.library, doubt.files, doubt.program);
+  };
+  return kind_of(one) == kind_of(other);
+}
+
+void add_doubt(Doubts& doubts, Doubt doubt) {
+  std::erase_if(doubts, [&](const Doubt& earlier) { return is_same_kind(earlier, doubt); });
+  doubts.insert(doubts.begin(), std::move(doubt));
+}
+
+bool is_about(const Doubt& doubt, const Candidate& driver) {
+  return (doubt.library == driver.library ||
+          (os::is_absolute(doubt.library) &&
+           os::stamp_of(doubt.library).is_same_file(driver.stamp))) &&
+         std::ranges::all_of(doubt.files, is_unchanged);
+}
+
+// A pass beside a clashing library holds for every program that has that library. Any other holds
+// for this executable with these libraries.
+Cache::Key DriverHistory::pass_key(const Doubt& doubt) const {
+  Writer key;
+  key(doubt.source, doubt.with_kernel, doubt.since, driver_.library, inputs_.settings.strict,
+      inputs_.host.can_bind_deeply, steering_entries(inputs_.settings.environment));
+  if (doubt.source == Doubt::Source::library) {
+    for (const auto& library : clash_.libraries) key(identity_of(library.path), library.is_global);
+  } else {
+    key(identity_of(inputs_.host.program), os::stamp_of(inputs_.host.program).modified);
+    for (const auto& module : inputs_.host.modules) key(identity_of(module.path));
+  }
+  return {Cache::Kind::pass, key.take()};
+}
+
+std::optional<Repair> DriverHistory::recall_pass(const Doubt& doubt) {
+  return cache_ ? cache_.recall_lasting<Repair>(pass_key(doubt)) : std::nullopt;
+}
+
+void DriverHistory::keep_pass(const Doubt& doubt, const Repair& repair, int64_t seconds) {
+  Strings paths = {driver_.library};
+  for (const auto& library : rehearsal_.libraries) paths.push_back(library.path);
+  for (const auto& preload : repair.preloads) paths.push_back(preload.path);
+  if (cache_)
+    cache_.keep_lasting(pass_key(doubt), repair, {seconds, watch_files(std::move(paths))});
+}
+
+Cache::Key DriverHistory::hang_key() const {
+  return {Cache::Kind::hang, encode(driver_.library, driver_.stamp, inputs_.settings.timeout_ms)};
+}
+
+bool DriverHistory::has_hung_lately() { return cache_.recall<bool>(hang_key()).has_value(); }
+
+void DriverHistory::note_hang() { cache_.keep(hang_key(), true, {lifetime::five_minutes}); }
+
+}  // namespace cleat

@@ -1,0 +1,44 @@
+// The doubts, passes and endings in the cache.
+#pragma once
+
+#include "guard/cache/cache.h"
+#include "guard/policy/doubts.h"
+
+namespace cleat {
+
+// Sweeps up the markers that programs have left, and keeps the doubts that follow.
+Endings update_endings(Cache& cache);
+
+// Also those of other container images, whose drivers have the same paths and other files.
+Doubts recall_doubts(Cache& cache);
+void keep_doubts(Cache& cache, Doubts doubts);
+// In place of an earlier one of its kind.
+void add_doubt(Doubts& doubts, Doubt doubt);
+bool is_same_kind(const Doubt& one, const Doubt& other);
+bool is_about(const Doubt& doubt, const Candidate& driver);
+
+// One driver's passes and hangs, as this program sees them.
+class DriverHistory {
+ public:
+  DriverHistory(Cache& cache, const Inputs& inputs, const Candidate& driver,
+                const Rehearsal& rehearsal, const LibraryClash& clash)
+      : cache_(cache), inputs_(inputs), driver_(driver), rehearsal_(rehearsal), clash_(clash) {}
+
+  std::optional<Repair> recall_pass(const Doubt& doubt);
+  void keep_pass(const Doubt& doubt, const Repair& repair, int64_t seconds);
+
+  bool has_hung_lately();
+  void note_hang();
+
+ private:
+  Cache::Key pass_key(const Doubt& doubt) const;
+  Cache::Key hang_key() const;
+
+  Cache& cache_;
+  const Inputs& inputs_;
+  const Candidate& driver_;
+  const Rehearsal& rehearsal_;
+  const LibraryClash& clash_;
+};
+
+}  // namespace cleat

@@ -1,0 +1,44 @@
+// The plan in the cache: what it is keyed by, and how long it lasts.
+#pragma once
+
+#include "guard/cache/cache.h"
+#include "guard/evidence.h"
+#include "loader/discovery/inputs.h"
+
+namespace cleat {
+
+struct Plan {
+  void fields(auto& each) { each(is_old, sought, on_path, drivers); }
+
+  bool is_old = false;  // it has outlived the runtime folder's entry, perhaps by months
+  Strings sought;       // the names of the drivers' libraries
+  Strings on_path;      // what the program's search path has of them
+  Rehearsals drivers;
+};
+
+// One program's view of it.
+class PlanCache {
+ public:
+  PlanCache(Cache& cache, const Inputs& inputs);
+
+  std::optional<Plan> recall();
+  // False if the runtime folder could not be written.
+  bool keep(const Plan& plan, const std::vector<WatchedFile>& files);
+  void forget(Cache::Folder folder);
+  void await_turn() { cache_.await_turn(first_key(Cache::Folder::runtime)); }
+  // Of the plan that was last recalled or kept.
+  const std::string& file() const { return file_; }
+
+ private:
+  Cache::Key first_key(Cache::Folder folder);
+  // The key of this program's plan, and what is there.
+  std::pair<Cache::Key, std::optional<Cache::Entry<Plan>>> look_up(Cache::Folder folder);
+
+  Cache& cache_;
+  const Inputs& inputs_;
+  const std::string set_up_;
+  std::optional<std::string> hardware_;
+  std::string file_;
+};
+
+}  // namespace cleat

@@ -1,0 +1,154 @@
+// The check: a fresh rehearsal, and then a kernel on every device, all outside this process.
+#include <algorithm>
+
+#include "guard/cache/history.h"
+#include "guard/policy/verdict.h"
+#include "guard/state.h"
+#include "loader/linker/diagnosis.h"
+#include "loader/loading/decisions.h"
+
+namespace cleat::guard {
+namespace {
+
+using Drivers = std::vector<DriverRecord*>;
+
+// The devices are those of the forecast. One that a later child no longer lists stays unchecked.
+void add_results(const Trial& trial, size_t at, DriverResult& result) {
+  const DriverResult& tried = trial.outcomes[at].result;
+  if (!tried.output.empty()) result.output = tried.output;
+  add_kernel_results(result.platforms, trial, at);
+  for (const auto& note : tried.notes) {
+    const auto is_it = [&](const Finding& known) { return known.facts == note.facts; };
+    if (is_unopened_library(note) && std::ranges::none_of(result.notes, is_it)) {
+      result.notes.push_back(note);
+    }
+  }
+  // Only this child has asked the driver for its KHR forms.
+  for (size_t index = 0; index < std::min(tried.platforms.size(), result.platforms.size());
+       ++index) {
+    result.platforms[index].calls = tried.platforms[index].calls;
+  }
+}
+
+// With `as_program`, the children get what a trial's do.
+void run_kernels(TrialRunner& runner, Drivers drivers, const Program& program, bool as_program) {
+  TrialOptions options{.kernels = kernels_of_all, .keeps_descriptors = as_program};
+  if (as_program) options.host_libraries = program.libraries;
+  while (!drivers.empty()) {
+    std::vector<LoadRequest> requests;
+    for (const DriverRecord* driver : drivers) requests.push_back(driver->request);
+    Trial trial = runner.run(requests, options);
+    if (trial.death && trial.death->kind != Death::Kind::killed &&
+        is_void(trial, requests[trial.death->driver].library, program)) {
+      trial.death->finding = {};
+    }
+    for (size_t at = 0; at < drivers.size(); ++at) add_results(trial, at, drivers[at]->checked);
+    if (!trial.death) return;
+    size_t& first = options.kernels.first_device;
+    if (trial.death->device) {
+      first = std::max(first, trial.death->device->number) + 1;
+    } else {
+      drivers.erase(drivers.begin() + static_cast<std::ptrdiff_t>(trial.death->driver));
+      first = 0;
+    }
+  }
+}
+
+bool has_fault_that(bool (*test)(const Finding&), const DriverResult& result) {
+  return std::ranges::any_of(result.platforms, [&](const PlatformInfo& platform) {
+    return std::ranges::any_of(platform.devices, test, &DeviceInfo::fault);
+  });
+}
+
+// Then the driver is not at fault, and a new one would be no cure.
+bool works_alone(TrialRunner& runner, const DriverRecord& driver) {
+  // A hang would cost a second time-out, and its remedy blames nobody.
+  const auto is_quick = [](const Finding& fault) { return fault && fault.cause != Cause::hung; };
+  if (!has_fault_that(is_quick, driver.checked)) return false;
+  const Trial alone = runner.run({driver.request}, {.kernels = kernels_of_all});
+  return working_devices(alone.outcomes[0].result.platforms) >
+         working_devices(driver.checked.platforms);
+}
+
+void check_devices(Survey& survey) {
+  State& state = *survey.guard_state;
+  Drivers anywhere;
+  Drivers only_here;  // these work in this program, and not in a bare child
+  for (const size_t at : in_load_order(survey.drivers)) {
+    DriverRecord& driver = survey.drivers[at];
+    if (!driver.is(Use::load) || !driver.forecast.is_known) continue;
+    driver.checked = driver.forecast.result;
+    (state.plan[at].fault ? only_here : anywhere).push_back(&driver);
+  }
+  const Program program = inspect_program(survey.inputs);
+  run_kernels(*state.runner, anywhere, program, false);
+  run_kernels(*state.runner, only_here, program, true);
+
+  // A driver that works in a child may still be unable to load into this process.
+  Linker process(survey.inputs.host.library_folders, os::loaded_modules());
+  for (DriverRecord* driver : anywhere) {
+    if (anywhere.size() > 1 && works_alone(*state.runner, *driver))
+      driver->decision.note = cause::works_alone{};
+    const Finding obstacle = predict_load_failure(driver->candidate.library, process);
+    if (!driver->checked.failure && obstacle.cause == Cause::held_by_process)
+      driver->checked.failure = obstacle;
+  }
+}
+
+// They replace the doubts that all programs had about these drivers. One program's own stay, since
+// a check has not its libraries.
+void keep_failures(const Survey& survey, Cache& cache) {
+  State& state = *survey.guard_state;
+  Doubts kept = recall_doubts(cache);
+  for (size_t at = 0; at < survey.drivers.size(); ++at) {
+    const DriverRecord& driver = survey.drivers[at];
+    const Rehearsal& rehearsal = state.plan[at];
+    if (!rehearsal.took_place) continue;
+    std::erase_if(kept, [&](const Doubt& old) {
+      return old.program.empty() && is_about(old, driver.candidate);
+    });
+    const auto is_hang = [](const Finding& fault) { return fault.cause == Cause::hung; };
+    if (has_fault_that(is_hang, driver.checked)) {
+      DriverHistory(cache, survey.inputs, driver.candidate, rehearsal, {}).note_hang();
+    }
+    auto failure = doubt_from_check(driver, rehearsal, os::file_clock());
+    if (!failure) continue;
+    Strings paths = state.runner->libraries_seen.while_loading[failure->library];
+    paths.push_back(failure->library);
+    for (const auto& used : rehearsal.libraries) paths.push_back(used.path);
+    failure->files = watch_files(std::move(paths));
+    add_doubt(kept, state.failures.emplace_back(std::move(*failure)));
+  }
+  keep_doubts(cache, std::move(kept));
+}
+
+void renew_plan(Survey& survey) {
+  Cache cache = open_cache(survey, survey.findings);
+  show_endings(survey, update_endings(cache));
+  Doubts kept = recall_doubts(cache);
+  cache.renew();
+  keep_doubts(cache, std::move(kept));  // until this check has replaced them
+  make_plan(survey, cache);
+}
+
+}  // namespace
+
+void check(Survey& survey, const OnWait& on_wait) {
+  State* state = begin(survey, true, on_wait);
+  if (state != nullptr) renew_plan(survey);
+  load_all_spares(survey);
+  if (state == nullptr) return;
+  SharedSteps steps;
+  StepWalker walker(steps);
+  add_doubts_from_plan(survey, walker);
+  settle_doubts(survey, walker);
+  if (survey.origin != Survey::Origin::unrehearsed) {
+    check_devices(survey);
+    Cache cache = open_cache(survey);
+    keep_failures(survey, cache);
+  }
+  note_if_unavailable(survey);
+  state->runner.reset();  // which holds the caller's function
+}
+
+}  // namespace cleat::guard

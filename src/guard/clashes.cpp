@@ -1,0 +1,119 @@
+#include "guard/clashes.h"
+
+#include <algorithm>
+
+#include "loader/linker/diagnosis.h"
+#include "os/files.h"
+#include "os/path.h"
+
+namespace cleat {
+namespace {
+
+// Such as a distribution's libclang and libLLVM of one release.
+bool belong_together(const std::string& one, const std::string& other) {
+  return os::is_same_file(one, other) || (major_version_in(one) == major_version_in(other) &&
+                                          os::is_same_file(folder_of(one), folder_of(other)));
+}
+
+void add(LibraryClash& clash, const os::Module& held, const std::string& own) {
+  clash.is_compiler_or_pool =
+      clash.is_compiler_or_pool || is_compiler_or_pool(kind_of_library(own));
+  if (std::ranges::count(clash.libraries, held.path, &HostLibrary::path) == 0) {
+    clash.libraries.push_back({held.path, os::is_global(held)});
+  }
+  if (clash.note) return;
+  // Only a library of the same name can be replaced by preloading.
+  clash.note = file_name(held.path) == file_name(own)
+                   ? held_by_process(held.path, own, {})
+                   : cause::library_clash{.held = held.path, .own = own};
+}
+
+}  // namespace
+
+const std::vector<ClashFinder::Exported>& ClashFinder::exported() {
+  if (exported_) return *exported_;
+  const void* llvm = os::find_global_symbol(compiler_symbol);
+  const void* tbb = os::find_global_symbol(thread_pool_symbol);
+  exported_.emplace();
+  for (const auto& module : host_.modules) {
+    if (&module == host_.modules.data()) continue;  // no child can have the executable
+    LibraryKind kind = kind_of_library(module.soname.empty() ? module.path : module.soname);
+    if (module.range.holds(tbb)) kind = LibraryKind::thread_pool;
+    if (module.range.holds(llvm)) kind = LibraryKind::compiler;
+    if (is_compiler_or_pool(kind) && os::is_global(module)) exported_->push_back({&module, kind});
+  }
+  return *exported_;
+}
+
+void ClashFinder::add_other_versions(LibraryClash& clash, const Rehearsal& driver) {
+  for (const auto& [module, kind] : exported()) {
+    const UsedLibrary* own = nullptr;
+    bool agrees = false;
+    for (const auto& library : driver.libraries) {
+      if (kind_of_library(library.path) != kind) continue;
+      agrees = agrees || belong_together(module->path, library.path);
+      if (own == nullptr || library_stem(library.path) == library_stem(module->path)) {
+        own = &library;
+      }
+    }
+    if (own != nullptr && !agrees) add(clash, *module, own->path);
+  }
+}
+
+void ClashFinder::add_other_copies(LibraryClash& clash, const Rehearsal& driver) const {
+  for (const auto& library : driver.libraries) {
+    if (!library.is_shipped) continue;
+    const std::string_view stem = library_stem(library.path);
+    for (const auto& module : host_.modules) {
+      if (!module.soname.starts_with(stem) || library_stem(module.soname) != stem) continue;
+      // Under another name, a compiler matters only if it is exported.
+      const bool takes_its_place = module.soname == file_name(library.path);
+      if ((takes_its_place || !is_compiler_or_pool(kind_of_library(stem))) &&
+          !os::is_same_file(module.path, library.path)) {
+        add(clash, module, library.path);
+      }
+    }
+  }
+  for (const auto& preload : driver.preloads) {
+    for (const auto& module : host_.modules) {
+      if (module.soname == preload.soname && os::is_same_file(module.path, preload.displaces)) {
+        add(clash, module, preload.path);
+      }
+    }
+  }
+}
+
+LibraryClash ClashFinder::clash_for(const Rehearsal& driver) {
+  LibraryClash clash;
+  if (!driver.libraries.empty()) add_other_versions(clash, driver);
+  add_other_copies(clash, driver);
+  return clash;
+}
+
+std::vector<UsedLibrary> libraries_that_may_clash(const std::string& driver, Strings loaded) {
+  const Strings folders = own_folders(driver);
+  // A compiler may be opened only when there is something to build.
+  for (const auto& folder : folders) {
+    for (const auto& name : os::list_folder(folder).names) {
+      if (is_library_name(name) && kind_of_library(name) == LibraryKind::compiler) {
+        loaded.push_back(path_in(folder, name));
+      }
+    }
+  }
+  std::vector<UsedLibrary> used;
+  for (const auto& path : loaded) {
+    const LibraryKind kind = kind_of_library(path);
+    const auto is_it = [&](const UsedLibrary& known) {
+      return library_stem(known.path) == library_stem(path);
+    };
+    if (kind == LibraryKind::runtime || is_loader_name(file_name(path)) || path == driver ||
+        std::any_of(used.begin(), used.end(), is_it)) {
+      continue;
+    }
+    const bool shipped = !folders.empty() && contains(folders, os::real_path(folder_of(path)));
+    if (shipped || is_compiler_or_pool(kind)) used.push_back({path, shipped});
+  }
+  return used;
+}
+
+}  // namespace cleat

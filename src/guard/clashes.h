@@ -1,0 +1,41 @@
+// Signs, in the names of libraries, that a driver may clash with the program.
+#pragma once
+
+#include "guard/evidence.h"
+#include "loader/settings/host.h"
+
+namespace cleat {
+
+// Of all the files that a driver loads, those that a program's own may clash with.
+std::vector<UsedLibrary> libraries_that_may_clash(const std::string& driver, Strings loaded);
+
+// The program holds a library that has the name of one of the driver's. Nothing has died.
+struct LibraryClash {
+  Finding note{};
+  std::vector<HostLibrary> libraries{};
+  bool is_compiler_or_pool = false;
+};
+
+// Calls the dynamic linker, and reads no file unless it finds a clash.
+class ClashFinder {
+ public:
+  explicit ClashFinder(const Host& host) : host_(host) {}
+
+  LibraryClash clash_for(const Rehearsal& driver);
+
+ private:
+  // A compiler or thread pool of the program's, which a driver's symbols would be bound to.
+  struct Exported {
+    const os::Module* module;
+    LibraryKind kind;
+  };
+
+  const std::vector<Exported>& exported();
+  void add_other_versions(LibraryClash& clash, const Rehearsal& driver);
+  void add_other_copies(LibraryClash& clash, const Rehearsal& driver) const;
+
+  const Host& host_;
+  std::optional<std::vector<Exported>> exported_;
+};
+
+}  // namespace cleat

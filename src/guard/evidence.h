@@ -1,0 +1,99 @@
+// What the guard knows of a driver. These are facts only: policy/ says what follows from them.
+#pragma once
+
+#include "guard/cache/watched_file.h"
+#include "guard/trials/protocol.h"
+#include "loader/driver/result.h"
+
+namespace cleat {
+
+struct UsedLibrary {
+  void fields(auto& each) { each(path, is_shipped); }
+
+  std::string path;
+  bool is_shipped = false;  // in the driver's own folders
+};
+
+// The driver's part of the plan.
+struct Rehearsal {
+  void fields(auto& each) {
+    each(position, took_place, result, milliseconds, preloads, lists_at_once, repairs, libraries,
+         fault, fault_needs_others, rivals, shares_soname, is_adoptable);
+  }
+  bool has_passed() const { return took_place && !fault; }
+
+  size_t position = 0;  // in the load order
+  bool took_place = false;
+  DriverResult result{};
+  int64_t milliseconds = 0;
+  std::vector<Preload> preloads{};
+  bool lists_at_once = false;
+  Findings repairs{};                    // of the order
+  std::vector<UsedLibrary> libraries{};  // that a program's own may clash with
+
+  Finding fault{};                  // its death, or the clash that it lost
+  bool fault_needs_others = false;  // for all that is known, it would not die alone
+  std::vector<size_t> rivals{};     // the drivers that it cannot be loaded beside
+  // Its plug-ins would run on its rival's code, which no trial is sure to show.
+  bool shares_soname = false;
+  bool is_adoptable = false;  // of an unregistered driver: the others lose nothing by it
+};
+
+// One for each candidate.
+using Rehearsals = std::vector<Rehearsal>;
+
+// A reason to try a driver before loading it.
+struct Doubt {
+  enum class Source : uint8_t {
+    rehearsal,  // it died there
+    library,    // the program holds one that is known to clash
+    ending,     // a program ended inside it
+    failure,    // in a check, or in the trial after an ending
+    late,       // it is to be loaded after the others have been listed
+  };
+  void fields(auto& each) {
+    each(source, with_kernel, newer_queue_call, ended_twice, may_repair, note, since, library,
+         files, program);
+  }
+
+  Source source = Source::rehearsal;
+  bool with_kernel = false;
+  bool newer_queue_call = false;
+  bool ended_twice = false;
+  bool may_repair = true;
+  Finding note{};  // why it may die here, and yet work elsewhere
+
+  // For the two kinds that the cache keeps
+  uint64_t since = 0;  // tells one failure from the next
+  std::string library{};
+  std::vector<WatchedFile> files{};
+  std::string program{};  // the executable's file name; empty for all of the user's programs
+};
+
+using Doubts = std::vector<Doubt>;
+
+// What a trial has added to the plan's request.
+struct Repair {
+  void fields(auto& each) { each(preloads, binds_deeply); }
+  explicit operator bool() const { return binds_deeply || !preloads.empty(); }
+
+  std::vector<Preload> preloads{};
+  bool binds_deeply = false;
+};
+
+// What a trial of this start has shown. It is never stored.
+struct Verdict {
+  enum class Kind : uint8_t {
+    untried,  // no child could be started
+    pass,
+    void_death,  // which shows only that the child is not the program
+    fault,
+  };
+
+  Kind kind = Kind::untried;
+  Finding death{};        // the first
+  DriverResult result{};  // each device has its standing, if it went as far as a kernel
+  Repair repair{};
+};
+
+}  // namespace cleat

@@ -1,0 +1,96 @@
+// The child's side of the helper process.
+#include "guard/os/child.h"
+#include "os/modules.h"
+#include "os/windows/win32.h"
+
+#include <psapi.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+
+namespace cleat::os::in_child {
+namespace {
+
+HANDLE channel = nullptr;
+void (*death_handler)(ChildEnd) = nullptr;
+
+// ChildEnd here keeps debuggers and crash dialogs from starting.
+[[noreturn]] void end_with(DWORD exception) {
+  if (death_handler != nullptr) {
+    std::exchange(death_handler, nullptr)({ChildEnd::Kind::crash, exception});
+  }
+  TerminateProcess(GetCurrentProcess(), 0);  // unlike ExitProcess, this runs no driver's code
+  std::_Exit(0);
+}
+
+LONG WINAPI on_exception(EXCEPTION_POINTERS* exception) {
+  end_with(exception->ExceptionRecord->ExceptionCode);
+}
+
+}  // namespace
+
+bool is_helper_program() { return lower(loaded_modules().front().soname) == "rundll32.exe"; }
+
+void close_inherited_descriptors() {}  // it has inherited none
+
+void end_of_host() {}
+
+void watch_for_death(void (*on_death)(ChildEnd)) {
+  death_handler = on_death;
+  SetUnhandledExceptionFilter(on_exception);
+}
+
+void begin_driver() {}  // a DLL cannot be told to tidy up after a crash
+
+Strings replaced_signal_handlers() {
+  const auto filter = SetUnhandledExceptionFilter(on_exception);
+  return filter == on_exception ? Strings() : Strings{"unhandled exceptions"};
+}
+
+void initialise(const std::string& variable) {
+  channel = reinterpret_cast<HANDLE>(static_cast<uintptr_t>(parse_number(variable).value_or(0)));
+  SetHandleInformation(channel, HANDLE_FLAG_INHERIT, 0);
+  SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX);
+  _set_error_mode(_OUT_TO_STDERR);
+  on_exception_in_dll = end_with;
+  std::signal(SIGABRT, [](int) { end_with(abort_exception); });
+  std::setvbuf(stdout, nullptr, _IONBF, 0);
+  std::setvbuf(stderr, nullptr, _IONBF, 0);
+}
+
+std::string read_request(int /*count*/, char** /*arguments*/) {
+  const HANDLE input = GetStdHandle(STD_INPUT_HANDLE);
+  DWORD size = 0;
+  PeekNamedPipe(input, nullptr, 0, nullptr, &size, nullptr);
+  std::string request(size, '\0');
+  if (size == 0 || ReadFile(input, request.data(), size, &size, nullptr) == 0) return {};
+  return request;
+}
+
+void send(std::string_view bytes) { write_all(channel, bytes); }
+
+void for_each_module(void (*visit)(std::string_view path)) {
+  static std::array<HMODULE, 1024> modules;
+  static std::array<wchar_t, 1024> wide;
+  static std::array<char, 3 * wide.size()> path;
+  DWORD size = 0;
+  EnumProcessModules(GetCurrentProcess(), modules.data(), sizeof modules, &size);
+  for (size_t index = 0; index < std::min<size_t>(modules.size(), size / sizeof(void*)); ++index) {
+    const DWORD length =
+        GetModuleFileNameW(modules[index], wide.data(), static_cast<DWORD>(wide.size()));
+    const int bytes =
+        WideCharToMultiByte(CP_UTF8, 0, wide.data(), static_cast<int>(length), path.data(),
+                            static_cast<int>(path.size()), nullptr, nullptr);
+    if (bytes > 0) visit({path.data(), static_cast<size_t>(bytes)});
+  }
+}
+
+void finish() {
+  death_handler = nullptr;
+  ExitProcess(0);
+}
+
+}  // namespace cleat::os::in_child

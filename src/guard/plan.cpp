@@ -1,0 +1,123 @@
+// Getting the plan: from the cache, or by a rehearsal.
+#include <algorithm>
+
+#include "guard/cache/history.h"
+#include "guard/cache/plans.h"
+#include "guard/policy/decide.h"
+#include "guard/rehearsal/planner.h"
+#include "guard/state.h"
+#include "loader/discovery/known_drivers.h"
+#include "loader/loading/decisions.h"
+#include "os/conventions.h"
+
+namespace cleat::guard {
+namespace {
+
+// The second sign that a driver can have no device, which does not rest on the plan.
+std::vector<bool> drivers_without_hardware(const Inputs& inputs, const Rehearsals& plan) {
+  const auto is_set = [&](const std::string& name) {
+    return inputs.settings.environment.has(name);
+  };
+  std::optional<std::vector<os::Gpu>> gpus;
+  std::vector<bool> lacking(plan.size());
+  for (size_t at = 0; at < plan.size() && os::conventions.shows_hardware; ++at) {
+    if (!plan[at].has_passed() || !answered_without_device(plan[at].result)) continue;
+    const KnownDriver* known = known_driver_for(inputs.discovery.drivers[at].library);
+    if (known == nullptr || !known->needs_hardware || !existing_paths(known->nodes).empty() ||
+        std::ranges::any_of(words_of(known->enabling), is_set)) {
+      continue;
+    }
+    if (!gpus) gpus = os::pci_gpus();
+    lacking[at] = !serves_one_of(known->pci_vendors, *gpus);
+  }
+  return lacking;
+}
+
+void take(Rehearsals plan, Survey& survey) {
+  State& state = *survey.guard_state;
+  state.plan = std::move(plan);
+  // Its crash would be no doubt here, and nobody has asked for that driver.
+  for (auto& rehearsal : state.plan) rehearsal.is_adoptable &= state.rehearses || !rehearsal.fault;
+  follow_plan(survey, state.plan, drivers_without_hardware(survey.inputs, state.plan));
+}
+
+void drop_plan(Survey& survey) {
+  for (auto& driver : survey.drivers) {
+    driver.position = 0;
+    driver.repairs = {};
+    driver.forecast = {};
+  }
+  decide_by_rules(survey);
+  survey.guard_state->plan = Rehearsals(survey.drivers.size());
+}
+
+}  // namespace
+
+bool recall_plan(Survey& survey, Cache& cache) {
+  if (!cache) return false;
+  PlanCache plans(cache, survey.inputs);
+  auto plan = plans.recall();
+  if (!plan) return false;
+  take(std::move(plan->drivers), survey);
+  const auto needs_fresh_plan = [&](const DriverRecord& driver) {
+    return rests_on_plan_alone(driver, survey.inputs.rules);
+  };
+  if (plan->is_old && std::ranges::any_of(survey.drivers, needs_fresh_plan)) {
+    drop_plan(survey);
+    return false;
+  }
+  survey.guard_state->plan_is_old = plan->is_old;
+  survey.origin = Survey::Origin::recalled;
+  survey.plan_file = plans.file();
+  return true;
+}
+
+void make_plan(Survey& survey, Cache& cache) {
+  const Inputs& inputs = survey.inputs;
+  const auto& drivers = inputs.discovery.drivers;
+  TrialRunner& runner = *survey.guard_state->runner;
+  // Before the rehearsal, so that a change during it makes the plan stale.
+  PlanCache plans(cache, inputs);
+  Strings libraries;
+  for (const auto& driver : drivers) {
+    if (!refusal_of(driver, inputs.rules)) libraries.push_back(driver.library);
+  }
+  FileWatch watch(libraries, inputs.host);
+  runner.meanwhile = [&, is_first = true]() mutable {
+    cache.show_progress();
+    if (std::exchange(is_first, false)) watch.add_dependencies();
+  };
+  Rehearsals plan = rehearse(runner, inputs, survey.guard_state->is_check);
+  runner.meanwhile = nullptr;
+  for (size_t at = 0; at < plan.size(); ++at) {
+    if (!plan[at].took_place) continue;
+    plan[at].libraries = libraries_that_may_clash(
+        drivers[at].library, watch.libraries_of(drivers[at].library, runner.libraries_seen));
+    if (plan[at].fault.cause == Cause::hung)
+      DriverHistory(cache, inputs, drivers[at], plan[at], {}).note_hang();
+  }
+  if (!runner.unavailable) {
+    survey.origin = Survey::Origin::rehearsed;
+    PlanFiles files = watch.with(runner.libraries_seen);
+    if (cache && !plans.keep({false, std::move(files.sought), std::move(files.on_path), plan},
+                             files.watched)) {
+      survey.findings.push_back(cache.why_unwritable());
+    }
+    survey.plan_file = plans.file();
+  }
+  drop_plan(survey);
+  take(std::move(plan), survey);
+}
+
+void forget_plan_if_wrong(const Survey& survey) {
+  if (survey.origin == Survey::Origin::unrehearsed ||
+      std::ranges::none_of(survey.drivers, contradicts_forecast))
+    return;
+  Cache cache = open_cache(survey);
+  PlanCache plans(cache, survey.inputs);
+  plans.forget(Cache::Folder::lasting);
+  if (survey.guard_state->plan_is_old || is_plan_outdated(survey))
+    plans.forget(Cache::Folder::runtime);
+}
+
+}  // namespace cleat::guard

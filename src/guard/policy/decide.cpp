@@ -1,0 +1,177 @@
+#include "guard/policy/decide.h"
+
+#include <algorithm>
+
+#include "loader/loading/decisions.h"
+
+namespace cleat {
+namespace {
+
+Decision decide(const DriverRecord& driver, const Rehearsal& rehearsal, bool lacks_hardware,
+                const Inputs& inputs) {
+  const Candidate& candidate = driver.candidate;
+  const auto& platforms = rehearsal.result.platforms;
+  const bool strict = inputs.settings.strict;
+  const bool was_empty = rehearsal.has_passed() && answered_without_device(rehearsal.result);
+  // Two signs must agree, since the plan's alone may be stale.
+  const bool cannot_have_device = was_empty && lacks_hardware;
+
+  if (is_unregistered(candidate) && (!rehearsal.is_adoptable || cannot_have_device)) {
+    return {Use::withhold, not_registered(candidate)};
+  }
+  if (rehearsal.shares_soname) {
+    return {strict ? Use::withhold : Use::second_build, rehearsal.fault, {}, rehearsal.rivals};
+  }
+  if (rehearsal.has_passed()) {
+    if (auto rule = forecast_denial(inputs.rules, candidate.library, platforms))
+      return {Use::withhold, rule};
+  }
+  if (auto rule = fallback_for(inputs.rules, candidate.library, platforms))
+    return {Use::fallback, rule};
+  if (was_empty && inputs.settings.skip_empty)
+    return {Use::unwanted, cause::no_device_not_loaded{}};
+  const bool has_answers = platforms.empty() || !platforms.back().answers.empty();
+  if (cannot_have_device && has_answers && !strict)
+    return {Use::stand_in, cause::cannot_have_device{}};
+  return {};
+}
+
+void leave_out_unchosen(Survey& survey) {
+  // A term that matches nothing may mean a device that was away during the rehearsal.
+  bool every_term_matches = false;
+  if (choose_among(survey, &every_term_matches).empty() || !every_term_matches) return;
+  const auto is_unidentified = [](const DriverRecord& driver) {
+    return !driver.is(Use::withhold) && !is_identified(driver.forecast.result.platforms);
+  };
+  if (needs_identity(survey.inputs) && std::ranges::any_of(survey.drivers, is_unidentified)) return;
+  for (auto& driver : survey.drivers) {
+    const auto& platforms = driver.forecast.result.platforms;
+    if (driver.is(Use::load) && driver.forecast.is_known && device_count(platforms) != 0 &&
+        offered_devices(platforms) == 0) {
+      driver.decision = {Use::unwanted, cause::no_chosen_device{}};
+    }
+  }
+}
+
+// The first fault, if the check has tried every device and none worked.
+Finding fault_of_every_device(const DriverResult& checked) {
+  Finding first;
+  for (const auto& platform : checked.platforms) {
+    for (const auto& device : platform.devices) {
+      // A custom device need not be able to build a kernel.
+      if (!device.fault || (device.type & CL_DEVICE_TYPE_CUSTOM) != 0) return {};
+      if (!first) first = device.fault;
+    }
+  }
+  return first;
+}
+
+std::vector<DeviceFault> device_faults(const std::vector<PlatformInfo>& platforms) {
+  std::vector<DeviceFault> faults;
+  for (size_t platform = 0; platform < platforms.size(); ++platform) {
+    for (size_t at = 0; at < platforms[platform].devices.size(); ++at) {
+      const DeviceInfo& device = platforms[platform].devices[at];
+      if (device.standing == Standing::sound) continue;
+      faults.push_back({platform, at, device.name, device.fault, device.standing});
+    }
+  }
+  return faults;
+}
+
+Finding first_note(const Doubts& doubts) {
+  const auto found =
+      std::ranges::find_if(doubts, [](const Doubt& doubt) { return bool{doubt.note}; });
+  return found != doubts.end() ? found->note : Finding();
+}
+
+void withhold(DriverRecord& driver, const Rehearsal& rehearsal, const Doubts& doubts,
+              const Verdict& verdict) {
+  if (is_unregistered(driver.candidate) && rehearsal.fault) {
+    driver.decision = {Use::withhold, not_registered(driver.candidate)};
+  } else if (!rehearsal.rivals.empty()) {
+    driver.decision = {Use::withhold, rehearsal.fault};  // which names the rival
+  } else {
+    const bool dies_anywhere = rehearsal.fault && !rehearsal.fault_needs_others;
+    driver.decision = {Use::withhold, verdict.death,
+                       dies_anywhere ? Finding() : first_note(doubts)};
+  }
+  if (!rehearsal.fault) driver.forecast.result.output = verdict.result.output;
+}
+
+}  // namespace
+
+void follow_plan(Survey& survey, const Rehearsals& plan, const std::vector<bool>& lacks_hardware) {
+  for (size_t at = 0; at < plan.size(); ++at) {
+    DriverRecord& driver = survey.drivers[at];
+    const Rehearsal& rehearsal = plan[at];
+    driver.position = rehearsal.position;
+    if (!rehearsal.took_place) continue;
+    driver.forecast = {rehearsal.has_passed(), rehearsal.result, rehearsal.milliseconds};
+    driver.request.preloads = rehearsal.preloads;
+    driver.request.lists_at_once = rehearsal.lists_at_once;
+    driver.repairs = rehearsal.repairs;
+    driver.decision = decide(driver, rehearsal, lacks_hardware[at], survey.inputs);
+  }
+  if (!survey.inputs.selector.empty()) leave_out_unchosen(survey);
+}
+
+bool rests_on_plan_alone(const DriverRecord& driver, const Rules& rules) {
+  return driver.is(Use::unwanted) ||
+         (driver.decision.reason.cause == Cause::denied && !refusal_of(driver.candidate, rules));
+}
+
+// Not for every contradiction: a GPU that is often busy would cost a rehearsal at every other
+// start.
+bool is_plan_outdated(const Survey& survey) {
+  const auto is_left_by_plan = [](const DriverRecord& driver) {
+    return !driver.was_opened() && (driver.is(Use::load) || is_unregistered(driver.candidate));
+  };
+  return survey.origin == Survey::Origin::recalled &&
+         std::ranges::any_of(survey.drivers, is_left_by_plan);
+}
+
+void follow_own_check(Survey& survey, const Survey& checked) {
+  const auto has_passed = [](const DriverRecord& driver) {
+    return working_devices(driver.checked.platforms) > 0;
+  };
+  if (std::ranges::none_of(checked.drivers, has_passed)) return;
+  for (const auto& tried : checked.drivers) {
+    const Finding fault = fault_of_every_device(tried.checked);
+    for (auto& driver : survey.drivers) {
+      if (!fault || driver.is(Use::withhold) || driver.candidate.library != tried.candidate.library)
+        continue;
+      driver.decision = {Use::withhold, fault, tried.decision.note};
+    }
+  }
+}
+
+void follow_pass(DriverRecord& driver, const Rehearsal& rehearsal, const Doubt& doubt,
+                 const Repair& repair) {
+  if (rehearsal.fault) driver.forecast = {};
+  if (!repair.preloads.empty()) driver.request.preloads = repair.preloads;
+  if (!repair.binds_deeply || driver.request.binding == os::Binding::deep) return;
+  driver.request.binding = os::Binding::deep;
+  driver.repairs.push_back(
+      cause::bound_deeply{doubt.source == Doubt::Source::library ? doubt.note.facts[0] : ""});
+}
+
+void follow_verdict(DriverRecord& driver, const Rehearsal& rehearsal, const Doubts& doubts,
+                    const Verdict& verdict, bool strict) {
+  using Kind = Verdict::Kind;
+  const auto faults = device_faults(verdict.result.platforms);
+  const auto has_died = [](const DeviceFault& device) { return is_death(device.fault); };
+  const auto dead_devices = static_cast<size_t>(std::ranges::count_if(faults, has_died));
+  if (verdict.death && dead_devices == device_count(verdict.result.platforms)) {
+    return withhold(driver, rehearsal, doubts, verdict);
+  }
+  const bool is_listed = verdict.kind == Kind::pass || verdict.kind == Kind::fault;
+  if (!is_listed && strict && rehearsal.fault) {
+    driver.decision = {Use::withhold, cause::not_rehearsed{}};
+    return;
+  }
+  follow_pass(driver, rehearsal, doubts.front(), verdict.repair);
+  if (is_listed && rehearsal.fault) driver.forecast = {true, verdict.result};
+  driver.decision.faults = faults;
+}
+
+}  // namespace cleat

@@ -1,0 +1,212 @@
+#include "guard/policy/verdict.h"
+
+#include <algorithm>
+
+#include "guard/rehearsal/repair.h"
+
+namespace cleat {
+namespace {
+
+using Kind = Verdict::Kind;
+using Source = Doubt::Source;
+
+// A hang would otherwise cost every start the whole time-out.
+constexpr int64_t limit_after_hang_ms = 2000;
+constexpr int64_t more_for_kernel_ms = 10'000;
+
+bool has_error(const Verdict& verdict) {
+  return std::ranges::any_of(verdict.result.platforms, [](const PlatformInfo& platform) {
+    return std::ranges::any_of(platform.devices,
+                               [](const DeviceInfo& one) { return one.fault && !one.is_excused; });
+  });
+}
+
+class Examination {
+ public:
+  Examination(const Suspect& suspect, const Survey& survey, const Program& program,
+              TrialRunner& runner)
+      : suspect_(suspect), survey_(survey), program_(program), runner_(runner) {}
+
+  Verdict run() {
+    // Two short cuts. Neither loads what it need not, and what they cannot settle goes on below.
+    if (suspect_.rehearsal.fault && !suspect_.rehearsal.fault_needs_others &&
+        suspect_.company.size() > 1) {
+      Verdict alone = attempt({suspect_.driver}, program_.libraries, {});
+      if (alone.death || alone.kind == Kind::untried) return alone;
+    }
+    if (std::ranges::all_of(suspect_.doubts,
+                            [](const Doubt& doubt) { return doubt.source == Source::library; })) {
+      Verdict beside = attempt(suspect_.company, suspect_.clashing_libraries, {});
+      if (!beside.death && !has_error(beside)) return beside;
+    }
+
+    const Verdict plain = attempt(suspect_.company, program_.libraries, {});
+    if (!is_worth_repairing(plain)) return plain;
+    for (const bool deeply : {false, true}) {
+      const Repair repair =
+          deeply ? Repair{{}, survey_.inputs.host.can_bind_deeply} : own_libraries();
+      if (!repair) continue;
+      Verdict repaired = attempt(suspect_.company, program_.libraries, repair);
+      if (repaired.kind == Kind::pass && !has_error(repaired) &&
+          device_count(repaired.result.platforms) != 0) {
+        return repaired;
+      }
+    }
+    return plain;
+  }
+
+ private:
+  bool any_doubt(bool Doubt::*flag) const { return std::ranges::any_of(suspect_.doubts, flag); }
+  bool has_source(Source source) const {
+    return std::ranges::count(suspect_.doubts, source, &Doubt::source) != 0;
+  }
+
+  bool is_worth_repairing(const Verdict& plain) const {
+    const Rehearsal& rehearsal = suspect_.rehearsal;
+    if (survey_.inputs.settings.strict || !any_doubt(&Doubt::may_repair) ||
+        plain.death.cause == Cause::hung || (rehearsal.fault && !rehearsal.fault_needs_others)) {
+      return false;
+    }
+    if (plain.death || has_error(plain)) return true;
+    // No child can have what the executable exports, so there the endings are all the evidence.
+    const auto is_compiler = [](const std::string& library) {
+      return is_compiler_or_pool(kind_of_library(library));
+    };
+    return plain.kind == Kind::pass && program_.has_compiler_built_in &&
+           any_doubt(&Doubt::ended_twice) && std::ranges::any_of(libraries_, is_compiler);
+  }
+
+  // The rehearsal has built no kernel, and so has not seen a shadowed library fail in one.
+  Repair own_libraries() {
+    LoadRequest request = survey_.drivers[suspect_.driver].request;
+    Findings unused;
+    const bool is_found = any_doubt(&Doubt::with_kernel) && request.preloads.empty() &&
+                          LibraryRepair(runner_, survey_.inputs.host, true)
+                              .attempt(Score::Grade::has_device, true, request, unused);
+    return {is_found ? request.preloads : std::vector<Preload>()};
+  }
+
+  // One device's death says nothing about the driver's others, so they get a child of their own.
+  Verdict attempt(std::vector<size_t> company, std::vector<HostLibrary> libraries,
+                  const Repair& repair) {
+    Verdict verdict{.kind = Kind::void_death, .repair = repair};
+    for (size_t first_device = 0;;) {
+      Trial trial = run_to_suspect(company, libraries, repair, first_device);
+      if (first_device == 0 && runner_.unavailable) return {};
+      if (!trial.reached_drivers) break;
+      const size_t own = place_in(company);
+      const std::optional<Death>& death = trial.death;
+      if (death &&
+          is_void(trial, survey_.drivers[company[death->driver]].request.library, program_)) {
+        trial.death->finding = {};
+      }
+      if (death && !verdict.death) verdict.death = death->finding;
+      if (first_device == 0) verdict.result = trial.outcomes[own].result;
+      append(libraries_, trial.outcomes[own].libraries);
+      if (death && !death->device) {
+        if (first_device == 0) verdict.result.platforms.clear();
+        break;
+      }
+      add_kernel_results(verdict.result.platforms, trial, own);
+      if (!death && first_device == 0) verdict.kind = Kind::pass;
+      if (!death ||
+          (first_device = death->device->number + 1) >= device_count(verdict.result.platforms))
+        break;
+    }
+    if (judge_devices(verdict.result.platforms) || verdict.death) verdict.kind = Kind::fault;
+    return verdict;
+  }
+
+  // An error counts only after a failure. Otherwise the device may be one that never could run the
+  // test kernel, and that serves its own programs well.
+  bool judge_devices(std::vector<PlatformInfo>& platforms) const {
+    bool has_fault = false;
+    for (auto& platform : platforms) {
+      for (auto& device : platform.devices) {
+        if (is_death(device.fault) || device.fault.cause == Cause::wrong_result) {
+          device.standing = Standing::withheld;
+        } else if (device.fault && !device.is_excused && has_source(Source::failure)) {
+          device.standing = Standing::listed_last;
+        }
+        has_fault = has_fault || device.standing != Standing::sound;
+      }
+    }
+    return has_fault;
+  }
+
+  // A library or another driver that ends the child is left out, and the child is started again.
+  Trial run_to_suspect(std::vector<size_t>& company, std::vector<HostLibrary>& libraries,
+                       const Repair& repair, size_t first_device) {
+    constexpr int most_children = 8;
+    for (int children = 0; children < most_children; ++children) {
+      Trial trial = runner_.run(requests_for(company, repair),
+                                options_for(place_in(company), libraries, first_device));
+      if (trial.fatal_library) {
+        const std::string path = libraries[*trial.fatal_library].path;
+        std::erase_if(libraries, [&](const HostLibrary& library) { return library.path == path; });
+      } else if (trial.death && !counts_against_suspect(*trial.death, company)) {
+        company.erase(company.begin() + static_cast<ptrdiff_t>(trial.death->driver));
+      } else {
+        return trial;
+      }
+    }
+    return {};
+  }
+
+  bool counts_against_suspect(const Death& death, const std::vector<size_t>& company) const {
+    const size_t victim = company[death.driver];
+    if (victim == suspect_.driver) return true;
+    return death.drivers_opened > place_in(company) &&
+           std::ranges::count(suspect_.rehearsal.rivals, victim) != 0;
+  }
+
+  size_t place_in(const std::vector<size_t>& company) const {
+    return static_cast<size_t>(std::ranges::find(company, suspect_.driver) - company.begin());
+  }
+
+  std::vector<LoadRequest> requests_for(const std::vector<size_t>& company,
+                                        const Repair& repair) const {
+    std::vector<LoadRequest> requests;
+    for (const size_t at : company) {
+      LoadRequest& request = requests.emplace_back(survey_.drivers[at].request);
+      request.comes_late = has_source(Source::late) && !survey_.drivers[at].was_opened();
+      if (at != suspect_.driver) continue;
+      if (!repair.preloads.empty()) request.preloads = repair.preloads;
+      if (repair.binds_deeply) request.binding = os::Binding::deep;
+    }
+    return requests;
+  }
+
+  TrialOptions options_for(size_t own, const std::vector<HostLibrary>& libraries,
+                           size_t first_device) const {
+    TrialOptions options{.host_libraries = libraries, .keeps_descriptors = true};
+    const bool with_kernel = any_doubt(&Doubt::with_kernel);
+    if (with_kernel) options.kernels = {own, first_device, any_doubt(&Doubt::newer_queue_call)};
+    if (suspect_.has_hung_lately) {
+      options.limits_ms[own] = limit_after_hang_ms + (with_kernel ? more_for_kernel_ms : 0);
+    }
+    return options;
+  }
+
+  const Suspect& suspect_;
+  const Survey& survey_;
+  const Program& program_;
+  TrialRunner& runner_;
+  Strings libraries_;  // that the driver has loaded
+};
+
+}  // namespace
+
+Verdict try_driver(const Suspect& suspect, const Survey& survey, const Program& program,
+                   TrialRunner& runner) {
+  return Examination(suspect, survey, program, runner).run();
+}
+
+bool is_void(const Trial& trial, const std::string& library, const Program& program) {
+  const Death& death = *trial.death;
+  return death.kind == Death::Kind::killed || death.kind == Death::Kind::lost ||
+         missed_programs_symbol(program, trial, death.driver, library) ||
+         called_childs_export(program, trial.outcomes[death.driver]);
+}
+
+}  // namespace cleat

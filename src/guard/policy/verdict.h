@@ -1,0 +1,26 @@
+// The trial of a driver that is in doubt: which children it takes, and what counts as a verdict.
+#pragma once
+
+#include "guard/evidence.h"
+#include "guard/trials/program.h"
+#include "guard/trials/runner.h"
+#include "loader/loading/survey.h"
+
+namespace cleat {
+
+struct Suspect {
+  size_t driver = 0;
+  const Rehearsal& rehearsal;
+  const Doubts& doubts;
+  std::vector<size_t> company{};  // the drivers that are to be loaded, in order, with this one
+  std::vector<HostLibrary> clashing_libraries{};
+  bool has_hung_lately = false;
+};
+
+Verdict try_driver(const Suspect& suspect, const Survey& survey, const Program& program,
+                   TrialRunner& runner);
+
+// Whether a death shows only that the child is not the program.
+bool is_void(const Trial& trial, const std::string& library, const Program& program);
+
+}  // namespace cleat

@@ -1,0 +1,77 @@
+// Trying the GPU drivers that are installed but not registered.
+#include <algorithm>
+
+#include "base/log.h"
+#include "guard/rehearsal/planner.h"
+#include "loader/loading/decisions.h"
+#include "os/process.h"
+
+namespace cleat {
+namespace {
+
+// Nothing if the last driver of the trial has cost the others no device.
+Finding harm_done(const Trial& trial, const Inputs& inputs, const Rehearsals& plan,
+                  const std::vector<size_t>& earlier) {
+  if (trial.death && trial.death->driver == earlier.size()) {
+    return trial.death->finding ? trial.death->finding : cause::no_device{};
+  }
+  for (size_t at = 0; at < earlier.size(); ++at) {
+    if (trial.death ? trial.death->driver == at
+                    : device_count(trial.outcomes[at].result.platforms) <
+                          device_count(plan[earlier[at]].result.platforms)) {
+      return cause::clash{inputs.discovery.drivers[earlier[at]].label};
+    }
+  }
+  return {};
+}
+
+Trial run_announcing_wait(TrialRunner& runner, const std::vector<LoadRequest>& requests) {
+  const int64_t due = os::monotonic_microseconds() + long_wait_ms * 1000;
+  const std::function<void()> usual = runner.meanwhile;
+  runner.meanwhile = [&, is_announced = false]() mutable {
+    if (usual) usual();
+    if (os::monotonic_microseconds() < due || std::exchange(is_announced, true)) return;
+    log(LogLevel::warn, {}, cause::waiting_for_unregistered{requests.back().name});
+  };
+  Trial trial = runner.run(requests, {.is_rehearsal = true});
+  runner.meanwhile = usual;
+  return trial;
+}
+
+}  // namespace
+
+void rehearse_adoptable(TrialRunner& runner, const Inputs& inputs, Rehearsals& plan,
+                        std::vector<size_t> loadable) {
+  const auto& drivers = inputs.discovery.drivers;
+  if (std::ranges::any_of(loadable, [&](size_t at) { return has_gpu(plan[at].result.platforms); }))
+    return;
+  for (size_t at = 0; at < drivers.size(); ++at) {
+    if (!is_unregistered(drivers[at]) || refusal_of(drivers[at], inputs.rules)) continue;
+    std::vector<LoadRequest> requests;
+    for (const size_t earlier : loadable)
+      requests.push_back(rehearsal_request(drivers[earlier], plan[earlier]));
+    requests.push_back(rehearsal_request(drivers[at], plan[at]));
+    const Trial trial = run_announcing_wait(runner, requests);
+    if (runner.unavailable) return;
+
+    Rehearsal& rehearsal = plan[at];
+    DriverResult& result = rehearsal.result = trial.outcomes.back().result;
+    rehearsal.took_place = true;
+    rehearsal.milliseconds = trial.outcomes.back().milliseconds;
+    Finding obstacle = harm_done(trial, inputs, plan, loadable);
+    if (trial.death) rehearsal.fault = obstacle;
+    // Its own crash is a doubt like any other, but no program should wait again for a driver that
+    // nobody asked for. One that had no device may merely have been busy.
+    rehearsal.is_adoptable =
+        trial.death ? trial.death->kind == Death::Kind::crash && is_death(obstacle)
+                    : !obstacle && (!result.failure || answered_without_device(result));
+    if (!obstacle && device_count(result.platforms) == 0) {
+      obstacle = result.failure ? result.failure : cause::no_device{};
+    }
+    if (obstacle) result.notes.push_back(cause::not_adopted{reason_for(obstacle)});
+    if (!obstacle && !forecast_denial(inputs.rules, drivers[at].library, result.platforms))
+      loadable.push_back(at);
+  }
+}
+
+}  // namespace cleat

@@ -1,0 +1,21 @@
+// The rehearsal: finding an order, and repairs, with which the drivers load together.
+#pragma once
+
+#include "guard/evidence.h"
+#include "guard/trials/runner.h"
+
+namespace cleat {
+
+// If the runner turns out to be unavailable, what was established before that stands and the other
+// drivers stay unrehearsed. A thorough rehearsal also tries alone every driver that has no device,
+// and builds a kernel for each whose libraries are shadowed.
+Rehearsals rehearse(TrialRunner& runner, const Inputs& inputs, bool thorough = false);
+
+// Its last part. If none of `loadable` has a GPU, tries each unregistered driver after them.
+void rehearse_adoptable(TrialRunner& runner, const Inputs& inputs, Rehearsals& plan,
+                        std::vector<size_t> loadable);
+
+// With the repairs that have been found so far.
+LoadRequest rehearsal_request(const Candidate& driver, const Rehearsal& rehearsal);
+
+}  // namespace cleat

@@ -1,0 +1,150 @@
+// Answering doubts: by the passes in the cache, and otherwise by trials.
+#include <algorithm>
+
+#include "guard/cache/history.h"
+#include "guard/policy/decide.h"
+#include "guard/policy/verdict.h"
+#include "guard/state.h"
+#include "loader/loading/decisions.h"
+
+namespace cleat::guard {
+namespace {
+
+class Settler {
+ public:
+  explicit Settler(Survey& survey) : survey_(survey), state_(*survey.guard_state) {}
+
+  // The first driver that is to be loaded, and has a doubt that no pass answers.
+  std::optional<size_t> next_suspect() {
+    if (std::ranges::none_of(survey_.drivers, &DriverRecord::was_opened))
+      add_needed_spares(survey_);
+    std::optional<size_t> first;
+    for (const size_t at : in_load_order(survey_.drivers)) {
+      if (is_in_doubt(at) && !has_passes(at) && !first) first = at;
+    }
+    return first;
+  }
+
+  void run_trial(size_t at, const Program& program) {
+    Questions& questions = state_.questions[at];
+    const Rehearsal& rehearsal = state_.plan[at];
+    const bool strict = survey_.inputs.settings.strict;
+    spend_endings(questions.doubts);
+    const bool has_hung =
+        history(at).has_hung_lately() ||
+        (survey_.origin == Survey::Origin::rehearsed && rehearsal.fault.cause == Cause::hung);
+    Suspect suspect{at,      rehearsal, questions.doubts, company_of(at), questions.clash.libraries,
+                    has_hung};
+    const Verdict verdict = try_driver(suspect, survey_, program, *state_.runner);
+    follow_verdict(survey_.drivers[at], rehearsal, questions.doubts, verdict, strict);
+    questions.is_settled = true;
+
+    const bool is_hang = verdict.death.cause == Cause::hung;
+    if (is_hang && !has_hung) history(at).note_hang();
+    renew(questions.doubts, verdict);
+    for (const auto& doubt : questions.doubts) {
+      if (const auto seconds = answer_lifetime(doubt, verdict, strict))
+        history(at).keep_pass(doubt, verdict.repair, *seconds);
+    }
+    // Under on-crash, a death while loading is the first reason to look for an order that works.
+    if (verdict.death && !is_hang && verdict.result.platforms.empty() && !state_.rehearses &&
+        survey_.origin == Survey::Origin::unrehearsed && !state_.runner->unavailable &&
+        std::ranges::none_of(survey_.drivers, &DriverRecord::was_opened)) {
+      make_plan(survey_, cache());
+      for (auto& each : state_.questions) each.is_settled = false;
+    }
+  }
+
+ private:
+  Cache& cache() { return cache_ ? *cache_ : cache_.emplace(open_cache(survey_)); }
+
+  DriverHistory history(size_t at) {
+    return {cache(), survey_.inputs, survey_.drivers[at].candidate, state_.plan[at],
+            state_.questions[at].clash};
+  }
+
+  bool is_in_doubt(size_t at) const {
+    const DriverRecord& driver = survey_.drivers[at];
+    const Questions& questions = state_.questions[at];
+    return driver.is(Use::load) && !driver.was_opened() && !questions.doubts.empty() &&
+           !questions.is_settled;
+  }
+
+  bool has_passes(size_t at) {
+    Questions& questions = state_.questions[at];
+    DriverRecord& driver = survey_.drivers[at];
+    // Of a driver that the program has mapped itself, nothing is left to keep out.
+    const bool is_mapped =
+        std::ranges::any_of(survey_.inputs.host.modules, [&](const os::Module& module) {
+          return os::is_absolute(module.path) &&
+                 os::stamp_of(module.path).is_same_file(driver.candidate.stamp);
+        });
+    std::vector<Repair> repairs;
+    for (const auto& doubt : questions.doubts) {
+      const auto repair = is_mapped ? Repair() : history(at).recall_pass(doubt);
+      if (!repair) return false;
+      repairs.push_back(*repair);
+    }
+    for (size_t index = 0; index < repairs.size(); ++index) {
+      follow_pass(driver, state_.plan[at], questions.doubts[index], repairs[index]);
+    }
+    spend_endings(questions.doubts);
+    return questions.is_settled = true;
+  }
+
+  // What is loaded already comes first.
+  std::vector<size_t> company_of(size_t suspect) const {
+    std::vector<size_t> company = in_load_order(survey_.drivers);
+    std::erase_if(company, [&](size_t at) {
+      const DriverRecord& driver = survey_.drivers[at];
+      return at != suspect && !driver.was_opened() && (!driver.is(Use::load) || is_in_doubt(at));
+    });
+    std::ranges::stable_partition(company,
+                                  [&](size_t at) { return survey_.drivers[at].was_opened(); });
+    return company;
+  }
+
+  // Before the trial, so that a program that is ended during it does not meet it again.
+  void spend_endings(const Doubts& doubts) {
+    if (std::ranges::count(doubts, Doubt::Source::ending, &Doubt::source) == 0) return;
+    Doubts kept = recall_doubts(cache());
+    std::erase_if(kept, [&](const Doubt& other) {
+      return other.source == Doubt::Source::ending &&
+             std::ranges::any_of(doubts,
+                                 [&](const Doubt& doubt) { return is_same_kind(doubt, other); });
+    });
+    keep_doubts(cache(), std::move(kept));
+  }
+
+  void renew(Doubts& doubts, const Verdict& verdict) {
+    std::optional<Doubts> kept;
+    for (auto& doubt : doubts) {
+      const auto renewed = renewal_of(doubt, verdict, os::file_clock());
+      if (!renewed) continue;
+      if (!kept) kept = recall_doubts(cache());
+      add_doubt(*kept, doubt = *renewed);
+    }
+    if (kept) keep_doubts(cache(), std::move(*kept));
+  }
+
+  Survey& survey_;
+  State& state_;
+  std::optional<Cache> cache_;
+};
+
+}  // namespace
+
+// Two steps, since looking at the program needs the dynamic linker, and most starts have no need.
+void settle_doubts(Survey& survey, StepWalker& walker) {
+  State& state = *survey.guard_state;
+  walker.step([&] { state.needs_trial = Settler(survey).next_suspect().has_value(); });
+  walker.step([&] { return state.needs_trial ? inspect_program(survey.inputs) : Program(); },
+              [&](const Program& program) {
+                if (!state.needs_trial) return;
+                Settler settler(survey);
+                while (const auto suspect = settler.next_suspect())
+                  settler.run_trial(*suspect, program);
+              });
+}
+
+}  // namespace cleat::guard

@@ -1,0 +1,54 @@
+// What the guard holds during a start-up or a check, and the stages that both go through.
+#pragma once
+
+#include <atomic>
+
+#include "guard/cache/cache.h"
+#include "guard/clashes.h"
+#include "guard/policy/doubts.h"
+#include "guard/trials/runner.h"
+#include "loader/guard.h"
+
+namespace cleat::guard {
+
+// One driver's reasons for a trial.
+struct Questions {
+  Doubts doubts{};
+  LibraryClash clash{};
+  bool is_settled = false;  // by passes or by a trial
+};
+
+struct State {
+  std::unique_ptr<TrialRunner> runner;
+  bool is_check = false;
+  bool is_for_command = false;
+  bool rehearses = true;  // not under on-crash, where only an ending or a check is a doubt
+  Rehearsals plan{};
+  bool plan_is_old = false;
+  std::vector<Questions> questions{};
+  std::atomic<bool> needs_trial = false;
+  Doubts failures{};  // that a check has found
+};
+
+// advise.cpp. Null, with the reason among the survey's findings, if the guard is off.
+State* begin(Survey& survey, bool is_check, const OnWait& on_wait);
+
+// Each stage opens it anew, since a driver may close any descriptor. It keeps nothing in an
+// elevated process, nor under CLEAT_PROBE=always outside a check.
+Cache open_cache(const Survey& survey, Findings& findings);
+Cache open_cache(const Survey& survey);
+
+void show_endings(Survey& survey, const Endings& endings);
+void add_doubts_from_plan(Survey& survey, StepWalker& walker);
+// If a child was needed and none could be started, the report says why.
+void note_if_unavailable(Survey& survey);
+
+// plan.cpp. Both make the decisions follow the plan.
+bool recall_plan(Survey& survey, Cache& cache);
+void make_plan(Survey& survey, Cache& cache);
+void forget_plan_if_wrong(const Survey& survey);
+
+// settle.cpp. Answers each doubt about a driver that is to be loaded, by a pass or else by a trial.
+void settle_doubts(Survey& survey, StepWalker& walker);
+
+}  // namespace cleat::guard

@@ -1,0 +1,195 @@
+// Runs each trial in a child, and waits for it.
+#include <algorithm>
+
+#include "base/archive.h"
+#include "base/log.h"
+#include "guard/trials/preloaded_tools.h"
+#include "guard/trials/record_reader.h"
+#include "guard/trials/runner.h"
+#include "os/conventions.h"
+#include "os/process.h"
+
+namespace cleat {
+namespace {
+
+constexpr int tick_ms = 20;
+constexpr int64_t least_start_up_ms = 10'000;  // for the child itself, before any driver
+constexpr int64_t host_library_ms = 5000;
+constexpr int64_t identifying_ms = 2000;
+constexpr int64_t tidying_ms = 1000;
+constexpr int64_t slow_ms = 1000;
+constexpr int64_t suspension_ms = 5000;
+
+// Counts only the time in which both processes could run.
+class Watch {
+ public:
+  int64_t running_ms() const { return running_ / 1000; }
+  void restart() { running_ = suspended_ = resumptions_ = 0; }
+
+  void tick(os::Child& child, os::Child::State state) {
+    const int64_t now = os::monotonic_microseconds();
+    // A longer gap means that this process was stopped or frozen.
+    const int64_t elapsed = std::min(now - std::exchange(last_, now), int64_t{5} * tick_ms * 1000);
+    // A child that keeps stopping itself is hung too.
+    (state == os::Child::State::suspended && resumptions_ < 2 ? suspended_ : running_) += elapsed;
+    if (suspended_ >= suspension_ms * 1000) {
+      child.resume();
+      suspended_ = 0;
+      ++resumptions_;
+    }
+  }
+
+ private:
+  int64_t last_ = os::monotonic_microseconds();
+  int64_t running_ = 0;
+  int64_t suspended_ = 0;
+  int64_t resumptions_ = 0;
+};
+
+os::Child::State listen(os::Child& child, RecordReader& reader) {
+  std::string records;
+  std::string output;
+  const os::Child::State state = child.wait(tick_ms, records, output);
+  reader.add_records(records);
+  reader.add_output(output);
+  return state;
+}
+
+// Meanwhile the drivers remove their lock files, which the application would trip over.
+void await_end(os::Child& child, RecordReader& reader) {
+  const int64_t deadline = os::monotonic_microseconds() + tidying_ms * 1000;
+  while (listen(child, reader) != os::Child::State::gone &&
+         os::monotonic_microseconds() < deadline) {
+  }
+}
+
+class ProcessRunner final : public TrialRunner {
+ public:
+  ProcessRunner(const Inputs& inputs, guard::OnWait on_wait)
+      : settings_(inputs.settings),
+        host_(inputs.host),
+        on_wait_(std::move(on_wait)),
+        has_room_(inputs.has_consent) {}
+
+  Trial run(const std::vector<LoadRequest>& drivers, const TrialOptions& options) override {
+    const bool with_kernel = options.kernels.is_wanted();
+    if (!has_room_ && !unavailable && os::is_near_task_limit())
+      unavailable = cause::near_task_limit{};
+    has_room_ = true;
+    Result<Trial> trial = run_in_child({sequence_for(drivers, options), options.kernels,
+                                        options.host_libraries, options.keeps_descriptors},
+                                       options);
+    if (!trial) return {std::vector<Outcome>(drivers.size())};
+    auto& seen = with_kernel ? libraries_seen.with_kernel : libraries_seen.while_loading;
+    if (options.is_rehearsal) append(seen[{}], trial->base_libraries);
+    for (size_t index = 0; index < drivers.size(); ++index) {
+      append(seen[drivers[index].library], trial->outcomes[index].libraries);
+    }
+    return std::move(*trial);
+  }
+
+ private:
+  LoadSequence sequence_for(std::vector<LoadRequest> drivers, const TrialOptions& options) const {
+    for (auto& driver : drivers)
+      driver.goal = options.is_rehearsal ? Stage::identify : Stage::describe;
+    LoadOptions loading = load_options(settings_, host_);
+    loading.library_path.insert(loading.library_path.begin(), options.folders_first.begin(),
+                                options.folders_first.end());
+    return load_sequence(std::move(drivers), std::move(loading));
+  }
+
+  Environment environment_for(const LoadSequence& sequence) const {
+    Environment environment = settings_.environment;
+    // Windows has no other way to be told. The dynamic linker is told apart from the environment.
+    if (!os::conventions.library_path_comes_first) {
+      environment.prepend(os::conventions.library_path_variable, sequence.options.library_path);
+    } else if (const std::string list = environment.get("LD_PRELOAD"); !list.empty()) {
+      environment.set("LD_PRELOAD", join(preloads_that_matter(list, sequence.drivers, host_), ":"));
+    }
+    // A driver built for a sanitized application would refuse to load into the plain child.
+    if (host_.dlopen_wrapped) environment.prepend("ASAN_OPTIONS", {"verify_asan_link_order=0"});
+    return environment;
+  }
+
+  Result<Trial> run_in_child(const Request& request, const TrialOptions& options) {
+    const os::ChildStart start{host_.own_file, encode(request),
+                               environment_for(request.sequence).entries(),
+                               request.sequence.options.library_path};
+    // Something else may have killed the first.
+    for (int attempt = 1; !unavailable; ++attempt) {
+      if (is_logged(LogLevel::debug)) {
+        Strings names;
+        for (const auto& driver : request.sequence.drivers) names.push_back(driver.name);
+        log(LogLevel::debug, {},
+            cause::child_started{.drivers = join(names, ", "), .command = os::command_for(start)});
+      }
+      os::Child child(start);
+      auto trial = watch(child, request, options);
+      // The folders that it was given may be what breaks it.
+      if (trial || !options.folders_first.empty()) return trial;
+      if (attempt == 2) unavailable = trial.failure();
+    }
+    return unavailable;
+  }
+
+  Result<Trial> watch(os::Child& child, const Request& request, const TrialOptions& options) const {
+    if (!child.error().empty()) return cause::no_child{child.error()};
+    const auto reader = std::make_unique<RecordReader>(request);
+    Watch watch;
+    size_t progress_timed = 0;
+    bool wait_announced = false;
+    os::Child::State state = os::Child::State::running;
+    if (meanwhile) meanwhile();
+    while ((state = listen(child, *reader)) != os::Child::State::gone && !reader->over() &&
+           !reader->is_dying()) {
+      if (meanwhile) meanwhile();
+      watch.tick(child, state);
+      const size_t progress = reader->host_libraries_begun() + reader->phases();
+      if (std::exchange(progress_timed, progress) != progress) {
+        watch.restart();
+        wait_announced = false;
+      }
+      if (reader->phases() == 0) {
+        // A library's constructor may be waiting for a lock that the program holds.
+        const int64_t limit_ms =
+            progress != 0 ? host_library_ms : std::max(settings_.timeout_ms, least_start_up_ms);
+        if (watch.running_ms() >= limit_ms) break;
+        continue;
+      }
+      const size_t driver = reader->current_driver();
+      if (on_wait_ && watch.running_ms() >= slow_ms && !std::exchange(wait_announced, true)) {
+        on_wait_(request.sequence.drivers[driver].name);
+      }
+      int64_t limit_ms = settings_.timeout_ms;
+      if (options.limits_ms.contains(driver))
+        limit_ms = std::min(limit_ms, options.limits_ms.at(driver));
+      if (reader->is_identifying()) limit_ms = std::min(limit_ms, identifying_ms);
+      if (watch.running_ms() >= limit_ms) {
+        // Whatever else it does meanwhile, this is the phase that took too long.
+        reader->freeze();
+        if (child.interrupt()) await_end(child, *reader);
+        return reader->conclude({os::ChildEnd::Kind::timeout, limit_ms});
+      }
+    }
+    if (reader->phases() == 0) {
+      if (reader->host_libraries_begun() == 0) return cause::no_child{reader->last_words()};
+      return Trial{.outcomes = std::vector<Outcome>(request.sequence.drivers.size()),
+                   .fatal_library = reader->host_libraries_begun() - 1};
+    }
+    if (state != os::Child::State::gone) await_end(child, *reader);
+    return reader->conclude(child.ending());
+  }
+
+  const Settings& settings_;
+  const Host& host_;
+  guard::OnWait on_wait_;
+  bool has_room_;
+};
+
+}  // namespace
+
+std::unique_ptr<TrialRunner> make_process_runner(const Inputs& inputs, guard::OnWait on_wait) {
+  return std::make_unique<ProcessRunner>(inputs, std::move(on_wait));
+}
+
+}  // namespace cleat

@@ -1,0 +1,109 @@
+#include "guard/trials/program.h"
+
+#include <algorithm>
+
+#include "guard/trials/preloaded_tools.h"
+#include "loader/dispatch/routes.h"
+#include "os/path.h"
+
+namespace cleat {
+namespace {
+
+using Modules = std::vector<const os::Module*>;
+
+// A library must find its needs loaded, or it might get other files than it has in the program.
+void add_after_its_needs(const os::Module* module, Modules& pending,
+                         std::vector<HostLibrary>& list) {
+  std::erase(pending, module);
+  for (const auto& name : Strings(read_binary(module->path, Detail::linking)->needed)) {
+    const auto need = std::ranges::find_if(pending, [&](const os::Module* other) {
+      return is_same_library_name(other->soname, name);
+    });
+    if (need != pending.end()) add_after_its_needs(*need, pending, list);
+  }
+  list.push_back({module->path});
+}
+
+// The child's environment has those of them that matter.
+Strings preloaded_files(const Inputs& inputs) {
+  Strings names = entries_in_preload_list(inputs.settings.environment.get("LD_PRELOAD"));
+  for (auto& name : names) name = file_name(name);
+  return names;
+}
+
+bool is_api_name(std::string_view name) {
+  return name.size() > 2 && name.starts_with("cl") && name[2] >= 'A' && name[2] <= 'Z';
+}
+
+bool file_exports(const std::string& library, const std::string& name) {
+  return std::ranges::count(read_binary(library, Detail::symbols)->exports, name, &Symbol::name) !=
+         0;
+}
+
+}  // namespace
+
+Program inspect_program(const Inputs& inputs) {
+  const auto& modules = inputs.host.modules;
+  const Strings preloaded = preloaded_files(inputs);
+  Program program;
+  Modules pending;
+  std::vector<HostLibrary> global;
+  for (const auto& module : modules) {
+    const bool is_executable = &module == modules.data();
+    if (module.range.holds(entry_point(0))) {
+      // A child has the exports that this file has: a private copy has none.
+      program.shares_loader = !os::exports(module, name_of[0]) || os::is_global(module);
+      continue;
+    }
+    const bool is_global = is_executable || os::is_global(module);
+    if (is_global) program.global_modules.push_back(module);
+    if (is_executable || is_bare_name(module.path) || module.path.starts_with("/proc/") ||
+        contains(preloaded, file_name(module.path))) {
+      continue;
+    }
+    pending.push_back(&module);
+    if (is_global) global.push_back({module.path, true});
+  }
+  // Then once more, so that their symbols are searched in the program's order.
+  while (!pending.empty()) add_after_its_needs(pending.front(), pending, program.libraries);
+  program.libraries.insert(program.libraries.end(), global.begin(), global.end());
+  program.has_compiler_built_in = os::exports(modules.front(), compiler_symbol) ||
+                                  os::exports(modules.front(), thread_pool_symbol);
+  return program;
+}
+
+bool missed_programs_symbol(const Program& program, const Trial& trial, size_t driver,
+                            const std::string& library) {
+  const auto only_program_has = [&](const std::string& name) {
+    bool has_it = false;
+    for (const auto& module : program.global_modules) {
+      if (!os::exports(module, name)) continue;
+      if (contains(trial.base_libraries, module.path)) return false;
+      has_it = true;
+    }
+    return has_it && !is_api_name(name);  // Cleat itself looks for those
+  };
+  const Outcome& outcome = trial.outcomes[driver];
+  if (std::ranges::any_of(outcome.missed_symbols, only_program_has)) return true;
+
+  // The dynamic linker's trace names no weak symbol, and musl has no trace.
+  const auto is_missed = [&](const Symbol& import) {
+    return import.version.empty() && only_program_has(import.name) &&
+           std::ranges::none_of(outcome.libraries, [&](const std::string& own) {
+             return file_exports(own, import.name);
+           });
+  };
+  const auto binary = read_binary(library, Detail::symbols);
+  return std::ranges::any_of(binary->imports, is_missed) ||
+         std::ranges::any_of(binary->weak_imports, is_missed);
+}
+
+bool called_childs_export(const Program& program, const Outcome& outcome) {
+  const auto links_loader = [](const std::string& library) {
+    return std::ranges::any_of(read_binary(library, Detail::linking)->needed, is_loader_name);
+  };
+  return outcome.called_loader && !program.shares_loader &&
+         std::ranges::none_of(outcome.libraries, links_loader);
+}
+
+}  // namespace cleat

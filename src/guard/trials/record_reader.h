@@ -1,0 +1,63 @@
+// What a child did, pieced together from its records. A driver may have corrupted them.
+#pragma once
+
+#include "guard/os/child.h"
+#include "guard/trials/linker_trace.h"
+#include "guard/trials/protocol.h"
+#include "guard/trials/trial.h"
+
+namespace cleat {
+
+class RecordReader {
+ public:
+  explicit RecordReader(const Request& request);
+
+  void add_records(std::string_view bytes);
+  void add_output(std::string_view bytes);
+  // From now on, only records of libraries count.
+  void freeze() { frozen_ = true; }
+
+  // True after the final record, or one that makes no sense.
+  bool over() const { return done_ || garbled_; }
+  // Whether the child has said that it is dying.
+  bool is_dying() const { return own_ending_.has_value(); }
+  bool is_identifying() const { return stage() == Stage::identify; }
+  // The number of phases begun. Each step is one, as is each device's kernel.
+  size_t phases() const { return phase_owners_.size(); }
+  size_t host_libraries_begun() const { return host_libraries_begun_; }
+  size_t current_driver() const { return phase_owners_.back(); }
+  std::string last_words() const;
+
+  // `ending` is used if the child did not finish and did not say why. Needs phases() > 0.
+  Trial conclude(os::ChildEnd ending);
+
+ private:
+  bool apply(Record kind, std::string_view contents);
+  // None before the first step, and in a kernel.
+  Stage stage() const {
+    return phases() > 0 && !device_ ? steps_[phases() - 1].stage : Stage::none;
+  }
+  void count_time();
+  bool begin_phase(size_t driver);
+  bool apply_to_driver(Record kind, std::string_view contents, Outcome& outcome);
+
+  const std::vector<Step>& steps_;
+  const size_t host_libraries_;
+  Trial trial_;
+  std::string unread_;
+  size_t host_libraries_begun_ = 0;
+  size_t drivers_opened_ = 0;
+  size_t bytes_seen_ = 0;
+  int64_t phase_began_ = 0;
+  bool greeted_ = false;
+  bool done_ = false;
+  bool garbled_ = false;
+  bool frozen_ = false;
+  std::vector<size_t> phase_owners_;
+  std::vector<TracedOutput> outputs_{1};  // before the first phase, then one for each
+  std::string call_;
+  std::optional<DevicePlace> device_;
+  std::optional<os::ChildEnd> own_ending_;
+};
+
+}  // namespace cleat

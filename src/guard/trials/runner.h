@@ -1,0 +1,49 @@
+// Trying drivers outside the program.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+
+#include "guard/trials/protocol.h"
+#include "guard/trials/trial.h"
+#include "loader/discovery/inputs.h"
+#include "loader/guard.h"
+
+namespace cleat {
+
+struct TrialOptions {
+  KernelRequest kernels{};
+  Strings folders_first{};    // go to the front of the child's library search path
+  bool is_rehearsal = false;  // so it also asks what only the plan has a use for
+  std::vector<HostLibrary> host_libraries{};
+  bool keeps_descriptors = false;         // the program's inheritable ones
+  std::map<size_t, int64_t> limits_ms{};  // by driver, if less than the time-out is allowed
+};
+
+inline constexpr KernelRequest kernels_of_all{KernelRequest::every_driver};
+
+// For each driver's library, the files that children loaded for it. What they had before any
+// driver is under the empty name.
+struct LibrariesSeen {
+  std::map<std::string, Strings> while_loading;
+  std::map<std::string, Strings> with_kernel;
+};
+
+class TrialRunner {
+ public:
+  virtual ~TrialRunner() = default;
+
+  // A trial that could not start has no death, and no outcome that is finished.
+  virtual Trial run(const std::vector<LoadRequest>& drivers, const TrialOptions& options) = 0;
+
+  // Why children cannot be started. From then on their trials come back empty.
+  Finding unavailable;
+  LibrariesSeen libraries_seen;
+  // Called many times a second while a trial runs.
+  std::function<void()> meanwhile;
+};
+
+std::unique_ptr<TrialRunner> make_process_runner(const Inputs& inputs, guard::OnWait on_wait);
+
+}  // namespace cleat

@@ -1,0 +1,55 @@
+// What came of running a load sequence in a child.
+#pragma once
+
+#include "loader/driver/load_request.h"
+#include "loader/driver/result.h"
+
+namespace cleat {
+
+struct Outcome {
+  bool finished = false;  // the driver got through its listing, with or without a failure
+  DriverResult result;
+  Strings libraries;          // that first appeared during its steps
+  bool makes_global = false;  // one of its libraries, before it was asked for devices
+  Strings missed_symbols;     // that it, or one of its libraries, sought in vain
+  bool called_loader = false;
+  size_t kernel_calls = 0;
+  int64_t milliseconds = 0;  // of its loading and listing
+};
+
+struct DevicePlace {
+  size_t platform = 0;
+  size_t device = 0;
+  size_t number = 0;  // as in KernelRequest::first_device
+};
+
+struct Death {
+  enum class Kind : uint8_t {
+    crash,  // or an exit, or an exception
+    hang,
+    killed,  // from outside
+    lost,    // Cleat lost track of the child, and there is no finding
+  };
+  bool is_hang() const { return kind == Kind::hang; }
+
+  size_t driver = 0;
+  Kind kind = Kind::crash;
+  Finding finding{};
+  Stage stage = Stage::none;            // none in the test kernel
+  size_t drivers_opened = 0;            // this one included
+  std::optional<DevicePlace> device{};  // that was running the test kernel
+};
+
+struct Trial {
+  std::vector<Outcome> outcomes;  // one for each driver asked for
+  std::optional<Death> death{};
+  Strings base_libraries{};  // that the child had before any driver
+  bool reached_drivers = false;
+  std::optional<size_t> fatal_library{};  // of the program's, if the child died or hung in one
+};
+
+// Gives the devices of `platforms` that have no result yet what the trial's kernels showed of them.
+// A death outside a kernel counts against them all.
+void add_kernel_results(std::vector<PlatformInfo>& platforms, const Trial& trial, size_t driver);
+
+}  // namespace cleat

@@ -1,0 +1,40 @@
+// Which platforms and devices are offered, and in what order. The plan, the program and the report
+// each work it out with these functions, from what they know. Nothing here asks a driver.
+#pragma once
+
+#include "loader/discovery/inputs.h"
+
+namespace cleat {
+
+struct ListedPlatform {
+  const Candidate* driver = nullptr;
+  size_t owner = 0;   // the caller's number for that driver
+  size_t number = 0;  // among the driver's platforms
+  DeviceCounts counts{};
+  PlatformInfo* info = nullptr;  // only choose_devices() needs it
+};
+
+using PlatformOrder = std::vector<ListedPlatform>;
+
+void add_platforms(PlatformOrder& order, const Candidate& driver, size_t owner,
+                   std::vector<PlatformInfo>& platforms);
+
+// Platforms of one group are ordered by their devices, if is_sorted_by_devices().
+size_t sort_group(const Candidate& driver, const Settings& settings);
+bool is_sorted_by_devices(const Candidate& driver, const Settings& settings);
+void sort_platforms(PlatformOrder& order, const Settings& settings);
+
+// Beside an environment's driver that has a device. Its own loader would not list them, and its
+// programs may expect a device on each platform.
+void drop_empty_system_platforms(PlatformOrder& order);
+
+// Whether CLEAT_DEVICES or a rule may change the list, and whether it goes by DeviceIdentity.
+bool chooses_devices(const Inputs& inputs);
+bool needs_identity(const Inputs& inputs);
+
+// Sorts, then applies the devices' standing, hide, fallback, prefer and the selector. Fills in each
+// device's `choice`, and leaves the platforms that are to be listed. False if a term that adds
+// devices matches none.
+bool choose_devices(PlatformOrder& order, const Inputs& inputs, const Selector& selector);
+
+}  // namespace cleat

@@ -1,0 +1,78 @@
+// The table in vendors/drivers.def, and what follows from it.
+#pragma once
+
+#include <span>
+
+#include "loader/settings/environment.h"
+#include "os/machine.h"
+
+namespace cleat {
+
+// Null unless it is given, since every pointer in the table is a relocation at each start.
+class TableText {
+ public:
+  constexpr TableText(const char* text = nullptr) : text_(text) {}
+  operator std::string_view() const { return empty() ? "" : text_; }
+  bool empty() const { return text_ == nullptr; }
+
+ private:
+  const char* text_;
+};
+
+// Lists are separated by spaces. Folders and nodes may have `*`, and may start with $LIB for each
+// of the system's library folders. `files` and `cache_folders` may only start with $NAME, a
+// variable. A hint is one or more sentences.
+struct KnownDriver {
+  TableText name{};         // of its usual .icd file
+  TableText patterns{};     // on the library's file name, or its path if they have a folder
+  TableText library{};      // to look for if nothing registers it
+  TableText folders{};      // where it is usually installed, besides the linker's search
+  TableText store_files{};  // its names in the DriverStore of Windows, in lower case
+  bool adoptable = false;   // a GPU driver that is used even if it is not registered
+
+  bool needs_hardware = false;  // it has no device without that, or one of `enabling`
+  TableText hardware{};         // in words
+  TableText pci_vendors{};
+  TableText pci_models{};       // how their device IDs start, if it serves only some
+  TableText vendor_name{};      // a glob on CL_DEVICE_VENDOR, if it is the GPU maker's own driver
+  TableText modules{};          // of the kernel, as globs; any one serves
+  bool follows_module = false;  // its real file ends in .so.VERSION, which must be the module's
+  TableText nodes{};            // any one shows that the hardware may be there
+  TableText required_nodes{};   // if the first exists, the others must too
+  TableText node_hint{};        // how to make them
+  TableText docker_options{};   // that pass them into a container
+
+  TableText variables{};      // that steer it, as prefixes of NAME=value
+  TableText debug_switch{};   // with this set, it also reads variables in mixed case
+  TableText hiding{};         // variables that can take its devices away
+  TableText enabling{};       // and that can give it one without hardware
+  TableText needed{};         // NAME=value, of a variable that it needs where it has no GPU
+  TableText gpu_values{};     // MODULE=value, which that variable must list for each GPU
+  TableText files{};          // that steer it
+  TableText optional{};       // libraries that it tries to load, and does without
+  TableText cache_folders{};  // it must be able to write the first whose variable is set
+  TableText install_hint{};   // what to install. The first driver for a GPU that has one is advised
+  TableText stuck_hint{};     // what to try if all is in place, and it has no device
+  TableText slow_hint{};      // if it takes seconds to start
+  TableText wsl_hint{};       // what its GPUs need under WSL
+};
+
+std::span<const KnownDriver> known_drivers();
+// Null if the table does not know it.
+const KnownDriver* known_driver_for(std::string_view library);
+
+bool serves_one_of(std::string_view pci_vendors, const std::vector<os::Gpu>& gpus);
+
+inline Strings words_of(std::string_view list) { return split_list(list, ' '); }
+// A path whose variable is unset is left out.
+Strings with_variables(std::string_view paths, const Environment& environment);
+// Those that exist, and of several that match one pattern the newest version first.
+Strings existing_paths(std::string_view patterns);
+
+// Where a snap or a Flatpak has files of its own, or the host's, laid out as under /.
+Strings sandbox_roots(const Environment& environment);
+
+// The sorted entries that can change what a driver does.
+Strings steering_entries(const Environment& environment);
+
+}  // namespace cleat

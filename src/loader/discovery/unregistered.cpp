@@ -1,0 +1,128 @@
+// Drivers that are present but that nothing registers properly.
+#include <algorithm>
+
+#include "loader/discovery/discovery.h"
+#include "loader/discovery/known_drivers.h"
+#include "loader/discovery/switched_off.h"
+#include "os/path.h"
+
+namespace cleat {
+namespace {
+
+std::vector<Candidate> misnamed_entries(const Strings& files) {
+  std::vector<Candidate> entries;
+  for (const auto& file : files) {
+    Candidate candidate = candidate_from_file(file);
+    if (is_library_name(candidate.library)) entries.push_back(std::move(candidate));
+  }
+  return entries;
+}
+
+void add_known(std::vector<const KnownDriver*>& known, const std::vector<Candidate>& entries) {
+  for (const auto& entry : entries) known.push_back(known_driver_for(entry.library));
+}
+
+// Most machines lack a board's GPU, and its node shows that sooner than a search for its library.
+bool is_worth_adopting(const KnownDriver& known) {
+  return known.adoptable && (!known.pci_vendors.empty() || known.required_nodes.empty() ||
+                             !existing_paths(known.required_nodes).empty());
+}
+
+// At most one copy of each driver, and none of those in `registered`.
+std::vector<Candidate> installed_drivers(const std::vector<const KnownDriver*>& registered,
+                                         bool only_adoptable, LibraryFinder& finder) {
+  std::vector<Candidate> installed;
+  if (os::system_vendor_folders().empty()) return installed;
+  for (const auto& known : known_drivers()) {
+    if (known.library.empty() || std::ranges::count(registered, &known) != 0 ||
+        (only_adoptable && !is_worth_adopting(known))) {
+      continue;
+    }
+    Candidate candidate = candidate_from_name({}, std::string(known.library));
+    finder.resolve(candidate);
+    if (candidate.refusal || !candidate.stamp.exists()) {
+      const std::string file = find_in(existing_paths(known.folders), known.library);
+      if (file.empty()) continue;
+      candidate = candidate_from_name({}, file);
+      finder.resolve(candidate);
+    }
+    // The process may have that soname from a file of any name.
+    if (known_driver_for(candidate.library) != &known) continue;
+    candidate.usual_entry =
+        path_in(os::system_vendor_folders().front(), concat({known.name, ".icd"}));
+    if (!candidate.refusal) installed.push_back(std::move(candidate));
+  }
+  return installed;
+}
+
+// Windows also keeps the packages of old versions and of GPUs that have gone, so none is loaded.
+std::vector<Candidate> stored_drivers(std::vector<const KnownDriver*> registered) {
+  Strings names;
+  for (const auto& known : known_drivers()) {
+    if (std::ranges::count(registered, &known) == 0) append(names, words_of(known.store_files));
+  }
+  std::vector<Candidate> stored;
+  for (const auto& file : os::files_in_driver_store(names)) {
+    const KnownDriver* known = known_driver_for(file);
+    if (std::ranges::count(registered, known) != 0 || check_library_file(file)) continue;
+    registered.push_back(known);
+    stored.push_back(candidate_from_name({}, file));
+    stored.back().refusal =
+        cause::in_driver_store{.library = file, .bits = sizeof(void*) == 4 ? "32" : "64"};
+  }
+  return stored;
+}
+
+}  // namespace
+
+std::vector<Candidate> adoptable_drivers(const Discovery& discovery, LibraryFinder& finder) {
+  std::vector<const KnownDriver*> registered;
+  add_known(registered, discovery.drivers);
+  auto drivers = installed_drivers(registered, true, finder);
+  std::erase_if(drivers, [&](const Candidate& driver) {
+    return !entry_that_switches_off(*known_driver_for(driver.library), discovery).empty();
+  });
+  return drivers;
+}
+
+Discovery discover_without_variables(const Settings& settings, const Host& host) {
+  Settings plain;
+  plain.privileged = settings.privileged;
+  plain.adopt = false;
+  Findings unused;
+  return discover(plain, host, unused);
+}
+
+std::vector<Candidate> unregistered_drivers(const Settings& settings, const Host& host,
+                                            const Discovery& discovery) {
+  LibraryFinder finder(host, settings.privileged);
+  std::vector<Candidate> unregistered = misnamed_entries(discovery.other_files);
+  for (auto& candidate : unregistered) {
+    finder.resolve(candidate);
+    const std::string stem = candidate.name.substr(0, candidate.name.find('.', 1));
+    candidate.refusal = cause::wrong_suffix{
+        .file = candidate.source, .renamed = path_in(folder_of(candidate.source), stem + ".icd")};
+  }
+
+  // What a variable merely leaves out is registered all the same.
+  const Discovery usual = discover_without_variables(settings, host);
+  std::vector<const KnownDriver*> registered;
+  for (const Discovery* found : {&usual, &discovery}) {
+    for (const auto& entry : found->drivers) {
+      if (entry.refusal.cause == Cause::library_missing) continue;
+      registered.push_back(known_driver_for(entry.library));
+    }
+  }
+  add_known(registered, unregistered);
+  for (auto& candidate : installed_drivers(registered, false, finder)) {
+    const std::string entry = entry_that_switches_off(*known_driver_for(candidate.library), usual);
+    candidate.refusal = entry.empty()
+                            ? not_registered(candidate)
+                            : cause::switched_off{.library = candidate.library, .file = entry};
+    unregistered.push_back(std::move(candidate));
+  }
+  for (auto& candidate : stored_drivers(registered)) unregistered.push_back(std::move(candidate));
+  return unregistered;
+}
+
+}  // namespace cleat

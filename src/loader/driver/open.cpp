@@ -1,0 +1,112 @@
+#include "loader/dispatch/vetting.h"
+#include "loader/driver/driver.h"
+#include "loader/linker/diagnosis.h"
+#include "os/conventions.h"
+#include "os/exceptions.h"
+#include "os/files.h"
+#include "os/path.h"
+
+namespace cleat {
+namespace {
+
+// A library that fails to open is left for the driver's own failure to explain.
+Finding apply_preload(const Preload& preload, os::Binding binding) {
+  const Linker process({}, os::loaded_modules());
+  if (process.loaded_as(preload.soname) == nullptr) open_explained(preload.path, {}, {}, binding);
+  return obstacle_to(preload, process);
+}
+
+// Windows cannot search the program's folder after the system's, nor PATH without the current
+// folder, so Cleat does it by hand. Returns whether it loaded anything.
+bool preload_from_library_path(const std::string& path, const Strings& library_path) {
+  Strings pending;
+  Strings on_path;  // these go last, or their own folders would supply the others
+  for (const auto& dependency : Linker(library_path, os::loaded_modules()).closure(path)) {
+    if (dependency.in_process || dependency.path.empty() || dependency.path == path) continue;
+    const std::string file = find_in(library_path, dependency.name);
+    (os::is_same_file(dependency.path, file) ? on_path : pending).push_back(dependency.path);
+  }
+  if (on_path.empty()) return false;
+  append(pending, on_path);
+  // They may need each other, in any order.
+  const auto opens = [](const std::string& file) {
+    return os::open_library(file).handle != nullptr;
+  };
+  bool loaded_any = false;
+  while (std::erase_if(pending, opens) > 0) loaded_any = true;
+  return loaded_any;
+}
+
+}  // namespace
+
+Finding obstacle_to(const Preload& preload, const Linker& process) {
+  const os::Module* present = process.loaded_as(preload.soname);
+  if (present == nullptr || !os::is_same_file(present->path, preload.displaces)) return {};
+  return held_by_process(present->path, preload.path, {});
+}
+
+Result<os::Library> open_explained(const std::string& path, const std::string& bare_name,
+                                   const Strings& library_path, os::Binding binding) {
+  os::Library library;
+  try {
+    library = os::open_library(bare_name.empty() ? path : bare_name, binding);
+    if (library.handle == nullptr && !os::conventions.library_path_comes_first &&
+        preload_from_library_path(path, library_path)) {
+      library = os::open_library(path);
+    }
+  } catch (const os::ForeignException&) {
+    return cause::threw{};
+  }
+  if (library.handle != nullptr) return library;
+  Linker linker(library_path, os::loaded_modules());
+  return explain_load_failure(path, library.error, linker);
+}
+
+OpenedDriver open_driver(const LoadRequest& request, const LoadOptions& options) {
+  OpenedDriver opened;
+  opened.library = request.library;
+  for (const auto& preload : request.preloads) {
+    if (auto obstacle = apply_preload(preload, request.binding)) {
+      opened.notes.push_back(std::move(obstacle));
+    }
+  }
+  const auto library =
+      open_explained(request.library, request.bare_name, options.library_path, request.binding);
+  if (!library) {
+    opened.failure = library.failure();
+    return opened;
+  }
+
+  TableOwner& owner = opened.owner;
+  owner.name = request.name;
+  owner.library = *library;
+  owner.strict = options.strict;
+  // The search includes the library's dependencies, and one of those may be a loader.
+  const auto module = library->module();
+  if (module) {
+    if (!request.bare_name.empty()) opened.library = os::absolute(module->path);
+    owner.modules.push_back(module->range);
+    owner.known_code = module->code;
+  }
+  const auto exported = [&](const char* name) {
+    return if_driver_code(library->find(name), owner);
+  };
+  opened.get_platform_ids = exported("clIcdGetPlatformIDsKHR");
+  opened.get_platform_info = exported("clGetPlatformInfo");
+  opened.icd2_get_function = exported("clIcdGetFunctionAddressForPlatformKHR");
+  opened.icd2_set_data = exported("clIcdSetPlatformDispatchDataKHR");
+  owner.get_function =
+      reinterpret_cast<decltype(owner.get_function)>(exported("clGetExtensionFunctionAddress"));
+
+  // A loader is not asked anything, since it would start every driver that it knows.
+  if (opened.get_platform_ids == nullptr && exported("clGetPlatformIDs") != nullptr &&
+      is_icd_loader(opened.library)) {
+    opened.failure = cause::another_loader{request.library};
+  } else if (owner.get_function == nullptr) {
+    opened.failure =
+        cause::not_an_icd{.file = request.library, .function = "clGetExtensionFunctionAddress"};
+  }
+  return opened;
+}
+
+}  // namespace cleat

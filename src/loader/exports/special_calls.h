@@ -1,0 +1,29 @@
+// What special_calls.cpp and device_calls.cpp share.
+#pragma once
+
+#include "loader/api/answers.h"
+#include "loader/driver/driver.h"
+#include "loader/exports/routing.h"
+
+namespace cleat {
+
+// The default platform for no properties, and otherwise the listed one that they name, or null.
+const Platform* platform_chosen_by(const cl_context_properties* properties);
+
+inline cl_platform_id id_of(const Platform* platform) {
+  return platform != nullptr ? platform->id : nullptr;
+}
+
+// Calls a driver's function that does not take the handle which led to it.
+template <size_t Slot, class... Arguments>
+auto call_by(const void* handle, cl_int if_invalid, Arguments... arguments) {
+  using Return = decltype(function_in<Slot>({})(arguments...));
+  const Table* table = table_for(handle, Slot);
+  if (table == nullptr) return fail_with<Return>(error_without_driver(if_invalid), arguments...);
+  if (table->source[Slot] == SlotSource::missing) {
+    return fail_with<Return>(report_missing(*table, Slot), arguments...);
+  }
+  return function_in<Slot>(table->slots)(arguments...);
+}
+
+}  // namespace cleat

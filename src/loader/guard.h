@@ -1,0 +1,46 @@
+// All that the loader asks of the guard. guard/ implements it, and so does no_guard.cpp, which
+// gives no advice.
+#pragma once
+
+#include <functional>
+
+#include "loader/driver/step_walker.h"
+#include "loader/loading/survey.h"
+
+namespace cleat::guard {
+
+// Whether this process is one of the guard's children, where start-up does not run.
+bool is_child(const Environment& environment);
+// An OpenCL function has been called before start-up has finished. Makes no system call.
+void note_early_call() noexcept;
+
+enum class Caller : uint8_t { program, command };
+
+// Before any driver is loaded. May change each record's decision, request and place in the order.
+// `own_check` is this program's check, if it has made one.
+void advise(Survey& survey, StepWalker& walker, Caller caller, const Survey* own_check);
+// Once the first drivers are listed, about any spare ones that are then to be loaded.
+void advise_on_spares(Survey& survey, StepWalker& walker);
+
+// Told the name of a driver that is taking long.
+using OnWait = std::function<void(const std::string& driver)>;
+
+// Fills in `checked` for each driver that a program would load. Loads nothing into this process.
+void check(Survey& survey, const OnWait& on_wait);
+
+// In place of a slot: the library is being opened.
+inline constexpr size_t opening = slot::count;
+
+// If the program ends while one lives, the next start hears of it. Makes no system call.
+class InsideDriver {
+ public:
+  InsideDriver(size_t driver, size_t slot) noexcept;
+  ~InsideDriver();
+  InsideDriver(const InsideDriver&) = delete;
+  InsideDriver& operator=(const InsideDriver&) = delete;
+
+ private:
+  const size_t counter_;
+};
+
+}  // namespace cleat::guard

@@ -1,0 +1,26 @@
+// Which drivers a plain loader loads, and which it offers. Nothing here asks a driver.
+#pragma once
+
+#include "loader/loading/survey.h"
+
+namespace cleat {
+
+// The reason, if the driver is not even to be tried in a child.
+Finding refusal_of(const Candidate& candidate, const Rules& rules);
+// With no repair.
+LoadRequest plain_request(const Candidate& candidate);
+
+// Decides about each driver afresh, by its registration and the rules alone.
+void decide_by_rules(Survey& survey);
+
+// Has those spare drivers loaded for which the others leave a need. Until one is loaded, it goes by
+// the forecasts.
+void add_needed_spares(Survey& survey);
+
+// For a check: all but a second build that cannot share a process with the first.
+void load_all_spares(Survey& survey);
+
+// Withholds the drivers whose own answers rule them out.
+void judge_answers(Survey& survey);
+
+}  // namespace cleat

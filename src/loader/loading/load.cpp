@@ -1,0 +1,158 @@
+#include "loader/loading/load.h"
+
+#include <algorithm>
+#include <map>
+
+#include "loader/guard.h"
+#include "loader/loading/decisions.h"
+#include "loader/loading/stand_in.h"
+
+namespace cleat {
+namespace {
+
+// If so, no driver is on offer until it has been described.
+bool judges_by_answers(const Survey& survey) {
+  return rules_ask_drivers(survey.inputs.rules) || filters_devices(survey);
+}
+
+// The platforms that are loaded or have a stand-in, with their devices if those have been counted.
+PlatformOrder listed_platforms(const Survey& survey) {
+  PlatformOrder order;
+  for (size_t index = 0; index < survey.drivers.size(); ++index) {
+    const DriverRecord& driver = survey.drivers[index];
+    const Driver& loaded = driver.live.driver;
+    size_t count = driver.is(Use::load) ? loaded.platforms.size() : 0;
+    if (driver.is(Use::stand_in)) count = driver.forecast.result.platforms.size();
+    for (size_t at = 0; at < count; ++at) {
+      order.push_back(
+          {&driver.candidate, index, at,
+           loaded.reached >= Stage::count ? loaded.result.platforms[at].counts : DeviceCounts()});
+    }
+  }
+  return order;
+}
+
+// Counting initialises a driver's devices, so it is done only where it decides something.
+std::vector<bool> drivers_to_count(const Survey& survey) {
+  const Settings& settings = survey.inputs.settings;
+  const auto turns_on_others = [](const DriverRecord& driver) {
+    return driver.is(Use::stand_in) || driver.is(Use::unwanted) ||
+           (driver.is(Use::load) && is_unregistered(driver.candidate));
+  };
+  std::vector counted(survey.drivers.size(), std::ranges::any_of(survey.drivers, turns_on_others));
+  const PlatformOrder order = listed_platforms(survey);
+  std::map<size_t, size_t> group_sizes;
+  for (const auto& listed : order) ++group_sizes[sort_group(*listed.driver, settings)];
+  for (const auto& listed : order) {
+    const Candidate& driver = *listed.driver;
+    if ((is_sorted_by_devices(driver, settings) && group_sizes[sort_group(driver, settings)] > 1) ||
+        driver.home != Candidate::Home::other ||
+        survey.drivers[listed.owner].forecast.result.failure.cause == Cause::too_many_devices) {
+      counted[listed.owner] = true;
+    }
+  }
+  return counted;
+}
+
+// How many platforms there are decides how much must be asked, so listing is planned after loading.
+Work outstanding_work(const Survey& survey, bool is_listing) {
+  const Inputs& inputs = survey.inputs;
+  const bool describes = is_listing && judges_by_answers(survey);
+  const std::vector<bool> counted = is_listing ? drivers_to_count(survey) : std::vector<bool>();
+  Work work;
+  std::vector<LoadRequest> requests;
+  for (const size_t at : in_load_order(survey.drivers)) {
+    const DriverRecord& driver = survey.drivers[at];
+    if (!driver.is(Use::load)) continue;
+    work.drivers.push_back(at);
+    LoadRequest& request = requests.emplace_back(driver.request);
+    request.done = driver.live.driver.reached;
+    request.goal = is_listing && counted[at] ? Stage::count : Stage::start;
+    if (describes || request.lists_at_once) request.goal = Stage::describe;
+    if (describes && needs_identity(inputs) && is_safe_to_identify(driver.forecast.result)) {
+      request.goal = Stage::identify;
+    }
+  }
+  work.sequence = load_sequence(std::move(requests), load_options(inputs.settings, inputs.host));
+  return work;
+}
+
+size_t call_of(Stage stage) {
+  if (stage == Stage::open) return guard::opening;
+  if (stage == Stage::start) return slot::clGetPlatformIDs;
+  return stage == Stage::count ? slot::clGetDeviceIDs : slot::clGetDeviceInfo;
+}
+
+class ProgramObserver final : public StepObserver {
+ public:
+  ProgramObserver(const Survey& survey, const Work& work) : survey_(survey), work_(work) {}
+
+  void around(const Step& step, const std::function<void()>& work) override {
+    const LoadRequest& request = work_.sequence.drivers[step.driver];
+    if (step.stage == Stage::open)
+      log(LogLevel::debug, request.name, cause::loading{request.library});
+    const DriverRecord& driver = survey_.drivers[work_.drivers[step.driver]];
+    if (step.stage == Stage::start && survey_.origin == Survey::Origin::recalled &&
+        is_unregistered(driver.candidate) && driver.forecast.milliseconds >= long_wait_ms) {
+      log(LogLevel::warn, {}, cause::waiting_for_unregistered{request.name});
+    }
+    const guard::InsideDriver inside(work_.drivers[step.driver], call_of(step.stage));
+    work();
+  }
+
+  void end(const Step& step) override {
+    const Live& live = survey_.drivers[work_.drivers[step.driver]].live;
+    if (step.stage == Stage::start && !live.driver.result.failure && !judges_by_answers(survey_)) {
+      std::atomic_ref(live.is_visible) = true;
+    }
+  }
+
+ private:
+  const Survey& survey_;
+  const Work& work_;
+};
+
+void load_and_list(StepWalker& walker, Survey& survey, std::span<Work, 2> both) {
+  for (Work& work : both) {
+    walker.step([&] { work = outstanding_work(survey, &work == &both.back()); });
+    if (walker.gave_up()) return;
+    std::vector<Driver*> drivers;
+    for (const size_t at : work.drivers) drivers.push_back(&survey.drivers[at].live.driver);
+    ProgramObserver observer(survey, work);
+    run(work.sequence, drivers, walker, observer);
+    walker.step([&] { judge_answers(survey); });
+  }
+}
+
+PlatformOrder final_order(Survey& survey) {
+  if (filters_devices(survey)) return choose_among(survey);
+  PlatformOrder order = listed_platforms(survey);
+  sort_platforms(order, survey.inputs.settings);
+  drop_empty_system_platforms(order);
+  return order;
+}
+
+}  // namespace
+
+void load_drivers(StepWalker& walker, Survey& survey, Loading& loading) {
+  walker.step([&] {
+    add_needed_spares(survey);
+    loading.quiet.emplace(survey.inputs.settings);
+  });
+  load_and_list(walker, survey, std::span(loading.work).first<2>());
+
+  // Only if the drivers have answered otherwise than was foreseen is there more to load.
+  walker.step([&] { add_needed_spares(survey); });
+  guard::advise_on_spares(survey, walker);
+  load_and_list(walker, survey, std::span(loading.work).last<2>());
+
+  walker.step([&] {
+    loading.quiet.reset();
+    for (auto& driver : survey.drivers) {
+      if (driver.is(Use::stand_in)) driver.live.stand_ins = make_stand_ins(driver);
+    }
+    loading.platforms.put_in_order(final_order(survey));
+  });
+}
+
+}  // namespace cleat

@@ -1,0 +1,31 @@
+// Carrying out the decisions in the program.
+#pragma once
+
+#include "loader/driver/load_sequence.h"
+#include "loader/loading/layers.h"
+#include "loader/loading/platform_list.h"
+#include "loader/loading/quiet.h"
+
+namespace cleat {
+
+// The steps that some of the drivers have yet to take.
+struct Work {
+  LoadSequence sequence;
+  std::vector<size_t> drivers;  // the numbers of their records
+};
+
+// Only steps change it.
+struct Loading {
+  explicit Loading(const Survey& survey)
+      : layers(survey.inputs.discovery.layers.size()), platforms(survey) {}
+
+  // Loading and then listing, and the same for spare drivers. Kept for the threads that come later.
+  std::array<Work, 4> work;
+  std::vector<LayerOutcome> layers;
+  PlatformList platforms;
+  std::optional<Quiet> quiet;
+};
+
+void load_drivers(StepWalker& walker, Survey& survey, Loading& loading);
+
+}  // namespace cleat

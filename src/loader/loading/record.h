@@ -1,0 +1,68 @@
+// Everything about one driver, from its registration to its platforms.
+#pragma once
+
+#include "loader/discovery/candidate.h"
+#include "loader/driver/driver.h"
+
+namespace cleat {
+
+// What the driver did in a child process. Without the guard, nothing is known.
+struct Forecast {
+  bool is_known = false;  // it got through its listing there
+  DriverResult result{};
+  int64_t milliseconds = 0;
+};
+
+// A device that is withheld or listed last, in a driver that is loaded.
+struct DeviceFault {
+  size_t platform = 0;
+  size_t device = 0;
+  std::string name;
+  Finding fault;
+  Standing standing = Standing::sound;
+};
+
+enum class Use : uint8_t {
+  load,
+  withhold,
+  // The rest are spare: they are loaded only if the others leave a need for them.
+  stand_in,  // it cannot have a device, and its platforms are listed all the same
+  unwanted,  // it had no device that the user wants
+  fallback,
+  second_build,  // of one of `rivals`, with which it cannot share a process
+};
+
+struct Decision {
+  Use use = Use::load;
+  Finding reason{};  // for any use but that
+  Finding note{};
+  std::vector<size_t> rivals{};
+  std::vector<DeviceFault> faults{};
+};
+
+// What this process has of the driver.
+struct Live {
+  Driver driver;
+  std::vector<Platform> stand_ins;
+  // To calls that come before start-up has finished. Other threads read it through std::atomic_ref.
+  mutable bool is_visible = false;
+};
+
+struct DriverRecord {
+  bool is(Use use) const { return decision.use == use; }
+  bool was_opened() const { return live.driver.reached != Stage::none; }
+
+  Candidate candidate;
+  Decision decision{};
+  LoadRequest request{};  // with its repairs
+  size_t position = 0;    // in the load order
+  Findings repairs{};     // other than preloads
+  Forecast forecast{};
+  DriverResult checked{};  // by a check, if the survey is one
+  Live live{};
+};
+
+// In the order found.
+using DriverRecords = std::vector<DriverRecord>;
+
+}  // namespace cleat

@@ -1,0 +1,56 @@
+// The list of drivers that a start-up or a check works on, and what is said of it as a whole.
+#pragma once
+
+#include <memory>
+
+#include "loader/discovery/devices/choice.h"
+#include "loader/loading/record.h"
+
+namespace cleat {
+
+namespace guard {
+struct State;
+}  // namespace guard
+
+// A program ended inside a driver's call.
+struct Ending {
+  void fields(auto& each) { each(program, driver, library, call, time); }
+
+  std::string program;
+  std::string driver;
+  std::string library;
+  std::string call;  // empty while the library was being opened
+  int64_t time = 0;  // in seconds since 1970
+};
+
+struct Survey {
+  enum class Origin : uint8_t { unrehearsed, rehearsed, recalled };
+
+  // One record for each candidate, with no decision yet.
+  explicit Survey(Inputs&& found);
+
+  const Inputs inputs;
+  DriverRecords drivers;
+
+  // The guard's part
+  Origin origin = Origin::unrehearsed;
+  std::string plan_file;
+  Findings findings;
+  std::vector<Ending> endings;  // the latest first
+  std::shared_ptr<guard::State> guard_state;
+};
+
+// Their numbers.
+std::vector<size_t> in_load_order(const DriverRecords& drivers);
+
+// What it has said in this process, or else its forecast.
+std::vector<PlatformInfo>& known_platforms(DriverRecord& driver);
+// Whether it has answered otherwise than its forecast says.
+bool contradicts_forecast(const DriverRecord& driver);
+
+// Whether the platforms' own lists of devices may need changing.
+bool filters_devices(const Survey& survey);
+// Chooses among the devices of the drivers that are loaded, or would be if they were needed.
+PlatformOrder choose_among(Survey& survey, bool* every_term_matches = nullptr);
+
+}  // namespace cleat

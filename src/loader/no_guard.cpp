@@ -1,0 +1,26 @@
+// The plain build, and the static library: drivers load as on any other loader.
+#include "loader/guard.h"
+#include "loader/loading/decisions.h"
+
+namespace cleat::guard {
+
+bool is_child(const Environment& /*environment*/) { return false; }
+
+void note_early_call() noexcept {}
+
+void advise(Survey& survey, StepWalker& walker, Caller /*caller*/, const Survey* /*own_check*/) {
+  walker.step([&] { survey.findings = {cause::built_without_guard{}}; });
+}
+
+void advise_on_spares(Survey& /*survey*/, StepWalker& /*walker*/) {}
+
+void check(Survey& survey, const OnWait& /*on_wait*/) {
+  survey.findings = {cause::built_without_guard{}};
+  load_all_spares(survey);
+}
+
+InsideDriver::InsideDriver(size_t /*driver*/, size_t /*slot*/) noexcept : counter_(0) {}
+
+InsideDriver::~InsideDriver() = default;
+
+}  // namespace cleat::guard

@@ -1,0 +1,33 @@
+// What only the dynamic linker can tell about this process.
+#pragma once
+
+#include "base/text.h"
+#include "loader/driver/load_request.h"
+#include "loader/linker/library_names.h"
+#include "loader/settings/settings.h"
+
+namespace cleat {
+
+struct Host {
+  std::string own_file;
+  std::string own_folder;   // empty if it cannot be trusted
+  std::string prefix;       // the parent of that folder, if it is `lib` or `lib64`
+  Strings library_folders;  // where libraries are sought, besides the system's folders
+  bool dlopen_wrapped = false;
+  std::string program{};
+  std::vector<os::Module> modules{};
+  bool can_bind_deeply = false;
+};
+
+Host inspect_host(const Settings& settings);
+// Sets the folder and the prefix, for a loader that is this file.
+void place_host(Host& host, const std::string& loader);
+
+// What program= is compared with: the executable, and the link or script that started it.
+Strings program_paths(const Settings& settings, const Host& host);
+
+inline LoadOptions load_options(const Settings& settings, const Host& host) {
+  return {settings.strict, settings.assume_icd, host.library_folders};
+}
+
+}  // namespace cleat

@@ -1,0 +1,118 @@
+#include "loader/start_up.h"
+
+#include <algorithm>
+
+#include "base/share.h"
+#include "loader/dispatch/routes.h"
+#include "loader/driver/signal_keeper.h"
+#include "loader/explain.h"
+#include "loader/linker/file_memory.h"
+#include "loader/loading/decisions.h"
+#include "os/exceptions.h"
+#include "os/memory.h"
+#include "os/path.h"
+
+namespace cleat {
+
+constinit std::atomic<const StartUp*> finished_start_up{nullptr};
+
+namespace {
+
+constinit std::atomic<StartUp*> shared_state{nullptr};
+constinit std::atomic<const Survey*> first_check{nullptr};
+constinit std::atomic<bool> warnings_wanted{true};
+constinit std::atomic<guard::Caller> caller{guard::Caller::program};
+constinit thread_local bool is_starting_up = false;
+constinit thread_local bool ran_out_of_memory = false;
+
+// Any number of threads may walk through these at once.
+void run_stages(StartUp& start) {
+  Survey& survey = start.survey;
+  const Settings& settings = survey.inputs.settings;
+  const SignalKeeper keeper(settings.keep_signals);
+  StepWalker walker(start.steps);
+  walker.step([&] { decide_by_rules(survey); });
+  guard::advise(survey, walker, caller, first_check);
+  walker.limit_waits_to(std::max(settings.timeout_ms, default_timeout_ms));
+  load_drivers(walker, survey, start.loading);
+  load_layers(walker, survey.inputs, start.loading.layers);
+  walker.step([&] {
+    log_start_up(start, warnings_wanted);
+    finished_start_up = &start;
+  });
+}
+
+// Whether this thread is working for a driver or layer, which may be what the others await.
+bool is_called_from_one_of(const Discovery& discovery) {
+  const auto stack = os::call_stack();
+  for (const auto& module : os::loaded_modules()) {
+    const auto holds = [&](const void* address) { return module.range.holds(address); };
+    if (holds(entry_point(0)) || std::none_of(stack.begin(), stack.end(), holds)) continue;
+    if (is_bare_name(module.path)) continue;
+    const os::FileStamp stamp = os::stamp_of(module.path);
+    const auto same = [&](const Candidate& candidate) {
+      return candidate.stamp.is_same_file(stamp);
+    };
+    for (const auto* list : {&discovery.drivers, &discovery.layers}) {
+      if (std::any_of(list->begin(), list->end(), same)) return true;
+    }
+  }
+  return false;
+}
+
+void take_part_in_start_up() {
+  StartUp* start = shared_state;
+  if (start == nullptr) {
+    Environment environment = Environment::of_this_process();
+    if (guard::is_child(environment)) return;
+    os::pin_own_file();
+    start = share(shared_state, std::make_unique<StartUp>(read_inputs(
+                                    std::move(environment), caller == guard::Caller::command)));
+  } else if (is_called_from_one_of(start->survey.inputs.discovery)) {
+    return;
+  }
+  run_stages(*start);
+}
+
+}  // namespace
+
+const StartUp* start_up(bool with_warnings) noexcept {
+  if (const StartUp* finished = finished_start_up.load(std::memory_order_acquire)) return finished;
+  guard::note_early_call();
+  if (is_starting_up) return shared_state;
+  const os::CallerShield shield;
+  os::prepare_for_unwinding();
+  is_starting_up = true;
+  ran_out_of_memory = false;
+  if (!with_warnings) warnings_wanted = false;
+  try {
+    const FileMemory memory;
+    take_part_in_start_up();
+  } catch (const std::exception&) {
+    ran_out_of_memory = true;
+    if (StartUp* start = shared_state) {
+      const std::unique_lock lock(start->steps.lock, std::chrono::seconds(1));
+      if (lock) start->loading.quiet.reset();
+    }
+  }
+  is_starting_up = false;
+  return shared_state;
+}
+
+bool start_up_ran_out_of_memory() {
+  return ran_out_of_memory && finished_start_up.load() == nullptr;
+}
+
+void start_as_command() { caller = guard::Caller::command; }
+
+const Survey* check_once(const guard::OnWait& on_wait) {
+  if (const Survey* first = first_check) return first;
+  Environment environment = Environment::of_this_process();
+  if (guard::is_child(environment)) return nullptr;
+  auto survey = std::make_unique<Survey>(read_inputs(std::move(environment), true));
+  decide_by_rules(*survey);
+  guard::check(*survey, on_wait);
+  return share(first_check, std::move(survey));
+}
+
+}  // namespace cleat

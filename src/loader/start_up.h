@@ -1,0 +1,33 @@
+// Start-up happens once, whatever threads, forks and drivers ask for it meanwhile.
+#pragma once
+
+#include "loader/guard.h"
+#include "loader/loading/load.h"
+
+namespace cleat {
+
+// Never freed, since calls go on during exit.
+struct StartUp {
+  explicit StartUp(Inputs&& inputs) : survey(std::move(inputs)) {}
+
+  Survey survey;
+  Loading loading{survey};
+  SharedSteps steps;
+};
+
+// Set once start-up has finished, and never cleared.
+extern std::atomic<const StartUp*> finished_start_up;
+
+// Runs start-up if need be. A call from inside a driver's or layer's initialisation returns at
+// once with the unfinished state. Null if nothing is known, as in a child.
+const StartUp* start_up(bool with_warnings = true) noexcept;
+// Whether this thread's latest call of that did. The next one goes on from where it stopped.
+bool start_up_ran_out_of_memory();
+
+// The program is the `cleat` command, whose user wants the drivers tried in any mode and sandbox.
+void start_as_command();
+
+// The program's own check. It is made once, and kept. Null in a child.
+const Survey* check_once(const guard::OnWait& on_wait);
+
+}  // namespace cleat

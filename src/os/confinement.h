@@ -1,0 +1,23 @@
+// Sandboxes. A seccomp filter may kill the program for any system call that it did not foresee.
+#pragma once
+
+#include <cstdint>
+
+namespace cleat::os {
+
+enum class Confinement : uint8_t {
+  none,
+  own_filter,     // one that its parent lacks, so nothing shows that a child is allowed
+  pid_namespace,  // it has made a new one, whose first process a child would be
+  unknown,
+};
+
+// Only opens and reads files.
+Confinement inspect_confinement();
+
+// While this is set, what the loader uses of this layer makes only the kinds of system call that
+// dlopen and a listing of a folder do. So it resolves no link, and tests no permission.
+void keep_to_plain_calls(bool is_wanted);
+bool keeps_to_plain_calls();
+
+}  // namespace cleat::os
