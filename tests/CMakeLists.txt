@@ -3,10 +3,10 @@
 option(CLEAT_ONLY_TEST_CLIENTS "Build only what the native tests drive" ${CMAKE_CROSSCOMPILING})
 
 if(CLEAT_BUILD_FUZZER)
-  add_executable(fuzzer fuzz/fuzzer.cpp fuzz/targets.cpp)
+  add_executable(fuzzer fuzz/fuzzer.cpp fuzz/targets.cpp ${cleat_guarded_objects})
   cleat_compile_as_core(fuzzer)
   target_include_directories(fuzzer PRIVATE .)
-  target_link_libraries(fuzzer PRIVATE cleat_opencl_static -fsanitize=fuzzer)
+  target_link_libraries(fuzzer PRIVATE ${cleat_system_libraries} -fsanitize=fuzzer)
   return()
 endif()
 
@@ -37,7 +37,8 @@ if(CLEAT_ONLY_TEST_CLIENTS)
 endif()
 
 # So that clang-tidy sees it.
-add_library(other_libc OBJECT EXCLUDE_FROM_ALL "${PROJECT_SOURCE_DIR}/src/os/linux/${other_libc}.cpp")
+add_library(other_libc OBJECT EXCLUDE_FROM_ALL
+  "${PROJECT_SOURCE_DIR}/src/os/linux/${other_libc}.cpp" "${PROJECT_SOURCE_DIR}/src/guard/os/linux/${other_libc}.cpp")
 cleat_compile_as_core(other_libc)
 
 find_package(GTest REQUIRED)
@@ -49,10 +50,20 @@ target_include_directories(harness PUBLIC "${PROJECT_SOURCE_DIR}/src" "${PROJECT
 target_include_directories(harness SYSTEM PUBLIC "${cleat_opencl_include}")
 target_compile_definitions(harness PRIVATE
   SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" BUILD_FOLDER="${PROJECT_BINARY_DIR}"
-  LIBRARY_FOLDER="$<TARGET_FILE_DIR:cleat_opencl>" SANITIZERS="${CLEAT_SANITIZE}"
+  LIBRARY_FOLDER="$<TARGET_FILE_DIR:cleat_opencl>" SANITIZERS="${CLEAT_SANITIZE}" HAS_GUARD=$<BOOL:${CLEAT_GUARD}>
   LIBRARY_ARCHITECTURE="${CMAKE_LIBRARY_ARCHITECTURE}")
 target_compile_options(harness PUBLIC -O0)
 target_link_libraries(harness PUBLIC GTest::gmock_main nlohmann_json::nlohmann_json)
+
+# The scenarios that hold for a plain loader too. CTest labels them SUITE_plain.
+set(plain_scenarios Calls.* Tables* Fallbacks.* Layers.* Discovery.* Controls.* Rules.* DeviceRules.*
+  Devices.* Trace.* SettingsFile.* Choices.* Relocation.* Programs.Clinfo Programs.Pyopencl PlainBuild.*)
+set(but_not Calls.ADriverMayCall* Controls.Empty* Controls.Quiet* Controls.LogLevels* Rules.EachField*
+  Devices.ADriverWithNoChosen* Devices.AStalePlan* Devices.Dying* Devices.AllowAndDeny* DeviceRules.AnAddress*
+  Discovery.PathsMay* Discovery.Duplicates* Discovery.Custom* Fallbacks.AKhrForm* Fallbacks.Strict*
+  Tables.ADriverThatDeclaresLess* Choices.TheSiteOutranks*)
+list(JOIN plain_scenarios ":" plain_scenarios)
+list(JOIN but_not ":" but_not)
 
 function(add_suite name)
   cmake_parse_arguments(PARSE_ARGV 1 option MANUAL "" "")
@@ -60,9 +71,14 @@ function(add_suite name)
   target_link_libraries(${name} PRIVATE harness)
   set_target_properties(${name} PROPERTIES UNITY_BUILD ${CLEAT_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0
     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/testing")
-  if(NOT option_MANUAL)
-    gtest_discover_tests(${name} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
-      PROPERTIES LABELS ${name} TIMEOUT 600)
+  if(option_MANUAL)
+    return()
+  endif()
+  set(options NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600 LABELS)
+  gtest_discover_tests(${name} TEST_FILTER "${plain_scenarios}-${but_not}" ${options} ${name}_plain)
+  if(CLEAT_GUARD)
+    gtest_discover_tests(${name} TEST_FILTER "${but_not}" ${options} ${name})
+    gtest_discover_tests(${name} TEST_FILTER "-${plain_scenarios}" ${options} ${name})
   endif()
 endfunction()
 
@@ -78,9 +94,11 @@ add_suite(portable_tests
   scenario/lasting_test.cpp
   scenario/layers_test.cpp
   scenario/old_news_test.cpp
+  scenario/on_crash_test.cpp
   scenario/rehearsal_test.cpp
   scenario/report_test.cpp
   scenario/rules_test.cpp
+  scenario/settings_file_test.cpp
   scenario/tables_test.cpp
   scenario/trace_test.cpp)
 
@@ -89,35 +107,34 @@ add_suite(linux_tests
   scenario/linux/choices_test.cpp
   scenario/linux/clash_test.cpp
   scenario/linux/command_test.cpp
-  scenario/linux/copy_test.cpp
+  scenario/linux/confined_test.cpp
   scenario/linux/device_commands_test.cpp
   scenario/linux/diagnosis_test.cpp
   scenario/linux/environments_test.cpp
   scenario/linux/finding_test.cpp
   scenario/linux/gpus_test.cpp
+  scenario/linux/history_test.cpp
   scenario/linux/homes_test.cpp
   scenario/linux/hosts_test.cpp
   scenario/linux/isolation_test.cpp
   scenario/linux/repair_test.cpp
   scenario/linux/short_report_test.cpp
   scenario/linux/stand_in_test.cpp
-  scenario/linux/system_test.cpp)
+  scenario/linux/system_test.cpp
+  scenario/linux/trial_test.cpp)
 
 add_suite(unit_tests
   unit/binary_test.cpp
-  unit/decide_test.cpp
-  unit/kept_proofs_test.cpp
+  unit/cache_test.cpp
   unit/parsers_test.cpp
   unit/planner_test.cpp
-  unit/prover_test.cpp
   unit/report_parts_test.cpp
-  unit/rounds_test.cpp
   unit/selector_test.cpp
-  unit/store_test.cpp
-  fuzz/targets.cpp)
+  fuzz/targets.cpp
+  ${cleat_guarded_objects})
 cleat_compile_as_core(unit_tests)
 target_compile_options(unit_tests PRIVATE -O0)
-target_link_libraries(unit_tests PRIVATE cleat_opencl_static)
+target_link_libraries(unit_tests PRIVATE ${cleat_system_libraries})
 
 if(CLEAT_SANITIZE)
   return()  # other people's programs cannot load a sanitized library
@@ -129,6 +146,7 @@ add_suite(real_tests
   scenario/real/drivers_test.cpp
   scenario/real/healthy_hosts_test.cpp
   scenario/real/library_test.cpp
+  scenario/real/plain_test.cpp
   scenario/real/programs_test.cpp
   scenario/real/released_test.cpp
   scenario/real/report_test.cpp

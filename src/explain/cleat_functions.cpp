@@ -123,7 +123,7 @@ cl_int CL_API_CALL give_inventory(TakeInventory take, void* user_data) {
 }  // namespace
 
 void* cleat_function(std::string_view wanted) {
-  if (wanted == command_greeting) start_as_command();
+  if (wanted == command_greeting) return address_of(start_as_command);
   if (wanted == inventory_function) return address_of<GiveInventory>(give_inventory);
   if (wanted == "clCountWorkingDevicesCLEAT") {
     return address_of<clCountWorkingDevicesCLEAT_fn>(count_working_devices);

@@ -7,8 +7,8 @@
 #include <cstdio>
 #include <string>
 
-#include "loader/api/api.h"
 #include "exported.h"
+#include "loader/api/api.h"
 
 namespace {
 

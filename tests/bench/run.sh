@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# Usage: run.sh BUILD
+# Usage: run.sh BUILD PLAIN_BUILD
 # Compares Cleat with the system's ocl-icd. docs/performance.md explains each figure.
 set -euo pipefail
 here=$(dirname "$(realpath "$0")")
 build=$(realpath "$1")
+plain=$(realpath "$2")
 probe=$build/bench/probe
 system=/usr/lib/$(cc -print-multiarch)
 scratch=$(mktemp -d)
@@ -11,7 +12,8 @@ trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 export CLEAT_CACHE_DIR=$scratch/cache XDG_CONFIG_HOME=$scratch/config
 # Both loaders are found the same way, so that neither pays more for the search.
-mkdir cleat ocl-icd
+mkdir cleat plain ocl-icd
+cp "$plain/lib/libOpenCL.so.1" plain
 cp "$build/lib/libOpenCL.so.1" cleat
 cp "$system/libOpenCL.so.1" ocl-icd
 
@@ -56,8 +58,7 @@ echo libpocl.so.2 | tee pocl/pocl.icd >debian/pocl.icd
 echo libMesaOpenCL.so.1 >debian/mesa.icd
 echo libRusticlOpenCL.so.1 >debian/rusticl.icd
 echo "$system/intel-opencl/libigdrcl.so" >debian/intel.icd
-# hyperfine's own variable differs at each run, and a proof is kept only for one environment.
-env="env -u HYPERFINE_RANDOMIZED_ENVIRONMENT_OFFSET"
+env="env"
 # Usage: compare LABEL RUNS VARIABLES CLEAT'S_FURTHER_VARIABLES [HYPERFINE OPTION...]
 compare() {
   for _ in $(seq "$2"); do
@@ -72,6 +73,9 @@ compare() {
 }
 compare "Debian's four drivers, warm" 200 OCL_ICD_VENDORS=debian ""
 compare "Debian's four drivers, cold" 100 OCL_ICD_VENDORS=debian "" --prepare "rm -rf $CLEAT_CACHE_DIR"
+compare "Debian's four drivers, on-crash, first start" 100 OCL_ICD_VENDORS=debian CLEAT_PROBE=on-crash \
+  --prepare "rm -rf $CLEAT_CACHE_DIR"
+compare "Debian's four drivers, plain build" 100 OCL_ICD_VENDORS=debian "LD_LIBRARY_PATH=$scratch/plain"
 # A login empties the runtime folder, and what is in the home is two days old.
 mkdir -p home/.cache/cleat run
 chmod 700 home/.cache/cleat

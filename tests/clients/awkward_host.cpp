@@ -2,11 +2,7 @@
 // lists the platforms, and says whether its process was left as it was.
 #include <dirent.h>
 #include <fcntl.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 
@@ -19,6 +15,7 @@
 #include <thread>
 
 #include "clients/basics.h"
+#include "clients/filter.h"
 #include "clients/system.h"
 
 namespace {
@@ -70,17 +67,7 @@ void on_signal(int number, void (*handler)(int)) {
 }
 
 void forbid_system_calls(const std::vector<unsigned>& numbers) {
-  std::vector<sock_filter> filter = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0)};
-  for (const unsigned number : numbers) {
-    filter.push_back(BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1));
-    filter.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM));
-  }
-  filter.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW));
-  const sock_fprog program{static_cast<unsigned short>(filter.size()), filter.data()};
-  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
-      prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) != 0) {
-    std::abort();
-  }
+  set_filter(numbers, SECCOMP_RET_ERRNO | EPERM);
 }
 
 void race_threads() {
@@ -214,37 +201,6 @@ void count_wakings_of_a_waiter() {
   say("woken " + std::to_string(after.ru_nvcsw - before.ru_nvcsw));
 }
 
-// Each of these would leave a line in the file `traces` if it ran, or was written, in a copy.
-void leave_traces() {
-  static const auto trace = [](const char* what) {
-    const int file = open("traces", O_WRONLY | O_CREAT | O_APPEND, 0600);
-    dprintf(file, "%s\n", what);
-    close(file);
-  };
-  static thread_local const struct Tracer {
-    ~Tracer() { trace("thread's destructor"); }
-  } tracer;
-  std::atexit([] { trace("exit handler"); });
-  for (const int number : {SIGSEGV, SIGABRT}) {
-    on_signal(number, [](int) { trace("signal handler"); });
-  }
-  std::fputs("buffer\n", std::fopen("traces", "a"));
-  std::fputs("unflushed words\n", stdout);
-  std::thread([] {}).join();
-}
-
-// A copy may then inherit the dynamic linker in mid-change.
-void start_while_threads_load_libraries() {
-  std::atomic<bool> done = false;
-  const auto churn = [&] {
-    while (!done) dlclose(test_system::open_library(std::getenv("FAKE_LIBRARY")));
-  };
-  std::array threads = {std::thread(churn), std::thread(churn)};
-  platforms();
-  done = true;
-  for (auto& thread : threads) thread.join();
-}
-
 // The leader dies in mid-rehearsal, and its fork lives on.
 void fork_and_die() {
   std::thread(platforms).detach();
@@ -253,6 +209,18 @@ void fork_and_die() {
     while (access("app", F_OK) == 0) sleep_ms(20);
   }
   _exit(0);
+}
+
+void exit_while_a_thread_builds() {
+  std::thread(run_kernels).detach();
+  await_file("reached");
+  std::exit(0);
+}
+
+void let_a_fork_build() {
+  platforms();
+  if (fork() == 0) run_kernels();
+  wait(nullptr);
 }
 
 void forbid_writing_files() {
@@ -295,11 +263,10 @@ Habit habit_named(const std::string& name) {
       {"handles_sigint", {[] { on_signal(SIGINT, [](int) {}); }, {}}},
       {"timer", {start_timer, {}}},
       {"unflushed", {[] { std::fputs("unflushed words\n", stdout); }, {}}},
-      {"traces", {leave_traces, {}}},
-      {"busy_linker", {[] { std::thread([] {}).join(); }, start_while_threads_load_libraries}},
       {"fork_and_die", {{}, fork_and_die}},
+      {"exit_meanwhile", {{}, exit_while_a_thread_builds}},
+      {"fork_dies", {{}, let_a_fork_build}},
       {"late_path", {[] { setenv("LD_LIBRARY_PATH", "late", 1); }, {}}},
-      {"no_waitid", {[] { forbid_system_calls({SYS_waitid}); }, {}}},
       {"no_wait4", {[] { forbid_system_calls({SYS_wait4}); }, {}}},
       {"no_exec",
        {[] {

@@ -373,7 +373,7 @@ int main(int count, char** arguments) {
   std::setvbuf(stdout, nullptr, _IONBF, 0);
   the_client = new Client;
   std::atexit([] { the_client->run_deferred(); });
-  // The proof makes other loaders start their drivers, which must find what is shared.
+  // Asking for Cleat makes other loaders start their drivers, which must find what is shared.
   int next = 1;
   while (next < count && std::string(arguments[next]).starts_with("share ")) {
     the_client->run(arguments[next++]);

@@ -12,7 +12,6 @@
 #else
 #include <dlfcn.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 #include <unwind.h>
 #define TEST_EXPORT extern "C" __attribute__((visibility("default")))
@@ -51,7 +50,6 @@ inline void* find_symbol(void* library, const char* name) {
 inline void* loader_library() { return GetModuleHandleW(L"OpenCL.dll"); }
 inline void sleep_ms(int milliseconds) { Sleep(static_cast<DWORD>(milliseconds)); }
 inline void set_variable(const std::string& name) { _putenv((name + "=1").c_str()); }
-inline std::string process_name() { return {}; }
 inline void* open_library_for_all(const std::string& path) { return open_library(path); }
 inline void throw_foreign_exception() {
   RaiseException(0xE06D7363, EXCEPTION_NONCONTINUABLE, 0, nullptr);
@@ -81,11 +79,6 @@ inline void* find_symbol(void* library, const char* name) { return dlsym(library
 inline void* loader_library() { return RTLD_DEFAULT; }
 inline void sleep_ms(int milliseconds) { usleep(static_cast<useconds_t>(milliseconds) * 1000); }
 inline void set_variable(const std::string& name) { setenv(name.c_str(), "1", 1); }
-inline std::string process_name() {
-  std::array<char, 17> name{};
-  prctl(PR_GET_NAME, name.data());
-  return name.data();
-}
 inline void* open_library_for_all(const std::string& path) {
   return dlopen(path.c_str(), RTLD_LAZY | RTLD_GLOBAL);
 }

@@ -5,6 +5,7 @@
 //   fork_handlers, reaper, waiter               ways of noticing a new process
 //   shared_heap, connection, unforked_memory    what host_hook() uses, which a driver may call
 //   timer=US, fork=US, cancel=US, racer=US      interruptions, so many microseconds in
+//   sandbox                                     a filter that kills whoever starts a process
 //   share=LIBRARY, r_debug, list_only
 #include <link.h>
 #include <sys/socket.h>
@@ -21,6 +22,7 @@
 #include <thread>
 
 #include "clients/basics.h"
+#include "clients/filter.h"
 #include "clients/system.h"
 
 namespace {
@@ -162,6 +164,10 @@ void cancel_a_caller(Value microseconds) {
   pthread_join(thread, nullptr);
 }
 
+void enter_sandbox(Value /*unused*/) {
+  set_filter({SYS_execve, SYS_memfd_create, SYS_flock, SYS_mkdirat}, SECCOMP_RET_KILL_PROCESS);
+}
+
 // This gives the program a copy of it, made before the libraries were loaded.
 void refer_to_r_debug(Value /*unused*/) {
   say("debugger version " + std::to_string(_r_debug.r_version));
@@ -190,6 +196,7 @@ int main(int count, char** arguments) {
       {"cancel", cancel_a_caller},
       {"racer", [](Value microseconds) { after(microseconds, platforms); }},
       {"share", test_system::open_library_for_all},
+      {"sandbox", enter_sandbox},
       {"r_debug", refer_to_r_debug},
       {"list_only", [&](Value /*unused*/) { runs_kernels = false; }}};
   for (const std::string argument : std::vector(arguments + 1, arguments + count)) {

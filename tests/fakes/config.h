@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "loader/api/api.h"
 #include "clients/system.h"
+#include "loader/api/api.h"
 
 namespace fake {
 
@@ -55,7 +55,6 @@ class Config {
   }
 
   static const char* process() {
-    if (test_system::process_name() == "cleat-copy") return "copy";
     return std::getenv("CLEAT_REHEARSAL_CHILD") != nullptr ? "child" : "app";
   }
 

@@ -1,7 +1,8 @@
 // The ways in which the fake driver misbehaves, and when.
 //
-//   fault=KIND, fault_in=STEP   segfault, abort, exit, throw, hang, kill, dump_core, stop, flood,
-//                               slow, throw_int, throw_bad_alloc, throw_foreign (as Microsoft's
+//   fault=KIND, fault_in=STEP   segfault, abort, exit, throw, hang, kill, trap, dump_core, stop,
+//                               flood, slow, throw_int,
+//                               throw_bad_alloc, throw_foreign (as Microsoft's
 //                               compiler does), reenter, reenter_in_thread, or empty (no device
 //                               from then on). On Linux also close_descriptors, garble (Cleat's
 //                               records), need_executable_stack, daemon (runs `command`), flush
@@ -13,7 +14,7 @@
 //   share=LIBRARY, share_in=STEP   makes it global
 //   fault_once=1                only the first time ever
 //   fault_at_first=1            only when the process first reaches the step
-//   fault_where=PROCESS...      only in a child, a copy or the app
+//   fault_where=PROCESS...      only in a child, or in the app
 //   fault_if=NAME, fault_if_empty=NAME   only if that variable is set, or set and empty
 //   fault_unless_symbol=NAME    only if the process lacks it (Linux, as are the next two)
 //   fault_unless_files=N        only if it may open fewer
@@ -148,6 +149,7 @@ inline void reach(const std::string& step) {
   }
 #else
   if (kind == "kill") std::raise(SIGKILL);
+  if (kind == "trap") std::raise(SIGTRAP);
   if (kind == "stop") std::raise(SIGSTOP);
   for (const int number : {SIGINT, SIGFPE}) {
     if (kind == "take_signals") std::signal(number, std::_Exit);

@@ -4,8 +4,8 @@
 #include <cstdlib>
 #include <vector>
 
-#include "loader/api/api.h"
 #include "clients/system.h"
+#include "loader/api/api.h"
 
 namespace {
 

@@ -5,17 +5,19 @@
 #include <set>
 
 #include "base/archive.h"
-#include "build_config.h"
-#include "loader/discovery/devices/choice.h"
-#include "loader/discovery/rules/write.h"
-#include "loader/discovery/text_file.h"
-#include "guard/cache/markers.h"
-#include "guard/cache/plans.h"
-#include "loader/linker/binary.h"
 #include "base/escape.h"
+#include "base/release.h"
+#include "build_config.h"
 #include "explain/messages/wording.h"
+#include "guard/cache/plans.h"
+#include "guard/policy/doubts.h"
 #include "guard/trials/record_reader.h"
 #include "guard/trials/score.h"
+#include "loader/discovery/devices/choice.h"
+#include "loader/discovery/rules/write.h"
+#include "loader/discovery/settings_file.h"
+#include "loader/discovery/text_file.h"
+#include "loader/linker/binary.h"
 
 namespace cleat::fuzz {
 namespace {
@@ -123,6 +125,20 @@ Strings writer_seeds(const std::string& samples, const std::string& source) {
           "A\fb\fprefer pci=1:2.3 reason=c\nprefer program=b device=A reason=d # e"};
 }
 
+void run_settings(std::string_view bytes) {
+  Findings mistakes;
+  const auto lines = parse_settings(bytes, "file", mistakes);
+  for (const auto& line : lines) require(line.name.starts_with("CLEAT_"));
+  require(read_settings({}, false, mistakes, lines).timeout_ms > 0);
+  for (const auto& mistake : mistakes) require_printable(mistake);
+}
+
+Strings settings_seeds(const std::string& /*samples*/, const std::string& /*source*/) {
+  return {
+      "# site\nCLEAT_PROBE=on-crash\r\nexport CLEAT_DEVICES='gpu,*' # why\nCLEAT_PROBE_TIMEOUT_MS "
+      "= 5"};
+}
+
 void run_selector(std::string_view bytes) {
   Inputs inputs;
   const Selector selector = parse_selector(bytes, 5);
@@ -157,9 +173,10 @@ void require_round_trip(std::string_view bytes) {
 
 void run_cache(std::string_view bytes) {
   require_round_trip<Plan>(bytes);
-  require_round_trip<Proof>(bytes);
+  require_round_trip<Doubts>(bytes);
   require_round_trip<Validity>(bytes);
-  require_round_trip<std::vector<Ending>>(bytes);
+  require_round_trip<Endings>(bytes);
+  parse_marker(bytes);
   if (Plan plan; decode(bytes, plan)) {
     for (const auto& driver : plan.drivers) require_printable(driver.fault);
   }
@@ -170,15 +187,17 @@ Strings cache_seeds(const std::string& /*samples*/, const std::string& /*source*
   driver.preloads = {{"/lib/b.so", "b.so", "/c/b.so"}};
   driver.fault = cause::crashed{.call = "clGetDeviceIDs", .words = "words", .signal = "SIGSEGV"};
   driver.result.platforms = sample_platforms();
-  return {encode(Plan{1, false, {"c.so"}, {"/c/c.so"}, {driver, driver}}),
-          encode(Proof{Proof::Verdict::died, driver.fault, driver.result}),
+  return {encode(Plan{false, {"c.so"}, {"/c/c.so"}, {driver, driver}}),
+          encode(Doubts{{.note = driver.fault, .library = "/lib/a.so"}}),
           encode(Validity{1, {{"/lib", {}, {"c.so"}}}}),
-          encode(std::vector<Ending>{{"/bin/a", "a.icd", "/lib/a.so", "clBuildProgram", 1, 2}})};
+          encode(Endings{{{"/bin/a", "a.icd", "/lib/a.so", "clBuildProgram", 1}, 2}}),
+          encode(release_tag(), std::string("/bin/a"), 1, std::vector<MarkedDriver>(1)) +
+              std::string(64, '\1')};
 }
 
 void run_records(std::string_view bytes) {
-  const LoadSequence sequence = load_sequence({{"a", "a"}, {"b", "b"}}, {});
-  RecordReader reader(sequence);
+  const Request request{load_sequence({{"a", "a"}, {"b", "b"}}, {}), {}, {{"/lib/b.so"}}};
+  RecordReader reader(request);
   // Records arrive in pieces.
   for (size_t at = 0; at < bytes.size(); at += 37) reader.add_records(bytes.substr(at, 37));
   reader.add_output(bytes);
@@ -205,7 +224,7 @@ Strings records_seeds(const std::string& /*samples*/, const std::string& /*sourc
   return {start + record(Record::crash, "11"),
           start + two_steps + two_steps + loaded + two_steps + loaded +
               record(Record::device, encode(1, 0, 0, 1)) +
-              record(Record::checked, encode(Finding())) + record(Record::done, "")};
+              record(Record::checked, encode(Finding(), false)) + record(Record::done, "")};
 }
 
 void run_binary(std::string_view bytes) {
@@ -230,7 +249,7 @@ const std::map<std::string, Target>& targets() {
       {"icd", {run_icd, icd_seeds}},          {"rules", {run_rules, rules_seeds}},
       {"writer", {run_writer, writer_seeds}}, {"selector", {run_selector, selector_seeds}},
       {"cache", {run_cache, cache_seeds}},    {"records", {run_records, records_seeds}},
-      {"binary", {run_binary, binary_seeds}}};
+      {"binary", {run_binary, binary_seeds}}, {"settings", {run_settings, settings_seeds}}};
   return all;
 }
 

@@ -38,8 +38,6 @@ Strings Fake::journal(const std::string& prefix) const {
   return Finished{0, read_file(library.string() + "-log"), {}}.after(prefix);
 }
 
-size_t Fake::rehearsals() const { return journal("child constructor").size(); }
-
 Strings Fake::calls() const {
   Strings calls;
   for (const auto& line : did_in_app()) {

@@ -31,8 +31,8 @@ struct Fake {
   // What it wrote down, in the application or in children.
   Strings did_in_app() const { return journal("app "); }
   Strings did_in_children() const { return journal("child "); }
-  size_t rehearsals() const;
-  size_t copies() const { return journal("copy constructor").size(); }
+  // How many children have loaded it.
+  size_t children() const { return journal("child constructor").size(); }
   // The API calls in the application since the client's last `use`.
   Strings calls() const;
   Strings journal(const std::string& prefix) const;

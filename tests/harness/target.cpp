@@ -63,6 +63,7 @@ Target choose_target() {
   target.build = BUILD_FOLDER;
   target.loader = fs::path(LIBRARY_FOLDER) / "libOpenCL.so.1";
   target.sanitized = !std::string(SANITIZERS).empty();
+  target.is_plain = HAS_GUARD == 0;
   target.variables = {{"PATH", own_variable("PATH")}, {"LC_ALL", "C.UTF-8"}};
   if (const auto build = own_variable("CLEAT_TEST_WINE"); !build.empty()) {
     aim_at_wine(target, build);
@@ -72,6 +73,11 @@ Target choose_target() {
   }
   if (const auto build = own_variable("CLEAT_TEST_QEMU"); !build.empty()) {
     aim_at_qemu(target, build);
+  }
+  if (const auto build = own_variable("CLEAT_TEST_PLAIN"); !build.empty()) {
+    target.is_plain = true;
+    target.programs = build;
+    target.loader = fs::path(build) / "lib/libOpenCL.so.1";
   }
   if (const auto build = own_variable("CLEAT_TEST_SANITIZED"); !build.empty()) {
     aim_at_sanitized_build(target, build);

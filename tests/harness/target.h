@@ -1,6 +1,6 @@
 // The build under test. By default it is this one; CLEAT_TEST_WINE, CLEAT_TEST_QEMU,
-// CLEAT_TEST_NATIVE (32-bit x86, musl) or CLEAT_TEST_SANITIZED names the folder of another build to
-// drive instead.
+// CLEAT_TEST_NATIVE (32-bit x86, musl), CLEAT_TEST_PLAIN or CLEAT_TEST_SANITIZED names the folder
+// of another build to drive instead.
 #pragma once
 
 #include "harness/process.h"
@@ -17,6 +17,7 @@ struct Target {
   bool windows = false;
   bool is_32_bit_windows = false;
   bool sanitized = false;
+  bool is_plain = false;  // built without the guard
   std::string library_suffix = ".so";
   std::string program_suffix;
   std::string list_separator = ":";

@@ -6,7 +6,7 @@
 namespace harness {
 namespace {
 
-TEST(AfterACheck, ADriverThatDiedIsASuspectForEveryProgramUntilACheckPasses) {
+TEST(AfterACheck, ADriverThatDiedIsInDoubtForEveryProgramUntilItPasses) {
   Machine machine;
   const auto bad = machine.install("bad", fault("segfault", "build"));
   machine.install("good");
@@ -18,25 +18,23 @@ TEST(AfterACheck, ADriverThatDiedIsASuspectForEveryProgramUntilACheckPasses) {
     EXPECT_THAT(story.log, AllOf(HasSubstr("bad.icd is withheld"), HasSubstr("clBuildProgram")));
   }
   bad.configure({});
-  machine.set("ANYTHING", "new");  // and another program, in case the proof was slow
-  const auto builds = [&] {
-    return bad.journal("copy build").size() + bad.journal("child build").size();
-  };
+  const auto builds = [&] { return bad.journal("child build").size(); };
   const size_t before = builds();
   EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("bad", "good"));
+  machine.run({"list"});
   EXPECT_EQ(builds(), before + 1);
   machine.run({"check"});
   machine.run({"list"});
   EXPECT_EQ(builds(), before + 2);
 }
 
-TEST(AfterACheck, TheSuspicionEndsWhenTheDriversFilesChange) {
+TEST(AfterACheck, TheDoubtEndsWhenTheDriversFilesChange) {
   Machine machine;
   machine.install("bad", fault("segfault", "build"));
   machine.run({"check"});
   const auto updated = machine.install("bad", fault("segfault", "build"));
   EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("bad"));
-  EXPECT_EQ(updated.copies(), 0);
+  EXPECT_THAT(updated.journal("child build"), SizeIs(1));  // the check's
 }
 
 TEST(AfterACheck, OneDevicesDeathDoesNotCostTheDriversOthers) {
@@ -49,22 +47,35 @@ TEST(AfterACheck, OneDevicesDeathDoesNotCostTheDriversOthers) {
   EXPECT_THAT(lines_of(story.log), ElementsAre(HasSubstr("of mixed.icd is withheld")));
 }
 
-TEST(AfterACheck, ADeviceThatFailedComesLastAtNoFurtherCostAndTheRemedyHidesIt) {
-  for (const char* trouble : {"build_error=-11", "wrong_result=1"}) {
+TEST(AfterACheck, ADeviceWithAnErrorComesLastAWrongOneGoesAndTheRemedyHidesEither) {
+  for (const bool is_wrong : {false, true}) {
     Machine machine;
-    const auto bad = machine.install("bad", {"gpus=1", "cpus=0", trouble});
+    machine.install("bad", {"gpus=1", "cpus=0", is_wrong ? "wrong_result=1" : "build_error=-11"});
     machine.install("good");
     machine.run({"check"});
     const auto story = machine.run({"devices"});
-    EXPECT_THAT(story.devices(), ElementsAre("good device", "bad device"));
-    EXPECT_THAT(lines_of(story.log), ElementsAre(HasSubstr("is listed last")));
-    const size_t rehearsals = bad.rehearsals();
-    EXPECT_THAT(machine.run({"devices"}).devices(), ElementsAre("good device", "bad device"));
-    EXPECT_EQ(bad.rehearsals() + bad.copies(), rehearsals);
+    const Strings offered =
+        is_wrong ? Strings{"good device"} : Strings{"good device", "bad device"};
+    EXPECT_EQ(story.devices(), offered);
+    EXPECT_THAT(lines_of(story.log),
+                ElementsAre(HasSubstr(is_wrong ? "is withheld" : "is listed last")));
+    EXPECT_EQ(machine.run({"devices"}).devices(), offered);
     machine.follow(story.log);
     const auto hidden = machine.run({"devices"});
     EXPECT_THAT(hidden.devices(), ElementsAre("good device"));
     EXPECT_EQ(hidden.log, "");
+  }
+}
+
+TEST(AfterACheck, ADeviceThatIsBusyOrFullKeepsItsPlace) {
+  for (const char* trouble : {"build_error=-2", "build_error=-5"}) {
+    Machine machine;
+    machine.install("a-busy", {"gpus=1", "cpus=0", trouble});
+    machine.install("good");
+    machine.run({"check"});
+    const auto story = machine.run({"devices"});
+    EXPECT_THAT(story.devices(), ElementsAre("a-busy device", "good device"));
+    EXPECT_EQ(story.log, "");
   }
 }
 
@@ -89,13 +100,13 @@ TEST(AfterACheck, EveryPlanIsMadeAgain) {
 TEST(AfterACheck, TheSameProgramIsNotOfferedWhatFailedUnlessEverythingDid) {
   Machine machine;
   machine.install("a-crash", fault("abort", "build"));
-  machine.install("b-wrong", {"wrong_result=1"});
-  EXPECT_THAT(machine.run({"check", "list"}).platforms(), ElementsAre("b-wrong"));
+  machine.install("b-error", {"build_error=-11"});
+  EXPECT_THAT(machine.run({"check", "list"}).platforms(), ElementsAre("b-error"));
   machine.install("c-good");
   machine.install("d-empty", {"cpus=0"});
   EXPECT_THAT(machine.run({"check", "list"}).platforms(), ElementsAre("c-good", "d-empty"));
   // Other programs get it, after those that work.
-  EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("c-good", "b-wrong", "d-empty"));
+  EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("c-good", "b-error", "d-empty"));
 }
 
 TEST(AfterACheck, ADriverThatWorksAloneIsToldSoAndTheRemedyCures) {

@@ -94,7 +94,8 @@ TEST(Controls, AValueThatMakesNoSenseIsReportedAndIgnored) {
   EXPECT_THAT(story.computed(), ElementsAre("good"));
   EXPECT_THAT(lines_of(story.log),
               AllOf(SizeIs(nonsense.size()), Each(HasSubstr("makes no sense and is ignored"))));
-  EXPECT_EQ(story.json("/variables/0"), R"({"ignored":true,"name":"CLEAT_LOG","value":"loud"})");
+  EXPECT_EQ(story.json("/variables/0"),
+            R"({"ignored":true,"name":"CLEAT_LOG","source":"environment","value":"loud"})");
 }
 
 TEST(Rules, EachFieldCanDenyAndTheDriverStaysOutOfTheApplication) {

@@ -69,7 +69,7 @@ TEST_F(Devices, DuplicatesGoByUuidOrAddressAndNeverByName) {
 
 TEST_F(Devices, RanksGoRoundTheMatchesAndShareOnePlan) {
   EXPECT_THAT(chosen("gpu:rank"), ElementsAre("big0"));
-  const size_t rehearsals = big.rehearsals();
+  const size_t children = big.children();
   const Strings gpus = {"big0", "big1", "small0"};
   size_t rank = 0;
   // Each is an inner launcher to those before it.
@@ -79,7 +79,7 @@ TEST_F(Devices, RanksGoRoundTheMatchesAndShareOnePlan) {
     machine.set(name, std::to_string(++rank));
     EXPECT_THAT(chosen("gpu:rank"), ElementsAre(gpus[rank % 3])) << name;
   }
-  EXPECT_EQ(big.rehearsals(), rehearsals);
+  EXPECT_EQ(big.children(), children);
 }
 
 TEST_F(Devices, RanksAndDuplicatesCountAmongWhatIsLeftAndNumbersAmongAll) {

@@ -43,9 +43,33 @@ TEST(Endings, AProgramThatIsEndedDuringASlowBuildLosesNothingHoweverOften) {
   }
   driver.configure({});
   EXPECT_THAT(machine.run({"kernels"}).computed(), ElementsAre("slow"));
-  const size_t trials = driver.rehearsals() + driver.copies();
+  const size_t trials = driver.children();
   machine.run({"kernels"});
-  EXPECT_EQ(driver.rehearsals() + driver.copies(), trials);
+  EXPECT_EQ(driver.children(), trials);
+}
+
+TEST(Endings, OneInterruptedBuildCostsTheNextStartNoChild) {
+  Machine machine;
+  const auto driver = machine.install("slow", fault("abort", "build", {"fault_where=app"}));
+  machine.start_built("client", {"kernels"}).wait();
+  driver.configure({});
+  EXPECT_EQ(machine.run({"kernels", "report"}).json("/endings/0/call"), "clBuildProgram");
+  EXPECT_EQ(driver.children(), 1);
+}
+
+TEST(Endings, ABuildWithNoListOfDevicesIsWatchedHoweverManyCameBefore) {
+  Machine machine;
+  machine.install("a-many", {"gpus=40"});
+  machine.install("bad", fault("segfault", "build"));
+  machine.set("OCL_ICD_PLATFORM_SORT", "none");
+  for (int start = 0; start < 2; ++start) {
+    machine.start_built("client", {"kernels_everywhere"}).wait();
+  }
+  EXPECT_THAT(machine.run({"kernels_everywhere"}).computed(), SizeIs(41));
+
+  machine.install("bad", {"traps=clCompileProgram"});
+  machine.start_built("client", {"use 1", "clCompileProgram program 0 0 0 0 0 0 0 0"}).wait();
+  EXPECT_EQ(machine.run({"report"}).json("/endings/0/call"), "clCompileProgram");
 }
 
 TEST(Endings, AProgramThatEndsWellLeavesNone) {

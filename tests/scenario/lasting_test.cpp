@@ -24,7 +24,7 @@ TEST_F(Lasting, AHealthyPlanServesTheNextLoginUntilADriverChanges) {
   EXPECT_THAT(story.computed(), ElementsAre("good"));
   EXPECT_EQ(story.json("/loader/rehearsal"), "cached");
   EXPECT_EQ(story.log, "");
-  EXPECT_EQ(good.rehearsals(), 1);
+  EXPECT_EQ(good.children(), 1);
 
   machine.install("good", fault("abort", "platform_ids"));
   EXPECT_THAT(after_new_login({"list"}).platforms(), ElementsAre("empty"));
@@ -73,9 +73,9 @@ TEST_F(Lasting, AChecksResultHoldsAtTheNextLoginAndInACronJobUntilACheckPasses) 
 
   bad.configure({});
   after_new_login({"check"});
-  const size_t trials = bad.rehearsals() + bad.copies();
+  const size_t trials = bad.children();
   EXPECT_THAT(after_new_login({"kernels"}).computed(), ElementsAre("bad", "good"));
-  EXPECT_EQ(bad.rehearsals() + bad.copies(), trials);
+  EXPECT_EQ(bad.children(), trials);
 }
 
 }  // namespace

@@ -40,11 +40,11 @@ TEST_P(OldTrouble, NeitherWithholdsNorDemotes) {
 INSTANTIATE_TEST_SUITE_P(OldNews, OldTrouble, Values("segfault", "exit", "hang", "empty"),
                          [](const auto& test) { return test.param; });
 
-TEST_F(OldNews, OneProgramsSurvivalDoesNotClearTheSuspicion) {
+TEST_F(OldNews, OneProgramsSurvivalDoesNotClearTheDoubt) {
   install_after_trouble("abort");
   expect_warm({"gpu"});
   machine.set("FAKE_TROUBLE", "1");
-  EXPECT_THAT(machine.run({"list"}).platforms(), IsEmpty());
+  EXPECT_THAT(machine.cleat().out, HasSubstr("gpu.icd  crashed"));
 }
 
 TEST_F(OldNews, AClashHasToBeSeenAgain) {

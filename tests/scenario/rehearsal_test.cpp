@@ -41,11 +41,6 @@ TEST_P(BadDriver, IsWithheldAndItsNeighboursWorkColdAndWarm) {
                                   HasSubstr(kind == "throw" ? "" : "last words: going down"))));
     EXPECT_THAT(bad.did_in_app(), IsEmpty());
   }
-  // The proof of a hang is kept. Windows makes it in a child, at the first warm start.
-  if (kind == "hang") {
-    machine.run({"list"});
-    EXPECT_EQ(bad.rehearsals() + bad.copies(), 2);
-  }
 }
 
 INSTANTIATE_TEST_SUITE_P(
@@ -158,16 +153,33 @@ TEST(Rehearsal, ADriverThatMerelyFailedIsStillTried) {
   EXPECT_THAT(machine.run({"kernels"}).computed(), ElementsAre("moody"));
 }
 
-TEST(Rehearsal, TheApplicationInitialisesNoDeviceThatItDidNotAskFor) {
+TEST(Rehearsal, TheApplicationInitialisesNoDeviceUnlessPlatformsNeedSorting) {
   Machine machine;
   machine.set("OCL_ICD_PLATFORM_SORT", "devices");
   const auto cpu = machine.install("cpu");
-  machine.set("CLEAT_PROBE", "off");
-  machine.run({"list"});  // one platform needs no sorting
-  machine.unset("CLEAT_PROBE");
+  machine.run({"list"});
   machine.install("gpu", {"gpus=1"});
-  EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("gpu", "cpu"));
+  machine.set("OCL_ICD_PLATFORM_SORT", "none");
+  machine.run({"list"});
   EXPECT_THAT(cpu.did_in_app(), Not(Contains("device_ids")));
+  machine.set("OCL_ICD_PLATFORM_SORT", "devices");
+  EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("gpu", "cpu"));
+}
+
+TEST(Rehearsal, AColdStartBuildsNoKernel) {
+  Machine machine;
+  const auto driver = machine.install("good");
+  machine.run({"list"});
+  EXPECT_THAT(driver.did_in_children(), AllOf(Contains("device_ids"), Not(Contains("build"))));
+}
+
+TEST(Rehearsal, AfterAHangTheNextStartsWaitBriefly) {
+  Machine machine;
+  const auto driver = machine.install("stuck", fault("hang", "platform_ids"));
+  machine.set("CLEAT_PROBE_TIMEOUT_MS", "3000");
+  EXPECT_THAT(machine.run({"list"}).log, HasSubstr("after 2000 ms"));
+  driver.configure({});
+  EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("stuck"));
 }
 
 TEST(Rehearsal, ProbeChoosesBetweenCacheChildAndNeither) {
@@ -175,15 +187,15 @@ TEST(Rehearsal, ProbeChoosesBetweenCacheChildAndNeither) {
   const auto driver = machine.install("good");
   machine.set("CLEAT_PROBE", "off");
   EXPECT_THAT(machine.run({"report"}).json("/notes/0/reason"), HasSubstr("CLEAT_PROBE is off"));
-  EXPECT_EQ(driver.rehearsals(), 0);
+  EXPECT_EQ(driver.children(), 0);
   EXPECT_FALSE(fs::exists(machine.cache));
   machine.set("CLEAT_PROBE", "auto");
   machine.run({"list"});
   machine.run({"list"});
-  EXPECT_EQ(driver.rehearsals(), 1);
+  EXPECT_EQ(driver.children(), 1);
   machine.set("CLEAT_PROBE", "ALWAYS");
   machine.run({"list"});
-  EXPECT_EQ(driver.rehearsals(), 2);
+  EXPECT_EQ(driver.children(), 2);
 }
 
 TEST(Rehearsal, StrictModeRefusesWhatWasNotRehearsed) {
@@ -266,14 +278,10 @@ void age(const fs::path& file, std::chrono::seconds by) {
   fs::last_write_time(file, fs::last_write_time(file) - by);
 }
 
-TEST(Cache, ADeathOrWhateverElseKeepsADriverOutIsSoonTriedAgain) {
-  const std::vector<std::pair<Options, std::chrono::seconds>> cases = {
-      {fault("hang", "platform_ids"), 5min},
-      {fault("abort", "platform_ids"), 1h},
-      {{"device=denied"}, 1h}};
-  for (const auto& [options, lifetime] : cases) {
+TEST(Cache, APlanWithADeathOrADenialIsSoonMadeAgain) {
+  const std::chrono::seconds lifetime = 1h;
+  for (const auto& options : {fault("abort", "platform_ids"), Options{"device=denied"}}) {
     Machine machine;
-    machine.set("CLEAT_PROBE_TIMEOUT_MS", short_timeout_ms);
     write_file(machine.vendors / "site.rules", "deny device=denied reason=no");
     const auto driver = machine.install("recovering", options);
     machine.run({"list"});
@@ -316,10 +324,18 @@ TEST(Cache, OnlyVariablesThatSteerDriversMakeItCold) {
         "EMCONFIG_PATH", "NEOReadDebugKeys", "CreateMultipleSubDevices"}) {
     EXPECT_EQ(origin_with(name, "1"), "fresh") << name;
   }
-  for (const char* file : {"igdrcl.config", "clvk.conf", "1/emconfig.json"}) {
-    write_file(machine.root / file, "");
-    EXPECT_EQ(origin_with("PWD", "1"), "fresh") << file;
-  }
+}
+
+TEST(Cache, AFileInTheWorkingFolderMattersOnlyBesideTheDriverThatReadsIt) {
+  Machine machine;
+  machine.install("good");
+  machine.run({"list"});
+  write_file(machine.root / "clvk.conf", "");
+  EXPECT_EQ(machine.run({"report"}).json("/loader/rehearsal"), "cached");
+  machine.install("clvk");
+  machine.run({"list"});
+  write_file(machine.root / "clvk.conf", "changed");
+  EXPECT_EQ(machine.run({"report"}).json("/loader/rehearsal"), "fresh");
 }
 
 TEST(Cache, ADamagedPlanIsIgnoredAndReplaced) {

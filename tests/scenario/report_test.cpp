@@ -127,11 +127,11 @@ TEST(Check, ItRenewsTheCache) {
   machine.run({"list"});
   driver.configure({});
   machine.run({"check"});
-  const size_t trials = driver.rehearsals() + driver.copies();
+  const size_t trials = driver.children();
   const auto story = machine.run({"list", "report"});
   EXPECT_THAT(story.platforms(), ElementsAre("recovering"));
   EXPECT_EQ(story.json("/loader/rehearsal"), "cached");
-  EXPECT_EQ(driver.rehearsals() + driver.copies(), trials);
+  EXPECT_EQ(driver.children(), trials);
 }
 
 TEST(Check, WithoutChildrenTheDevicesAreUnknown) {

@@ -5,11 +5,11 @@
 #include <random>
 
 #include "base/archive.h"
-#include "loader/dispatch/vetting.h"
-#include "fuzz/targets.h"
-#include "harness/machine.h"
 #include "base/escape.h"
 #include "explain/messages/wording.h"
+#include "fuzz/targets.h"
+#include "harness/machine.h"
+#include "loader/dispatch/vetting.h"
 
 namespace harness {
 namespace {

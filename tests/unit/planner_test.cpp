@@ -17,23 +17,24 @@ struct Planning : testing::Test {
 
   // The load order, with the status of each driver that has a fault.
   Strings plan(bool thorough = false) {
-    drivers = Survey(Inputs(inputs)).drivers;
-    rehearse(runner, inputs, drivers, thorough);
+    drivers = rehearse(runner, inputs, thorough);
+    std::multimap<size_t, size_t> by_position;
+    for (size_t at = 0; at < drivers.size(); ++at) by_position.emplace(drivers[at].position, at);
     Strings lines;
-    for (const DriverRecord* driver : in_load_order(drivers)) {
-      const Finding& fault = driver->evidence.rehearsal.fault;
-      const std::string& name = driver->candidate.name;
+    for (const auto& [position, at] : by_position) {
+      const Finding& fault = drivers[at].fault;
+      const std::string& name = inputs.discovery.drivers[at].name;
       lines.push_back(fault ? concat({name, " ", name_of_status(message_for(fault).status)})
                             : name);
     }
     return lines;
   }
 
-  const Rehearsal& rehearsal(size_t driver) const { return drivers.at(driver).evidence.rehearsal; }
+  const Rehearsal& rehearsal(size_t driver) const { return drivers.at(driver); }
 
   ScriptedRunner runner;
   Inputs inputs;
-  DriverRecords drivers;
+  Rehearsals drivers;
 };
 
 TEST_F(Planning, AnEmptyDriverIsTriedAloneOnlyInACheckOrIfNoneHasADevice) {
@@ -41,7 +42,7 @@ TEST_F(Planning, AnEmptyDriverIsTriedAloneOnlyInACheckOrIfNoneHasADevice) {
   add("b", after("a", Fate::empty));
   add("c", always(Fate::error));
   EXPECT_THAT(plan(), ElementsAre("a", "b", "c"));
-  EXPECT_EQ(runner.venues.size(), 1);
+  EXPECT_EQ(runner.trials, 1);
   EXPECT_THAT(plan(true), ElementsAre("b", "a", "c"));
   runner.behaviours["a"] = always(Fate::empty);
   EXPECT_THAT(plan(), ElementsAre("b", "a", "c"));
@@ -80,7 +81,7 @@ TEST_F(Planning, HealthyDriversTakeOneTrial) {
   add("a", always(Fate::cpu));
   add("b", always(Fate::gpu));
   EXPECT_THAT(plan(), ElementsAre("a", "b"));
-  EXPECT_EQ(runner.venues.size(), 1);
+  EXPECT_EQ(runner.trials, 1);
 }
 
 TEST_F(Planning, DeathsGoLastAndErrorsStay) {

@@ -1,10 +1,10 @@
 // The readers and the wrapping that the report rests on.
 #include <random>
 
-#include "harness/machine.h"
-#include "loader/linker/binary.h"
 #include "explain/messages/wrap.h"
 #include "guard/trials/linker_trace.h"
+#include "harness/machine.h"
+#include "loader/linker/binary.h"
 
 namespace harness {
 namespace {

@@ -1,8 +1,8 @@
 // Properties of CLEAT_DEVICES, on seeded random machines and terms.
 #include <random>
 
-#include "loader/discovery/devices/choice.h"
 #include "harness/machine.h"
+#include "loader/discovery/devices/choice.h"
 
 namespace cleat {
 namespace {

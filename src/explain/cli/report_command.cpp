@@ -30,7 +30,7 @@ Pointer fetch(const char* name) {
       library.find("clGetExtensionFunctionAddress"));
   void* function = look_up != nullptr ? look_up(name) : nullptr;
   if (function == nullptr) throw std::runtime_error(path + " is another loader, not Cleat");
-  look_up(command_greeting);
+  if (void* greet = look_up(command_greeting)) reinterpret_cast<void (*)()>(greet)();
   return reinterpret_cast<Pointer>(function);
 }
 

@@ -8,7 +8,7 @@
 namespace cleat {
 
 inline constexpr const char* inventory_function = "cleatInventory";
-// Fetching this one is all it takes: the library then knows that the program is the command.
+// Tells the library that the program is the command.
 inline constexpr const char* command_greeting = "cleatStartAsCommand";
 using TakeInventory = void(CL_CALLBACK*)(const char* bytes, size_t size, void* user_data);
 using GiveInventory = cl_int(CL_API_CALL*)(TakeInventory take, void* user_data);

@@ -16,7 +16,7 @@ bool may_need_warnings(const Survey& survey) {
   }
   bool has_device = false;
   for (const auto& driver : survey.drivers) {
-    if (driver.is(Use::withhold)) return true;
+    if (driver.is(Use::withhold) || driver.decision.reason.cause == Cause::clash) return true;
     has_device =
         has_device || (driver.is(Use::load) && device_count(driver.forecast.result.platforms) != 0);
   }

@@ -7,6 +7,7 @@
 #include "guard/trials/record_reader.h"
 #include "guard/trials/runner.h"
 #include "os/conventions.h"
+#include "os/path.h"
 #include "os/process.h"
 
 namespace cleat {
@@ -69,13 +70,11 @@ class ProcessRunner final : public TrialRunner {
       : settings_(inputs.settings),
         host_(inputs.host),
         on_wait_(std::move(on_wait)),
-        has_room_(inputs.has_consent) {}
+        has_consent_(inputs.has_consent) {}
 
   Trial run(const std::vector<LoadRequest>& drivers, const TrialOptions& options) override {
     const bool with_kernel = options.kernels.is_wanted();
-    if (!has_room_ && !unavailable && os::is_near_task_limit())
-      unavailable = cause::near_task_limit{};
-    has_room_ = true;
+    if (library_.empty()) prepare();
     Result<Trial> trial = run_in_child({sequence_for(drivers, options), options.kernels,
                                         options.host_libraries, options.keeps_descriptors},
                                        options);
@@ -89,6 +88,12 @@ class ProcessRunner final : public TrialRunner {
   }
 
  private:
+  void prepare() {
+    if (!has_consent_ && os::is_near_task_limit()) unavailable = cause::near_task_limit{};
+    // /proc/self, as in the name of a library in memory, would be another process in the child.
+    library_ = path_in(os::real_path(folder_of(host_.own_file)), file_name(host_.own_file));
+  }
+
   LoadSequence sequence_for(std::vector<LoadRequest> drivers, const TrialOptions& options) const {
     for (auto& driver : drivers)
       driver.goal = options.is_rehearsal ? Stage::identify : Stage::describe;
@@ -112,7 +117,7 @@ class ProcessRunner final : public TrialRunner {
   }
 
   Result<Trial> run_in_child(const Request& request, const TrialOptions& options) {
-    const os::ChildStart start{host_.own_file, encode(request),
+    const os::ChildStart start{library_, encode(request),
                                environment_for(request.sequence).entries(),
                                request.sequence.options.library_path};
     // Something else may have killed the first.
@@ -183,7 +188,8 @@ class ProcessRunner final : public TrialRunner {
   const Settings& settings_;
   const Host& host_;
   guard::OnWait on_wait_;
-  bool has_room_;
+  const bool has_consent_;
+  std::string library_;
 };
 
 }  // namespace

@@ -160,7 +160,7 @@ void serve(const Request& request) {
     os::open_library(library.path, library.is_global ? os::Binding::global : os::Binding::lazy);
   }
   os::in_child::end_of_host();
-  os::in_child::watch_for_death(send_last_records);  // in place of any crash reporter of theirs
+  os::in_child::watch_for_death(send_last_records);  // ahead of any handler of theirs
   send_new_modules();
   os::in_child::replaced_signal_handlers();
 

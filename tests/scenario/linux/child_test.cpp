@@ -5,11 +5,10 @@ namespace harness {
 namespace {
 
 struct Child : Test {
-  // It passed in the child, so that no copy was needed.
+  // It passed in the first child.
   static void expect_passed(const Story& story, const Fake& driver) {
     EXPECT_THAT(expect_cleat_answered(story).platforms(), ElementsAre(driver.name));
-    EXPECT_EQ(driver.rehearsals(), 1);
-    EXPECT_EQ(driver.copies(), 0);
+    EXPECT_EQ(driver.children(), 1);
   }
 
   Fake install_needy() const {
@@ -79,6 +78,7 @@ TEST_F(Child, GarbledRecordsAreNoDeathAndHideNoOther) {
 
 TEST_F(Child, WhereWaitingIsForbiddenNoDriverIsBlamed) {
   machine.set("ASAN_OPTIONS", "detect_leaks=0");  // the leak check waits for a process too
+  machine.set("CLEAT_PROBE", "auto");
   const auto driver = machine.install("slow", fault("slow", "platform_ids", {"delay_ms=50"}));
   expect_passed(machine.run_client("awkward_host", {"no_wait4"}), driver);
 }

@@ -34,7 +34,7 @@ struct Choices : Test {
 
 TEST_F(Choices, TheyHoldForEveryProgramOrForOneAndAllShareOnePlan) {
   EXPECT_EQ(seen_by("paint"), all);
-  const size_t rehearsals = big.rehearsals();
+  const size_t children = big.children();
   EXPECT_THAT(choose({"prefer", "host", "--for", "paint"}).lines(),
               Contains(MatchesRegex("0 +CPU +host0 .* yes")));
   EXPECT_THAT(choose({"hide", "big"}).lines(),
@@ -45,7 +45,7 @@ TEST_F(Choices, TheyHoldForEveryProgramOrForOneAndAllShareOnePlan) {
     EXPECT_THAT(seen_by("other"), ElementsAre("small0", "host0"));
   }
   EXPECT_EQ(choose({"devices", "--for", "paint", "--json"}).json("/devices/0/name"), "host0");
-  EXPECT_EQ(big.rehearsals(), rehearsals);
+  EXPECT_EQ(big.children(), children);
 }
 
 TEST_F(Choices, TheLatestPreferenceComesFirstButNotBeforeOneForAProgram) {

@@ -47,33 +47,32 @@ TEST_F(Clash, AnotherVersionOfACompilerOrThreadPoolIsRepairedAtTheFirstStart) {
     EXPECT_EQ(story.driver("bystander.icd", "status"), "ok");
     EXPECT_EQ(story.log, "");
   }
-  EXPECT_THAT(bystander.journal("copy build"), IsEmpty());
+  EXPECT_THAT(bystander.journal("child build"), IsEmpty());
 }
 
-TEST_F(Clash, ACompilerThatIsTheDriversOwnOrIsNotExportedCostsNoCopy) {
+TEST_F(Clash, ACompilerThatIsTheDriversOwnOrIsNotExportedCostsNoTrial) {
   const auto driver = install_with("driver", "libLLVM-15.so.1");
   const fs::path other = library("helper_crashing", "host/libLLVM-14.so.1");
   for (const auto& first : {"open " + other.string(), share("helper", "libtbb.so.2"),
                             "share " + (driver.folder() / "libLLVM-15.so.1").string()}) {
     EXPECT_THAT(machine.run({first, "kernels"}).computed(), ElementsAre("driver"));
   }
-  EXPECT_EQ(driver.copies(), 0);
+  EXPECT_THAT(driver.journal("child build"), IsEmpty());
 }
 
-TEST_F(Clash, AHarmlessOtherVersionCostsOneChildEverAndNoCopy) {
+TEST_F(Clash, AHarmlessOtherVersionCostsOneChildEver) {
   const auto driver = install_with("driver", "libLLVM-15.so.1");
   const std::string first = share("helper_newer", "libLLVM-14.so.1");
   machine.log_in("first");
   machine.run({"list"});
-  const size_t rehearsals = driver.rehearsals();
+  const size_t children = driver.children();
   for (const std::string job : {"1", "2", "3"}) {
     machine.log_in("login" + job);
     machine.set("SOME_SCHEDULER_JOB", job);
     EXPECT_EQ(machine.run({first, "kernels", "report"}).driver("driver.icd", "status"), "ok");
   }
   EXPECT_THAT(driver.did_in_children(), Contains("helper_in_build 2").Times(1));
-  EXPECT_EQ(driver.rehearsals(), rehearsals + 1);
-  EXPECT_EQ(driver.copies(), 0);
+  EXPECT_EQ(driver.children(), children + 1);
 }
 
 TEST_F(Clash, UnderAnotherAllocatorOrStrictlyItIsWithheldAndBothLibrariesAreNamed) {
@@ -117,10 +116,8 @@ TEST_F(Clash, AnotherCopyOfAShippedLibraryIsTriedAndThePreloadCures) {
 TEST_F(Clash, AMarkerLeadsToARepairOfAClashThatNoNameShows) {
   const auto driver = install_with("driver", "libown.so");
   const std::string first = share("helper_crashing", "libcodec.so");
-  // A sanitizer replaces malloc, which rules the repair out, and it takes two endings to withhold.
-  for (int start = 0; start < (target().sanitized ? 2 : 1); ++start) {
-    EXPECT_EQ(machine.start_built("client", {first, "list"}).wait().status, 128 + SIGABRT);
-  }
+  EXPECT_EQ(machine.start_built("client", {first, "list"}).wait().status, 128 + SIGABRT);
+  // A sanitizer replaces malloc, which rules the repair out.
   for (int start = 0; start < 2; ++start) {
     const auto story = machine.run({first, "kernels", "report"});
     EXPECT_THAT(story.computed(), SizeIs(target().sanitized ? 0 : 1));
@@ -128,39 +125,32 @@ TEST_F(Clash, AMarkerLeadsToARepairOfAClashThatNoNameShows) {
   }
 }
 
-TEST(Marker, AProgramThatKeepsDyingInADriverSurvivesItsThirdStart) {
+TEST(Marker, AProgramThatDiedInADriverSurvivesItsNextStart) {
   for (const char* step : {"constructor", "platform_ids", "device_ids"}) {
-    for (const char* program : {"client", target().sanitized ? "client" : "static_client"}) {
-      Machine machine;
-      machine.install("good");
-      const auto bad = machine.install("bad", fault("abort", step, {"fault_where=app copy"}));
-      // With no rehearsal to speak for the driver, once is enough.
-      for (int start = 0; start < (std::string(program) == "client" ? 2 : 1); ++start) {
-        EXPECT_EQ(machine.start_built(program, {"devices"}).wait().status, 128 + SIGABRT);
-      }
-      for (int start = 0; start < 2; ++start) {
-        const auto story = machine.run_client(program, {"devices"});
-        EXPECT_THAT(story.after("device "), ElementsAre("good device")) << step << program;
-        EXPECT_THAT(story.log,
-                    AllOf(HasSubstr("bad.icd is withheld"), Not(HasSubstr("reinstall"))));
-      }
-      // It is that executable's alone.
-      const size_t copies = bad.copies();
-      bad.configure({});
-      EXPECT_EQ(machine.cleat().status, 0);
-      EXPECT_EQ(bad.copies(), copies);
+    Machine machine;
+    machine.install("good");
+    machine.install("bad", fault("abort", step, {"fault_if=FAKE_TROUBLE"}));
+    machine.run({"list"});
+    machine.set("FAKE_TROUBLE", "1");
+    EXPECT_EQ(machine.start_built("client", {"devices"}).wait().status, 128 + SIGABRT);
+    for (int start = 0; start < 2; ++start) {
+      const auto story = machine.run({"devices"});
+      EXPECT_THAT(story.devices(), ElementsAre("good device")) << step;
+      EXPECT_THAT(story.log, AllOf(HasSubstr("bad.icd is withheld"), Not(HasSubstr("reinstall"))));
     }
+    machine.unset("FAKE_TROUBLE");
+    EXPECT_THAT(machine.run({"devices"}).devices(), SizeIs(2));
   }
 }
 
-TEST(Marker, AKillFromOutsideCostsOneCopyAndALiveProcessNone) {
+TEST(Marker, AKillFromOutsideCostsOneChildAndALiveProcessNone) {
   Machine machine;
   const auto driver = machine.install("slow", fault("hang", "platform_ids", {"fault_where=app"}));
   Process loading = machine.start_built("client", {"list"});
   ASSERT_TRUE(eventually([&] { return !driver.journal("app platform_ids").empty(); }));
   driver.configure({});
   machine.run({"list"});
-  EXPECT_EQ(driver.copies(), 0);
+  EXPECT_EQ(driver.children(), 1);
   kill(loading.pid(), SIGKILL);
   loading.wait();
   for (int start = 0; start < 2; ++start) {
@@ -168,7 +158,19 @@ TEST(Marker, AKillFromOutsideCostsOneCopyAndALiveProcessNone) {
     EXPECT_THAT(story.platforms(), ElementsAre("slow"));
     EXPECT_EQ(story.log, "");
   }
-  EXPECT_EQ(driver.copies(), 1);
+  EXPECT_EQ(driver.children(), 2);
+}
+
+TEST(Marker, AnotherThreadsExitIsNoEndingAndNeitherIsAForks) {
+  Machine machine;
+  const auto driver = machine.install("good");
+  machine.run({"list"});
+  for (const auto& [habit, options] : {std::pair("exit_meanwhile", Options{"gate=build"}),
+                                       {"fork_dies", fault("abort", "build")}}) {
+    driver.configure(options);
+    EXPECT_EQ(machine.start_built("awkward_host", {habit}).wait().status, 0);
+    EXPECT_EQ(machine.run({"report"}).json("/endings"), "[]") << habit;
+  }
 }
 
 TEST_F(Clash, NoDriverIsBoundToWhatAnotherMakesGlobal) {

@@ -49,9 +49,10 @@ TEST_F(Environments, TheUserIsToldOfTheSitesRulesThatAVariableLeavesOut) {
     machine.set(variable, machine.root / "mine");
     EXPECT_EQ(run({"list"}).log, "");
     write_file(machine.vendors / "site.rules", "hide device=gpu0 reason=faulty");
-    EXPECT_THAT(lines_of(run({"list"}).log),
-                ElementsAre(HasSubstr(variable + " replaces the search, so the rules in "
-                                                 "/etc/OpenCL/vendors/site.rules do not apply")));
+    EXPECT_THAT(
+        lines_of(run({"list"}).log),
+        ElementsAre(HasSubstr(variable + " replaces the search, so what "
+                                         "/etc/OpenCL/vendors/site.rules says does not apply")));
     machine.set("OCL_ICD_VENDORS", "mine:/etc/OpenCL/vendors");
     const auto story = run({"devices"});
     EXPECT_THAT(story.devices(), ElementsAre("gpu1"));

@@ -70,6 +70,7 @@ TEST_F(MissingGpu, AnOlderIntelGpuNeedsTheLegacyRuntime) {
 }
 
 TEST_F(MissingGpu, AChangeToIntelsOtherSettingsFileRenewsThePlan) {
+  install_imitation("libigdrcl.so");
   run({"list"});
   ASSERT_EQ(run({"report"}).json("/loader/rehearsal"), "cached");
   write_file(machine.root / "neo.config", "");

@@ -60,9 +60,9 @@ TEST_F(Homes, TwoMachinesWithOneHomeKeepTheirOwnPlansAndChecks) {
   run({"check"});
   good.configure({});
   more_mounts = "true";
-  const size_t rehearsals = good.rehearsals();
+  const size_t children = good.children();
   EXPECT_EQ(origin_after_login(), "cached");
-  EXPECT_EQ(good.rehearsals(), rehearsals);
+  EXPECT_EQ(good.children(), children);
 }
 
 TEST_F(Homes, OneThatIsReadOnlyFullMissingOrAnothersLeavesTheLoginItsPlan) {
@@ -80,6 +80,14 @@ TEST_F(Homes, OneThatIsReadOnlyFullMissingOrAnothersLeavesTheLoginItsPlan) {
   }
 }
 
+TEST_F(Homes, TheProgramsUmaskSpoilsNoFolder) {
+  more_mounts = "umask 777";
+  origin_after_login();
+  for (const char* folder : {".cache", ".cache/cleat"}) {
+    EXPECT_EQ(fs::status(home / folder).permissions(), fs::perms::owner_all);
+  }
+}
+
 TEST_F(Homes, SixtyFourProgramsAtOnceAfterALoginStartNoProcess) {
   machine.set_paths("OCL_ICD_VENDORS", {machine.vendors});
   machine.log_in("first");
@@ -92,7 +100,7 @@ TEST_F(Homes, SixtyFourProgramsAtOnceAfterALoginStartNoProcess) {
     EXPECT_THAT(story.computed(), ElementsAre("good"));
     EXPECT_EQ(story.log, "");
   }
-  EXPECT_EQ(good.rehearsals() + good.copies(), 1);
+  EXPECT_EQ(good.children(), 1);
 }
 
 TEST_F(Homes, AnUnregisteredGpuThatWasBusyDuringTheRehearsalIsAdoptedOnceItIsFree) {

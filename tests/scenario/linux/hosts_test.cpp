@@ -52,7 +52,7 @@ INSTANTIATE_TEST_SUITE_P(Hosts, AwkwardHost,
                                 Habit{"broken_pipe", "compared", 0},
                                 Habit{"no_file_size", "compared", 0}, Habit{"errno", "errors kept"},
                                 Habit{"ignores_sigchld"}, Habit{"reaps"}, Habit{"timer"},
-                                Habit{"no_waitid"}, Habit{"unflushed", "unflushed words"}),
+                                Habit{"unflushed", "unflushed words"}),
                          [](const auto& test) { return test.param.name; });
 
 TEST(Hosts, RacingThreadsStartEachDriverOnce) {
@@ -61,7 +61,7 @@ TEST(Hosts, RacingThreadsStartEachDriverOnce) {
   machine.set_paths("OPENCL_LAYERS", {machine.place("layer", {}, "fake_old_layer").library});
   machine.set("CLEAT_QUIET", "1");
   expect_undisturbed(machine.run_client("awkward_host", {"threads"}));
-  EXPECT_EQ(driver.rehearsals(), 1);
+  EXPECT_EQ(driver.children(), 1);
   EXPECT_THAT(driver.did_in_app(), Contains("platform_ids").Times(2));  // the count, then the list
 }
 
@@ -87,21 +87,11 @@ TEST(Hosts, TheSmallestStackIsEnoughForRepairsAndTheVerboseReport) {
   }
 }
 
-TEST(Hosts, AnExceptionFromAConstructorLeavesOtherThreadsFreeToLoadLibraries) {
-  Machine machine;
-  machine.install("bad", fault("throw", "constructor"));
-  machine.install("good");
-  machine.set("CLEAT_PROBE", "off");
-  allow_fakes_to_throw(machine);
-  const auto story = machine.run({"list", "open_in_thread " + target().library("helper").string()});
-  EXPECT_THAT(story.lines(), ElementsAre(_, "platform good", "opened"));
-  EXPECT_THAT(story.log, HasSubstr("bad.icd is withheld: it threw"));
-}
-
 TEST(Hosts, WhereChildrenAreForbiddenDriversLoadInProcess) {
   for (const char* habit : {"no_exec", "no_fork"}) {
     Machine machine;
     machine.set("ASAN_OPTIONS", "detect_leaks=0");  // the leak check needs a process of its own
+    machine.set("CLEAT_PROBE", "auto");
     const auto driver = machine.install("good");
     const auto story = machine.run_client("awkward_host", {habit});
     expect_undisturbed(story);
@@ -111,7 +101,7 @@ TEST(Hosts, WhereChildrenAreForbiddenDriversLoadInProcess) {
     machine.set("CLEAT_LOG", "info");
     EXPECT_THAT(machine.run_client("awkward_host", {habit}).log,
                 HasSubstr("no child process could be started"));
-    EXPECT_EQ(driver.rehearsals(), 0);
+    EXPECT_EQ(driver.children(), 0);
   }
 }
 
@@ -206,14 +196,34 @@ TEST_F(Interrupted, AChildKilledFromOutsideIsStartedAgain) {
   ASSERT_GT(child_of(host.pid()), 0);
   kill(child_of(host.pid()), SIGKILL);
   expect_driver_kept(host);
-  EXPECT_EQ(driver.rehearsals(), 2);
+  EXPECT_EQ(driver.children(), 2);
+}
+
+TEST_F(Interrupted, SoIsOneWhoseSupervisorWasKilled) {
+  auto host = start();
+  const std::string id = std::to_string(host.pid());
+  kill(std::stoi(read_file("/proc/" + id + "/task/" + id + "/children")), SIGKILL);
+  ASSERT_TRUE(eventually([&] { return driver.children() == 2; }));
+  expect_driver_kept(host);
+}
+
+TEST_F(Interrupted, AProgramWhoseTimeLimitNoRehearsalMeetsStartsWithoutOne) {
+  for (int ending = 0; ending < 2; ++ending) {
+    auto host = start();
+    kill(host.pid(), SIGKILL);
+    host.wait();
+    fs::remove(machine.root / "reached");
+  }
+  driver.configure({});
+  EXPECT_THAT(machine.run_client("awkward_host", {"plain"}).platforms(), ElementsAre("slow"));
+  EXPECT_EQ(driver.children(), 2);
 }
 
 TEST_F(Interrupted, CtrlCDoesNotReachTheChild) {
   auto host = start("handles_sigint");
   kill(-host.pid(), SIGINT);
   expect_driver_kept(host);
-  EXPECT_EQ(driver.rehearsals(), 1);
+  EXPECT_EQ(driver.children(), 1);
 }
 
 TEST_F(Interrupted, TimeSpentWithBothStoppedDoesNotCount) {
@@ -290,18 +300,16 @@ TEST(Hosts, SixtyFourRanksRehearseOnce) {
   for (auto& rank : ranks) {
     EXPECT_THAT(expect_cleat_answered(rank.wait()).platforms(), ElementsAre("good"));
   }
-  EXPECT_EQ(driver.rehearsals(), 1);
+  EXPECT_EQ(driver.children(), 1);
 }
 
 TEST(Hosts, ACrashLeavesNoCoreFile) {
   Machine machine;
   machine.install("bad", fault("segfault", "platform_ids"));
   const auto dumper = machine.install("dumper", fault("dump_core", "platform_ids"));
-  machine.install("killed", fault("kill", "platform_ids"));
   const auto story = expect_cleat_answered(machine.execute(
       {"sh", "-c", "ulimit -c $(ulimit -Hc); exec $0 list", target().program("client")}));
-  EXPECT_THAT(lines_of(story.log),
-              ElementsAre(HasSubstr("SIGSEGV"), HasSubstr("SIGXCPU"), HasSubstr("SIGKILL")));
+  EXPECT_THAT(lines_of(story.log), ElementsAre(HasSubstr("SIGSEGV"), HasSubstr("SIGXCPU")));
   // A system may send its core files elsewhere.
   EXPECT_THAT(dumper.journal("child core limit "), AllOf(Not(IsEmpty()), Each("0")));
   for (const auto& entry : fs::directory_iterator(machine.root)) {

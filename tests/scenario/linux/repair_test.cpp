@@ -32,14 +32,14 @@ struct Repair : Test {
     Story story;
     size_t children = 0;
     for (const char* origin : {"fresh", "cached"}) {
-      children = driver.rehearsals();
+      children = driver.children();
       story = machine.run_client(client, {"kernels", "report"});
       EXPECT_THAT(story.computed(), Contains("driver"));
       EXPECT_EQ(story.driver("driver.icd", "status"), status);
       EXPECT_EQ(story.json("/loader/rehearsal"), origin);
       EXPECT_EQ(story.log, "");
     }
-    EXPECT_EQ(driver.rehearsals(), children);
+    EXPECT_EQ(driver.children(), children);
     return story;
   }
 
@@ -83,10 +83,18 @@ INSTANTIATE_TEST_SUITE_P(Repair, Shadowed,
                                 "helper_without_in_build", "helper_useless", "helper_crashing"),
                          [](const auto& test) { return test.param; });
 
-TEST_F(Repair, ASiblingThatIsShadowedOnlyInTheBuildIsPreloaded) {
-  const auto driver = install_with_sibling("build");
+TEST_F(Repair, ASiblingThatIsShadowedOnlyInTheBuildIsPreloadedAfterACheckOrTwoCrashes) {
+  install_with_sibling("build");
   shadow_with("helper_crashing");
-  expect_working(driver, "repaired");
+  for (const bool checks : {true, false}) {
+    fs::remove_all(machine.cache);
+    for (int start = 0; start < 2; ++start) {
+      machine.start_built("client", {checks ? "check" : "kernels"}).wait();
+    }
+    const auto story = machine.run({"kernels", "report"});
+    EXPECT_THAT(story.computed(), ElementsAre("driver"));
+    EXPECT_EQ(story.driver("driver.icd", "status"), "repaired");
+  }
 }
 
 TEST_F(Repair, DependenciesBesideTheDriverArePreloadedDeepestFirst) {

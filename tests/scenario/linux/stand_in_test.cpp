@@ -29,29 +29,23 @@ TEST_F(StandIn, ItAnswersFromThePlanAndOneChildServesAll) {
   EXPECT_THAT(mesa.did_in_app(), IsEmpty());
   EXPECT_THAT(intel.did_in_app(), IsEmpty());
   EXPECT_EQ(unknown.journal("app constructor").size(), 2);
-  for (const auto* driver : {&good, &intel, &unknown}) EXPECT_EQ(driver->rehearsals(), 1);
+  for (const auto* driver : {&good, &intel, &unknown}) EXPECT_EQ(driver->children(), 1);
   // The files beside this one are named like libraries, which a sanitizer's dlopen could miss.
-  EXPECT_EQ(mesa.rehearsals(), target().sanitized ? 2 : 1);
+  EXPECT_EQ(mesa.children(), target().sanitized ? 2 : 1);
 }
 
-TEST_F(StandIn, AnyOtherQuestionLoadsTheDriverOnceAlsoThroughALayer) {
+TEST_F(StandIn, NoQuestionLoadsTheDriverAlsoThroughALayer) {
   machine.set("OCL_ICD_DEFAULT_PLATFORM", "1");
-  const std::vector<std::pair<std::string, std::string>> questions = {
-      {"clUnloadPlatformCompiler 0", "clUnloadPlatformCompiler platform"},
-      {"clGetPlatformInfo 0 77 0 0 0", "clGetPlatformInfo platform 77 0 0 0"},
-      {"clCreateContextFromType 0 4 0 0 err",
-       "clCreateContextFromType [4228,handle,0] 4 0 0 pointer"},
-      {"clGetExtensionFunctionAddress 'clNameMESA", "asked for clNameMESA"}};
   for (const bool layered : {false, true}) {
     if (layered) machine.set("OPENCL_LAYERS", machine.place("layer", {}, "fake_layer").spelled());
-    for (const auto& [question, received] : questions) {
-      fs::remove(mesa.library.string() + "-log");
-      EXPECT_THAT(run({"list", question, question}).platforms(),
-                  ElementsAre("good", "RusticlOpenCL"));
-      EXPECT_THAT(mesa.did_in_app(), Contains(received).Times(2));
-      EXPECT_EQ(loads(), 1);
-    }
+    const auto story =
+        run({"clUnloadPlatformCompiler 0", "clGetPlatformInfo 0 77 0 0 0",
+             "clCreateContextFromType 0 4 0 0 err", "clGetExtensionFunctionAddress 'clNameMESA"});
+    EXPECT_THAT(story.after("cl"), ElementsAre("UnloadPlatformCompiler 0", "GetPlatformInfo -30",
+                                               "CreateContextFromType null err=-1",
+                                               "GetExtensionFunctionAddress null"));
   }
+  EXPECT_EQ(loads(), 0);
 }
 
 TEST_F(StandIn, ASecondLoaderCanUseIt) {
@@ -61,19 +55,18 @@ TEST_F(StandIn, ASecondLoaderCanUseIt) {
   machine.set("ASAN_OPTIONS", "detect_leaks=0");  // ocl-icd frees nothing
   const auto story = run({"list_through " + other.string()});
   EXPECT_THAT(story.after("through "), ElementsAre("good 0 0", "RusticlOpenCL -1 0"));
-  EXPECT_THAT(mesa.did_in_app(), Contains("clUnloadPlatformCompiler platform"));
 }
 
 TEST_F(StandIn, HardwareOrAVariableThatAppearsBetweenTwoStartsIsNoticed) {
   run({"list"});
-  const auto rehearsals = mesa.rehearsals();
+  const auto children = mesa.children();
   mesa.configure({"gpus=1", "cpus=0"});
   const auto offers_gpu = [&] { return run({"devices"}).devices().size() == 2; };
   EXPECT_FALSE(offers_gpu());
 
   add_gpu("0000:01:00.0", "1002", "amdgpu");  // which the cached plan does not notice
   EXPECT_TRUE(offers_gpu());
-  EXPECT_EQ(mesa.rehearsals(), rehearsals);
+  EXPECT_EQ(mesa.children(), children);
   fs::remove_all(machine.root / "bus/pci/devices/0000:01:00.0");
 
   // Now the rehearsals see no device either, so that only the second sign can tell.
@@ -85,23 +78,12 @@ TEST_F(StandIn, HardwareOrAVariableThatAppearsBetweenTwoStartsIsNoticed) {
   EXPECT_TRUE(offers_gpu());
 }
 
-TEST_F(StandIn, HardwareThatAppearsWhileTheProgramRunsIsNoticed) {
+TEST_F(StandIn, ADriverThatTurnsOutToBeNeededIsFirstTriedAfterTheOthers) {
   run({"list"});
-  mesa.configure({"gpus=1", "cpus=0"});
-  EXPECT_THAT(run({"devices", "touch dev/dri/renderD128", "devices"}).devices(),
-              ElementsAre("good device", "good device", "RusticlOpenCL device"));
-}
-
-TEST_F(StandIn, ItsDriverIsLoadedQuietlyAndMayHaveFewerPlatformsThanPlanned) {
-  mesa.configure({"cpus=0", "platforms=3"});
-  run({"list"});
-  mesa.configure({"cpus=0", "chatter=1"});
-  machine.set("OCL_ICD_DEFAULT_PLATFORM", "3");
-  machine.set("CLEAT_QUIET", "1");
-  const auto story = run({"clUnloadPlatformCompiler 0", "report"});
-  EXPECT_EQ(loads(), 1);
-  EXPECT_THAT(story.lines(), Contains("clUnloadPlatformCompiler -32"));
-  EXPECT_THAT(story.out + story.log, Not(HasSubstr("chatter on")));
+  good.configure({"cpus=0", "mark=good"});
+  mesa.configure(fault("abort", "constructor", {"fault_after=good"}));
+  EXPECT_THAT(run({"list"}).log, HasSubstr("RusticlOpenCL.icd is withheld"));
+  EXPECT_EQ(loads(), 0);
 }
 
 TEST_F(StandIn, IfNoDriverHasADeviceAllAreLoaded) {

@@ -76,7 +76,7 @@ TEST_F(RealDevices, MpirunGivesEachRankOneDeviceFromOneRehearsal) {
   EXPECT_THAT(story.after("rank "), UnorderedElementsAre("0 4950 ['basic']", "1 4950 ['pthread']",
                                                          "2 4950 ['pthread']", "3 4950 ['basic']"))
       << story.log;
-  EXPECT_EQ(witness.rehearsals(), 1);
+  EXPECT_EQ(witness.children(), 1);
   EXPECT_THAT(witness.did_in_app(), IsEmpty());
 }
 

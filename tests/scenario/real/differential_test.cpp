@@ -1,14 +1,13 @@
 // Random drivers and programs on Cleat and on ocl-icd. CLEAT_TEST_SEEDS=FIRST,COUNT runs others.
-#include <random>
-
 #include "harness/real_drivers.h"
+#include "harness/seeded.h"
 
 namespace harness {
 namespace {
 
-class Sequence {
+class Sequence : public Dice {
  public:
-  Sequence(Machine& machine, unsigned seed) : machine_(machine), random_(seed) {}
+  Sequence(Machine& machine, unsigned seed) : Dice(seed), machine_(machine) {}
 
   // Each is healthy in some programs.
   Options some_driver() {
@@ -17,9 +16,9 @@ class Sequence {
     if (one_in(4)) return options;
     options.push_back(pick({"fault_if=FAKE_TROUBLE", "fault_if_empty=CUDA_VISIBLE_DEVICES",
                             "fault_unless_files=100", "fault_unless_symbol=helper_at_once",
-                            "fault_unless_ignored=13", "fault_where=child"}));
+                            "fault_unless_ignored=13"}));
     const std::string kind =
-        pick({"segfault", "abort", "exit", "kill", "empty", "empty", "close_descriptors"});
+        pick({"segfault", "abort", "exit", "empty", "empty", "close_descriptors"});
     return fault(kind, pick({"constructor", "platform_ids", "platform_info", "device_ids"}),
                  options);
   }
@@ -46,8 +45,8 @@ class Sequence {
     machine_.set("LD_PRELOAD", sanitizer.empty()
                                    ? pick({"", "", "libjemalloc.so.2", "libtcmalloc_minimal.so.4"})
                                    : "");
-    machine_.set("SOME_SCHEDULER_JOB", std::to_string(random_()));
-    const auto moment = [&] { return std::to_string(random_() % (one_in(2) ? 2'000 : 30'000)); };
+    machine_.set("SOME_SCHEDULER_JOB", std::to_string(below(1000)));
+    const auto moment = [&] { return std::to_string(below(one_in(2) ? 2'000 : 30'000)); };
     // A child of the host's own would be seen by the other two.
     const Strings about_children =
         one_in(3) ? Strings{"fork=" + moment()} : Strings{"reaper", "waiter"};
@@ -67,43 +66,47 @@ class Sequence {
       if (one_in(3)) command.push_back(trait);
     }
     if (one_in(8)) command.push_back("cancel=" + moment());
+    // First, so that every thread is in it. A sanitizer starts its symbolizer.
+    if (sanitizer.empty() && about_children.size() == 2 && one_in(3)) {
+      command.insert(command.begin() + 1, "sandbox");
+    }
     return command;
   }
 
-  bool one_in(unsigned count) { return random_() % count == 0; }
-  std::string pick(const Strings& choices) { return choices[random_() % choices.size()]; }
-
  private:
   Machine& machine_;
-  std::mt19937 random_;
 };
 
-std::pair<unsigned, unsigned> first_seed_and_count() {
-  unsigned first = 0;
-  unsigned count = 60;
-  std::sscanf(own_variable("CLEAT_TEST_SEEDS").c_str(), "%u,%u", &first, &count);
-  return {first, count};
-}
-
 TEST(Differential, EveryDeviceThatOclIcdOffersIsOfferedInOneOrderColdAndWarm) {
-  const auto [first, count] = first_seed_and_count();
+  const auto all = seeds(60);
+  const size_t count = all.size();
   Machine machine;
   const std::vector drivers = {machine.install("a"), machine.install("b"), machine.install("c")};
   size_t compared = 0;
-  for (unsigned seed = first; seed < first + count && !HasFailure(); ++seed) {
+  for (const unsigned seed : all) {
+    if (HasFailure()) break;
     SCOPED_TRACE("seed " + std::to_string(seed));
     Sequence sequence(machine, seed);
     fs::remove_all(machine.cache);
     fs::remove_all(machine.root / "output");
-    for (const auto& driver : drivers) driver.configure(sequence.some_driver());
+    std::vector<Options> options;
+    for (const auto& driver : drivers)
+      driver.configure(options.emplace_back(sequence.some_driver()));
+    const std::string mode = sequence.pick({"auto", "auto", "on-crash", "off"});
     for (int program = 0; program < 4; ++program) {
       const Strings command = sequence.some_program();
-      const auto run_on = [&](const fs::path& folder, const char* probe) {
+      const auto run_on = [&](const fs::path& folder, const std::string& probe) {
         machine.set("LD_LIBRARY_PATH", folder);
         machine.set("CLEAT_PROBE", probe);
         return machine.execute(command);
       };
-      const Story shared = run_on(machine.app, "auto");
+      if (sequence.one_in(3)) {  // an earlier run was interrupted
+        drivers[0].configure(
+            fault("kill", sequence.pick({"constructor", "device_ids"}), {"fault_where=app"}));
+        run_on(machine.app, mode);
+        drivers[0].configure(options[0]);
+      }
+      const Story shared = run_on(machine.app, mode);
       ASSERT_THAT(shared.lines(), Contains("answered by Cleat"));
       const Story theirs = run_on(system_library(""), "auto");
       ASSERT_THAT(theirs.lines(), Not(Contains("answered by Cleat")));
@@ -117,12 +120,13 @@ TEST(Differential, EveryDeviceThatOclIcdOffersIsOfferedInOneOrderColdAndWarm) {
     }
   }
   EXPECT_GE(compared, count);
-  std::printf("%u sequences, %zu programs compared\n", count, compared);
+  std::printf("%zu sequences, %zu programs compared\n", count, compared);
 }
 
 // Cleat may have a crashing driver besides, which must make no difference either.
 TEST(Differential, EveryHostThatRunsOnOclIcdPrintsTheSameColdAndWarm) {
-  const auto [first, count] = first_seed_and_count();
+  const auto all = seeds(60);
+  const size_t count = all.size();
   Machine machine;
   const auto named = [&](const char* kind, const fs::path& path) {
     machine.tool(
@@ -144,7 +148,8 @@ TEST(Differential, EveryHostThatRunsOnOclIcdPrintsTheSameColdAndWarm) {
   machine.set("TSAN_OPTIONS", "report_bugs=0");   // it cannot see the loaders' own locks
 
   size_t compared = 0;
-  for (unsigned seed = first; seed < first + count && !HasFailure(); ++seed) {
+  for (const unsigned seed : all) {
+    if (HasFailure()) break;
     Sequence sequence(machine, seed);
     fs::remove_all(machine.cache);
     fs::remove(machine.vendors / "bad.icd");
@@ -160,10 +165,14 @@ TEST(Differential, EveryHostThatRunsOnOclIcdPrintsTheSameColdAndWarm) {
     if (theirs.status != 0 || theirs.computed().size() != 3) continue;
     ++compared;
 
-    const bool with_bad = sequence.one_in(2);
+    const std::string mode = sequence.pick({"", "", "on-crash", "off"});
+    write_file(machine.vendors / "cleat.conf", "CLEAT_PROBE=" + mode);
+    const bool is_sandboxed = std::ranges::count(command, "sandbox") != 0;
+    const bool with_bad = mode.empty() && !is_sandboxed && sequence.one_in(2);
     if (with_bad) machine.register_library("bad", bad.library);
     bad.configure(fault(sequence.pick({"segfault", "abort", "exit", "throw"}),
-                        sequence.pick({"constructor", "platform_ids", "device_ids"}), healthy));
+                        sequence.pick({"constructor", "platform_ids", "device_ids"}),
+                        {healthy[0]}));
     machine.set("LD_LIBRARY_PATH", machine.app);
     for (const char* start : {"cold", "warm"}) {
       const Story ours = machine.execute(command);
@@ -173,7 +182,7 @@ TEST(Differential, EveryHostThatRunsOnOclIcdPrintsTheSameColdAndWarm) {
     }
   }
   EXPECT_GE(compared, count * 3 / 4);
-  std::printf("%u hosts, %zu compared\n", count, compared);
+  std::printf("%zu hosts, %zu compared\n", count, compared);
 }
 
 }  // namespace

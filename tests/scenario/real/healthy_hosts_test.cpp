@@ -14,12 +14,11 @@ struct HealthyHosts : Test {
     machine.set("CLEAT_LOG", "debug");
   }
 
-  void expect_no_copy_and_no_process_when_warm(const Strings& command, const std::string& line) {
+  void expect_no_process_when_warm(const Strings& command, const std::string& line) {
     for (int start = 0; start < 3; ++start) {
       machine.set("SOME_SCHEDULER_JOB", std::to_string(start));
       const auto story = machine.execute(command);
       ASSERT_THAT(story.lines(), Contains(line)) << story.log;
-      EXPECT_THAT(story.log, Not(HasSubstr("starting a copy")));
       EXPECT_EQ(story.log.find("starting a") != std::string::npos, start == 0) << story.log;
     }
   }
@@ -31,7 +30,7 @@ TEST_F(HealthyHosts, PythonWhileOpenBlasIsBusyOnAThread) {
   SKIP_UNLESS(fs::exists(system_library("openblas-pthread")), "apt install libopenblas0-pthread");
   machine.search_first(system_library("openblas-pthread"));
   machine.set("OPENBLAS_NUM_THREADS", "2");
-  expect_no_copy_and_no_process_when_warm({"/usr/bin/python3", "-c", R"(
+  expect_no_process_when_warm({"/usr/bin/python3", "-c", R"(
 import numpy, pyopencl, threading
 matrix, busy, done = numpy.ones((500, 500)), threading.Event(), threading.Event()
 def multiply():
@@ -43,35 +42,33 @@ worker.start()
 busy.wait()
 print("devices", sum(len(platform.get_devices()) for platform in pyopencl.get_platforms()))
 done.set())"},
-                                          "devices 2");
+                              "devices 2");
 }
 
 TEST_F(HealthyHosts, Java) {
   write_file(machine.root / "Host.java",
              "class Host { public static void main(String[] a) { System.load(a[0]); } }");
   machine.tool({"javac", "Host.java"});
-  expect_no_copy_and_no_process_when_warm({"java", "Host", target().library("plugin")},
-                                          "constructor saw 2");
+  expect_no_process_when_warm({"java", "Host", target().library("plugin")}, "constructor saw 2");
 }
 
-TEST(Tools, ADebuggerSeesNoOtherProcessAndSpoilsNoCopy) {
+TEST(Tools, ADebuggerSeesNoOtherProcess) {
   Machine machine;
   machine.install("bad", fault("segfault", "platform_ids"));
-  const auto cleared =
-      machine.install("good", fault("abort", "platform_ids", {"fault_where=child"}));
+  machine.install("good");
   const auto story =
       machine.execute({"gdb", "-batch", "-nx", "-ex", "catch fork", "-ex", "catch vfork", "-ex",
                        "run", "--args", target().program("client"), "kernels"});
   EXPECT_THAT(story.computed(), ElementsAre("good")) << story.out << story.log;
   EXPECT_THAT(story.out, AllOf(HasSubstr("exited normally"), Not(HasSubstr("child process"))));
-  EXPECT_EQ(cleared.copies(), 1);
 }
 
-TEST(Tools, UnderValgrindAnOrdinaryChildProtects) {
+TEST(Tools, UnderValgrindAnOrdinaryChildProtectsAndNoErrorIsFound) {
   Machine machine;
   machine.install("bad", fault("abort", "platform_ids"));
   machine.install("good");
-  const auto story = machine.execute({"valgrind", "-q", target().program("client"), "kernels"});
+  const auto story = machine.execute(
+      {"valgrind", "-q", "--error-exitcode=9", target().program("client"), "kernels"});
   EXPECT_THAT(expect_cleat_answered(story).computed(), ElementsAre("good"));
 }
 

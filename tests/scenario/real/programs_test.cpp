@@ -74,20 +74,19 @@ TEST(Conda, PyopenclRunsAKernelOnEveryDriverThatItsOwnLoaderLists) {
                     ContainsRegex("/etc/OpenCL/vendors/pocl.icd +skipped .*/environment/etc/")));
 }
 
-// Beside drivers that crash and exit, so that each start makes copies of the host.
+// Beside drivers that crash and exit, so that each start gives a child the host's libraries.
 struct RealHosts : Programs {
   void expect_no_trace(const Strings& command, const Strings& expected) {
     const auto bad = machine.install("bad", fault("segfault", "platform_ids"));
     machine.install("quitter", fault("exit", "platform_ids"));
     for (int start = 0; start < 2; ++start) {
       fs::remove(machine.root / "traces");
-      machine.set("ANYTHING", std::to_string(start));  // a slow proof would be kept
       const auto story = run_through_cleat(command);
       EXPECT_EQ(story.after("host: "), expected);
       EXPECT_THAT(lines_of(read_file(machine.root / "traces")),
                   UnorderedElementsAre("buffer", "exit handler"));
     }
-    EXPECT_GE(bad.copies(), 2);
+    EXPECT_GE(bad.children(), 2);
     for (const auto& entry : fs::directory_iterator(machine.root)) {
       EXPECT_THAT(entry.path().filename(), Not(AnyOf(StartsWith("hs_err"), StartsWith("core"))));
     }
@@ -154,11 +153,10 @@ TEST_F(Programs, TheExampleUsesOpenClWithCleatAndWithout) {
   EXPECT_THAT(machine.execute({target().program("fallback")}).lines(), ElementsAre(sum));
 }
 
-TEST_F(Programs, TheStaticLibraryLoadsInProcessAndSaysSo) {
+TEST_F(Programs, TheStaticLibraryRunsAKernel) {
   machine.unset("LD_LIBRARY_PATH");
-  const auto story = machine.run_client("static_client", {"kernels", "report"});
-  EXPECT_THAT(story.computed(), ElementsAre(pocl3().platform));
-  EXPECT_THAT(story.json("/notes/0/reason"), HasSubstr("static library"));
+  EXPECT_THAT(machine.run_client("static_client", {"kernels"}).computed(),
+              ElementsAre(pocl3().platform));
 }
 
 // Each ```sh block of the manual is run. ```console blocks, which need root or show output, are

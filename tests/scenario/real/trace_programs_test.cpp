@@ -3,9 +3,9 @@
 
 #include <set>
 
-#include "loader/api/api.h"
 #include "harness/real_drivers.h"
 #include "harness/trace_layer.h"
+#include "loader/api/api.h"
 
 namespace harness {
 namespace {

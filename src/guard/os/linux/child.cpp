@@ -61,15 +61,10 @@ struct Pipe {
   Descriptor writer;
 };
 
-// /proc/self, as in the name of a library in memory, would be another process in the child.
-std::string file_to_run(const std::string& library) {
-  return path_in(real_path(folder_of(library)), file_name(library));
-}
-
 Strings arguments_for(const ChildStart& start) {
   // The option overrules LD_LIBRARY_PATH, which may have changed since this process began.
   Strings arguments = {dynamic_linker_path(), "--library-path", join(start.library_folders, ":"),
-                       file_to_run(start.library)};
+                       start.library};
   constexpr size_t longest_argument = size_t{64} << 10;
   for (size_t at = 0; at < start.request.size(); at += longest_argument) {
     arguments.push_back(start.request.substr(at, longest_argument));
@@ -139,8 +134,7 @@ std::string command_for(const ChildStart& start) {
 
 Child::Child(const ChildStart& start) : handles_(std::make_unique<Handles>()) {
   Pipe records;
-  if (!records || !handles_->output ||
-      stamp_of(file_to_run(start.library)).kind != FileKind::regular) {
+  if (!records || !handles_->output || stamp_of(start.library).kind != FileKind::regular) {
     error_ = error_text(records && handles_->output ? ENOENT : errno);
     return;
   }

@@ -145,7 +145,6 @@ void in_child::initialise(const std::string& variable) {
   close(STDIN_FILENO);
   open("/dev/null", O_RDONLY);
   std::setvbuf(stdout, nullptr, _IONBF, 0);
-  libc::catch_exit(on_exit_call);
   unsetenv("LD_DEBUG");  // for the programs that a driver starts
   take_channel(static_cast<int>(parse_number(parts[1]).value_or(0)));
   fcntl(self.channel, F_SETFD, FD_CLOEXEC);
@@ -167,7 +166,9 @@ void in_child::end_of_host() { self.last_of_host = self.last_before_driver = las
 
 void in_child::watch_for_death(void (*on_death)(ChildEnd)) {
   self.on_death = on_death;
-  if (self.pid != 0) catch_fatal_signals();
+  if (self.pid == 0) return;
+  catch_fatal_signals();
+  libc::catch_exit(on_exit_call);
 }
 
 void in_child::begin_driver() { self.last_before_driver = last_module(); }
