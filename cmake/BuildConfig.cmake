@@ -20,4 +20,5 @@ endforeach()
 
 file(RELATIVE_PATH cleat_library_from_command
   "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
+file(READ "${PROJECT_SOURCE_DIR}/LICENSE" cleat_licence_text)
 configure_file("${CMAKE_CURRENT_LIST_DIR}/build_config.h.in" generated/build_config.h @ONLY)

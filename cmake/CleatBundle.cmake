@@ -1,6 +1,6 @@
 # cleat_bundle(<target> [PRIVATE] [DESTINATION <folder>] [VENDORS <folder>] [COMMAND])
 #
-# Links <target> to Cleat and puts the library beside it: after each build, and on installation in
+# Links <target> to Cleat and puts the library and its licence beside it: after each build, and on installation in
 # DESTINATION. That defaults to bin, or lib for a library on Linux, as install(TARGETS) does.
 # The target then uses that copy wherever its folder is moved.
 #
@@ -46,6 +46,8 @@ function(cleat_bundle target)
       COMMAND "${CMAKE_COMMAND}" -E create_symlink libOpenCL.so.1 "${beside}/libOpenCL.so")
     install(FILES "${beside}/libOpenCL.so" DESTINATION "${option_DESTINATION}")
   endif()
+  get_target_property(licence Cleat::OpenCL CLEAT_LICENSE)
+  cleat_ship_file(${target} "${licence}" Cleat-LICENSE.txt FILES)
 
   if(DEFINED option_VENDORS)
     get_filename_component(vendors "${option_VENDORS}" ABSOLUTE)

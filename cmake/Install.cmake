@@ -43,6 +43,7 @@ endforeach()
 install(FILES "${generated}/CleatConfig.cmake" "${generated}/CleatConfigVersion.cmake"
   cmake/CleatBundle.cmake cmake/CleatCopyFolder.cmake cmake/CleatHeaders.cmake
   DESTINATION "${cmake_folder}/Cleat" COMPONENT development)
+install(FILES LICENSE RENAME Cleat-LICENSE.txt DESTINATION "${cmake_folder}/Cleat" COMPONENT development)
 install(FILES cmake/OpenCLICDLoaderConfig.cmake "${generated}/OpenCLICDLoaderConfigVersion.cmake"
   DESTINATION "${cmake_folder}/OpenCLICDLoader" COMPONENT development)
 

@@ -40,7 +40,8 @@ add_library(Cleat::OpenCLStatic ALIAS cleat_opencl_static)
 if(NOT TARGET OpenCL::OpenCL)
   add_library(OpenCL::OpenCL ALIAS cleat_opencl)
 endif()
-set_target_properties(cleat_opencl PROPERTIES OUTPUT_NAME OpenCL EXPORT_NAME OpenCL)
+set_target_properties(cleat_opencl PROPERTIES OUTPUT_NAME OpenCL EXPORT_NAME OpenCL
+  CLEAT_LICENSE "${PROJECT_SOURCE_DIR}/LICENSE")
 # Not libOpenCL.a, which a plain -lOpenCL might pick up.
 set_target_properties(cleat_opencl_static PROPERTIES OUTPUT_NAME OpenCLStatic EXPORT_NAME OpenCLStatic DEBUG_POSTFIX "")
 

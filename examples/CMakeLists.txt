@@ -8,7 +8,7 @@ if(CLEAT_GIT_URL)
   FetchContent_Declare(Cleat GIT_REPOSITORY "${CLEAT_GIT_URL}" GIT_TAG main)
   FetchContent_MakeAvailable(Cleat)
 else()
-  find_package(Cleat 0.2 REQUIRED)
+  find_package(Cleat 0.4 REQUIRED)
 endif()
 
 set(vendors "${PROJECT_BINARY_DIR}/to-ship")

@@ -1,29 +1,21 @@
 /* Squares some numbers with OpenCL if a device works, and otherwise says why and uses the CPU.
- * It runs on any loader: without Cleat it simply goes ahead unchecked. */
+ * It runs on any loader: without Cleat it takes the first device, untested. */
 #define CL_TARGET_OPENCL_VERSION 120
 #define CL_USE_DEPRECATED_OPENCL_1_1_APIS
 #include <cleat/cleat.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { COUNT = 1000, MOST_PLATFORMS = 16 };
+enum { COUNT = 1000, MOST_PLATFORMS = 16, TIME_LIMIT_MS = 30000 };
 
-/* False only if Cleat has tried every device, and none works. */
-static int opencl_is_worth_trying(void) {
-  clCheckDevicesCLEAT_fn check =
-      (clCheckDevicesCLEAT_fn)clGetExtensionFunctionAddress("clCheckDevicesCLEAT");
-  cl_uint working = 0;
+static void print_report(void) {
+  clGetLoaderReportCLEAT_fn report =
+      (clGetLoaderReportCLEAT_fn)clGetExtensionFunctionAddress("clGetLoaderReportCLEAT");
   size_t size = 0;
-  if (check == NULL || check(0, NULL, NULL, &working, 0, NULL, &size) != CL_SUCCESS) return 1;
-  printf("Cleat checked the devices: %u working\n", working);
-  if (working > 0) return 1;
-
-  char* report = malloc(size);
-  if (report != NULL && check(0, NULL, NULL, NULL, size, report, NULL) == CL_SUCCESS) {
-    fputs(report, stderr);
-  }
-  free(report);
-  return 0;
+  if (report(0, NULL, 0, NULL, &size) != CL_SUCCESS) return;
+  char* text = malloc(size);
+  if (text != NULL && report(0, NULL, size, text, NULL) == CL_SUCCESS) fputs(text, stderr);
+  free(text);
 }
 
 static cl_device_id first_device(void) {
@@ -37,12 +29,28 @@ static cl_device_id first_device(void) {
   return device;
 }
 
+/* A GPU if one works, and otherwise any device that does. NULL if none does. */
+static cl_device_id working_device(void) {
+  clChooseDeviceCLEAT_fn choose =
+      (clChooseDeviceCLEAT_fn)clGetExtensionFunctionAddress("clChooseDeviceCLEAT");
+  cl_device_id device = NULL;
+  char name[256] = "";
+  if (choose == NULL) return first_device();
+  if (choose("gpu,*", TIME_LIMIT_MS, &device) != CL_SUCCESS) {
+    print_report();
+    return NULL;
+  }
+  clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name, name, NULL);
+  printf("Cleat chose %s\n", name);
+  return device;
+}
+
 static int square_with_opencl(cl_uint* numbers) {
   const char* source =
       "__kernel void square(__global uint* n) { n[get_global_id(0)] *= n[get_global_id(0)]; }";
   const size_t items = COUNT;
   const size_t bytes = COUNT * sizeof *numbers;
-  cl_device_id device = first_device();
+  cl_device_id device = working_device();
   /* This is an OpenCL 1.2 call. Cleat answers it for an older driver. */
   if (device == NULL || clRetainDevice(device) != CL_SUCCESS) return 0;
 
@@ -70,7 +78,7 @@ int main(void) {
   cl_uint numbers[COUNT];
   for (cl_uint index = 0; index < COUNT; ++index) numbers[index] = index + 1;
 
-  const int used_opencl = opencl_is_worth_trying() && square_with_opencl(numbers);
+  const int used_opencl = square_with_opencl(numbers);
   unsigned long sum = 0;
   for (cl_uint index = 0; index < COUNT; ++index) {
     sum += used_opencl ? numbers[index] : numbers[index] * numbers[index];

@@ -57,7 +57,7 @@ target_link_libraries(harness PUBLIC GTest::gmock_main nlohmann_json::nlohmann_j
 
 # The scenarios that hold for a plain loader too. CTest labels them SUITE_plain.
 set(plain_scenarios Calls.* Tables* Fallbacks.* Layers.* Discovery.* Controls.* Rules.* DeviceRules.*
-  Devices.* Trace.* SettingsFile.* Choices.* Relocation.* Programs.Clinfo Programs.Pyopencl PlainBuild.*)
+  Devices.* Requirements.* Trace.* SettingsFile.* Choices.* Relocation.* Programs.Clinfo Programs.Pyopencl PlainBuild.*)
 set(but_not Calls.ADriverMayCall* Controls.Empty* Controls.Quiet* Controls.LogLevels* Rules.EachField*
   Devices.ADriverWithNoChosen* Devices.AStalePlan* Devices.Dying* Devices.AllowAndDeny* DeviceRules.AnAddress*
   Discovery.PathsMay* Discovery.Duplicates* Discovery.Custom* Fallbacks.AKhrForm* Fallbacks.Strict*
@@ -86,6 +86,7 @@ endfunction()
 add_suite(portable_tests
   scenario/calls_test.cpp
   scenario/check_test.cpp
+  scenario/choose_test.cpp
   scenario/controls_test.cpp
   scenario/devices_test.cpp
   scenario/discovery_test.cpp
@@ -103,6 +104,8 @@ add_suite(portable_tests
   scenario/trace_test.cpp)
 
 add_suite(linux_tests
+  scenario/linux/board_test.cpp
+  scenario/linux/bundle_command_test.cpp
   scenario/linux/child_test.cpp
   scenario/linux/choices_test.cpp
   scenario/linux/clash_test.cpp

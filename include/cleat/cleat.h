@@ -1,14 +1,15 @@
-/* Cleat's own functions: what happened to each driver, and whether the devices really work.
+/* Cleat's own functions: a device that really works, and what happened to each driver.
  *
  * They are fetched at run time, so that the program also runs on other loaders, where the
  * look-up gives NULL. Fetching them loads no driver.
  *
- *   clCheckDevicesCLEAT_fn check =
- *       (clCheckDevicesCLEAT_fn)clGetExtensionFunctionAddress("clCheckDevicesCLEAT");
+ *   clChooseDeviceCLEAT_fn choose =
+ *       (clChooseDeviceCLEAT_fn)clGetExtensionFunctionAddress("clChooseDeviceCLEAT");
  *
- * The first two give a NUL-terminated UTF-8 report as clGet*Info does: call with param_value NULL
- * for the size, then with a buffer. Every pointer may be NULL. Both return CL_INVALID_VALUE for an
- * unknown flag or a buffer that is too small, and CL_OUT_OF_HOST_MEMORY.
+ * Those with a param_value give a NUL-terminated UTF-8 report as clGet*Info does: call with
+ * param_value NULL for the size, then with a buffer. The same flags give the same text, until the
+ * next clChooseDeviceCLEAT. Every pointer of theirs may be NULL. They return CL_INVALID_VALUE for
+ * an unknown flag or a buffer that is too small. Any function may return CL_OUT_OF_HOST_MEMORY.
  *
  * SPDX-License-Identifier: MIT
  */
@@ -22,6 +23,19 @@ extern "C" {
 #endif
 
 /* NOLINTBEGIN(modernize-use-using): this header is C */
+
+/* The first device, in the order of the terms, that has built and run a kernel correctly in a child
+ * process of this program. The terms are those of CLEAT_DEVICES, such as "gpu&opencl>=1.2,cpu", and
+ * NULL means any. The user's rules and CLEAT_DEVICES still apply.
+ * A pass is remembered, so a later start creates no process. Where no child can run, the first
+ * match is given untested.
+ * time_limit_ms bounds all waiting for children, provided that this is the program's first OpenCL
+ * call. With 0, the usual time-outs apply.
+ * Returns CL_DEVICE_NOT_FOUND if no device matches, works or could be tried in time: the report
+ * then says why. Returns CL_INVALID_VALUE if a term makes no sense, or device is NULL.
+ * From Cleat 0.4 on. */
+typedef cl_int(CL_API_CALL* clChooseDeviceCLEAT_fn)(const char* terms, cl_uint time_limit_ms,
+                                                    cl_device_id* device);
 
 /* 0 gives a short text that starts with the verdict. */
 typedef cl_bitfield cl_report_flags_cleat;

@@ -29,7 +29,7 @@ enum class Standing : uint8_t { sound, listed_last, withheld };
 
 struct DeviceInfo {
   void fields(auto& each) {
-    each(name, vendor, version, driver_version, type, checked, fault, is_excused, memory, identity);
+    each(name, vendor, version, driver_version, type, checked, fault, is_excused, memory, extensions, identity);
   }
 
   std::string name;
@@ -44,6 +44,7 @@ struct DeviceInfo {
   bool is_excused = false;  // it was busy or full, or is not meant to build from source
 
   uint64_t memory = 0;
+  std::string extensions{};
   DeviceIdentity identity{};
   // These hold in one process only.
   void* handle = nullptr;

@@ -1,9 +1,11 @@
 // The functions of include/cleat/cleat.h.
+#include "base/archive.h"
 #include "base/escape.h"
 #include "explain/report/inventory.h"
 #include "explain/report/kept_answer.h"
 #include "explain/report/report.h"
 #include "loader/explain.h"
+#include "loader/exports/choose_device.h"
 #include "loader/start_up.h"
 
 #include "cleat/cleat.h"
@@ -49,14 +51,21 @@ cl_int at_c_boundary(cl_report_flags_cleat flags, cl_uint* device_count, Work wo
 cl_int CL_API_CALL get_loader_report(cl_report_flags_cleat flags, cl_uint* device_count,
                                      size_t size, void* value, size_t* size_ret) {
   return at_c_boundary(flags, device_count, [&] {
-    start_up((flags & CL_REPORT_NO_WARNINGS_CLEAT) == 0);
+    // A program that had no time for start-up does not want to wait for it here either.
+    const Choice* choice = latest_choice();
+    const bool is_cut_short = choice != nullptr && choice->cut_short && finished_start_up == nullptr;
+    if (!is_cut_short) start_up((flags & CL_REPORT_NO_WARNINGS_CLEAT) == 0);
     const StartUp* start = finished_start_up;
-    if (start == nullptr) {
+    if (start == nullptr && !is_cut_short) {
       return start_up_ran_out_of_memory() ? CL_OUT_OF_HOST_MEMORY : CL_INVALID_OPERATION;
     }
-    const Answer& answer = kept_answer(concat({"report ", std::to_string(flags)}), [&] {
-      return answer_from(make_report(start->survey, start->loading.layers, ReportKind::full),
-                         start->survey.inputs, flags);
+    const Survey& survey = is_cut_short ? *choice->cut_short : start->survey;
+    const std::string question = encode(flags, is_cut_short, choice != nullptr ? choice->number : 0);
+    const Answer& answer = kept_answer(question, [&] {
+      const auto no_layers = std::vector<LayerOutcome>(survey.inputs.discovery.layers.size());
+      Report report = make_report(survey, is_cut_short ? no_layers : start->loading.layers, ReportKind::full);
+      if (choice != nullptr) report.notes.insert(report.notes.end(), choice->notes.begin(), choice->notes.end());
+      return answer_from(std::move(report), survey.inputs, flags);
     });
     return give(answer, device_count, size, value, size_ret);
   });
@@ -109,6 +118,16 @@ cl_int CL_API_CALL count_working_devices(const char* terms, cl_uint* device_coun
   });
 }
 
+cl_int CL_API_CALL choose_working_device(const char* terms, cl_uint time_limit_ms, cl_device_id* device) {
+  if (device == nullptr) return CL_INVALID_VALUE;
+  *device = nullptr;
+  return at_c_boundary(0, nullptr, [&] {
+    const Choice& choice = choose_device(terms != nullptr ? terms : "", time_limit_ms);
+    *device = choice.device;
+    return choice.code;
+  });
+}
+
 cl_int CL_API_CALL give_inventory(TakeInventory take, void* user_data) {
   return at_c_boundary(0, nullptr, [&] {
     start_up(false);
@@ -125,6 +144,7 @@ cl_int CL_API_CALL give_inventory(TakeInventory take, void* user_data) {
 void* cleat_function(std::string_view wanted) {
   if (wanted == command_greeting) return address_of(start_as_command);
   if (wanted == inventory_function) return address_of<GiveInventory>(give_inventory);
+  if (wanted == "clChooseDeviceCLEAT") return address_of<clChooseDeviceCLEAT_fn>(choose_working_device);
   if (wanted == "clCountWorkingDevicesCLEAT") {
     return address_of<clCountWorkingDevicesCLEAT_fn>(count_working_devices);
   }

@@ -50,6 +50,7 @@ struct Doubt {
     ending,     // a program ended inside it
     failure,    // in a check, or in the trial after an ending
     late,       // it is to be loaded after the others have been listed
+    choice,     // the program has asked for a device that works
   };
   void fields(auto& each) {
     each(source, with_kernel, newer_queue_call, ended_twice, may_repair, note, since, library,
@@ -62,6 +63,8 @@ struct Doubt {
   bool ended_twice = false;
   bool may_repair = true;
   Finding note{};  // why it may die here, and yet work elsewhere
+
+  std::string device{};  // tells the device of a choice from the driver's others
 
   // For the two kinds that the cache keeps
   uint64_t since = 0;  // tells one failure from the next

@@ -28,6 +28,24 @@ using OnWait = std::function<void(const std::string& driver)>;
 // Fills in `checked` for each driver that a program would load. Loads nothing into this process.
 void check(Survey& survey, const OnWait& on_wait);
 
+// Bounds this thread's waiting for children. When it has run out, whatever waits throws OutOfTime.
+struct TimeLimit {
+  int64_t deadline = INT64_MAX;  // by os::monotonic_microseconds()
+  bool has_run_out = false;
+  std::string driver{};  // that was being waited for
+};
+struct OutOfTime : std::exception {};
+inline constinit thread_local TimeLimit* time_limit = nullptr;
+
+struct DeviceTest {
+  bool took_place = false;
+  Finding fault{};
+};
+
+// After start-up: whether a device, which is that `number` among its driver's, has run a kernel
+// correctly in a child of this program.
+DeviceTest test_device(const Survey& survey, size_t driver, size_t number, const DeviceInfo& device);
+
 // In place of a slot: the library is being opened.
 inline constexpr size_t opening = slot::count;
 

@@ -7,6 +7,7 @@
 #include "loader/driver/signal_keeper.h"
 #include "loader/explain.h"
 #include "loader/linker/file_memory.h"
+#include "loader/loading/board.h"
 #include "loader/loading/decisions.h"
 #include "os/exceptions.h"
 #include "os/memory.h"
@@ -35,6 +36,7 @@ void run_stages(StartUp& start) {
   guard::advise(survey, walker, caller, first_check);
   walker.limit_waits_to(std::max(settings.timeout_ms, default_timeout_ms));
   load_drivers(walker, survey, start.loading);
+  load_board_driver(walker, survey);
   load_layers(walker, survey.inputs, start.loading.layers);
   walker.step([&] {
     log_start_up(start, warnings_wanted);
@@ -89,7 +91,7 @@ const StartUp* start_up(bool with_warnings) noexcept {
     const FileMemory memory;
     take_part_in_start_up();
   } catch (const std::exception&) {
-    ran_out_of_memory = true;
+    ran_out_of_memory = guard::time_limit == nullptr || !guard::time_limit->has_run_out;
     if (StartUp* start = shared_state) {
       const std::unique_lock lock(start->steps.lock, std::chrono::seconds(1));
       if (lock) start->loading.quiet.reset();

@@ -1,6 +1,7 @@
 /* The program that the benchmark scripts measure. It runs on any loader.
  *
  *   probe devices            list every platform's devices
+ *   probe choose             take a device from clChooseDeviceCLEAT
  *   probe peak               the same, then print the most KiB that were ever resident
  *   probe calls N            call clSetKernelArg and clEnqueueNDRangeKernel N times
  *   probe start              print the microseconds, heap bytes and resident KiB of start-up
@@ -8,7 +9,8 @@
  */
 
 #define CL_TARGET_OPENCL_VERSION 300
-#include <CL/cl.h>
+#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
+#include <cleat/cleat.h>
 #include <dlfcn.h>
 #include <malloc.h>
 #include <stdio.h>
@@ -44,6 +46,11 @@ int main(int count, char** arguments) {
   cl_platform_id platforms[MOST];
   cl_uint platform_count = 0;
   if (count < 2) return 2;
+  if (strcmp(arguments[1], "choose") == 0) {
+    clChooseDeviceCLEAT_fn choose = (clChooseDeviceCLEAT_fn)clGetExtensionFunctionAddress("clChooseDeviceCLEAT");
+    cl_device_id device = NULL;
+    return choose("gpu&opencl>=1.2,cpu", 0, &device) != CL_SUCCESS;
+  }
   const size_t heap_before = mallinfo2().uordblks;
   const long began = microseconds();
   if (strcmp(arguments[1], "dlopen") == 0) {

@@ -64,7 +64,7 @@ compare() {
   for _ in $(seq "$2"); do
     hyperfine --shell=none --style=none --runs 1 --export-csv times.csv "${@:5}" \
       "$env LD_LIBRARY_PATH=$scratch/ocl-icd $3 $probe devices" \
-      "$env LD_LIBRARY_PATH=$scratch/cleat $3 $4 $probe devices" 2>/dev/null
+      "$env LD_LIBRARY_PATH=$scratch/cleat $3 $4 $probe ${task:-devices}" 2>/dev/null
     awk -F, 'NR > 1 { printf "%f ", 1000 * $4 } END { print "" }' times.csv
   done >rounds
   # A ratio for each round, as the machine's speed drifts between rounds.
@@ -72,6 +72,7 @@ compare() {
     "$(cut -d' ' -f2 rounds | median)" "$(awk '{ print $2 / $1 }' rounds | median)"
 }
 compare "Debian's four drivers, warm" 200 OCL_ICD_VENDORS=debian ""
+task=choose compare "Debian's four drivers, warm; Cleat chooses" 100 OCL_ICD_VENDORS=debian ""
 compare "Debian's four drivers, cold" 100 OCL_ICD_VENDORS=debian "" --prepare "rm -rf $CLEAT_CACHE_DIR"
 compare "Debian's four drivers, on-crash, first start" 100 OCL_ICD_VENDORS=debian CLEAT_PROBE=on-crash \
   --prepare "rm -rf $CLEAT_CACHE_DIR"

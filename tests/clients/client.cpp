@@ -6,6 +6,7 @@
 //   devices               print the devices of every platform
 //   ways_to_devices       print what each other query gives on the NULL platform
 //   report, check         print the JSON of the two functions of cleat.h
+//   choose LIMIT TERMS    print the device that clChooseDeviceCLEAT gives, or its error
 //   use N                 make one object of each kind on platform N
 //   borrow LOADER         the same on the first platform of another loader
 //   list_through LOADER   pass each platform to another loader, for its name, devices and a hint
@@ -140,6 +141,12 @@ void print_ways_to_devices() {
   }
 }
 
+void choose(int limit_ms, const std::string& terms) {
+  cl_device_id device = nullptr;
+  const cl_int code = reinterpret_cast<clChooseDeviceCLEAT_fn>(clGetExtensionFunctionAddress("clChooseDeviceCLEAT"))(terms.c_str(), static_cast<cl_uint>(limit_ms), &device);
+  say("chose " + (code == CL_SUCCESS ? name_of(device) : std::to_string(code)));
+}
+
 void count_spare_entries() {
   std::array<cl_platform_id, 4> entries{};
   entries.fill(reinterpret_cast<cl_platform_id>(&entries));
@@ -156,6 +163,7 @@ class Client {
     if (verb == "list") return list_platforms();
     if (verb == "kernels") return run_kernels();
     if (verb == "report" || verb == "check") return print_json(verb == "check");
+    if (verb == "choose") return choose(std::stoi(words[1]), rest.substr(words[1].size() + 1));
     if (verb == "use") return use(platforms().at(std::stoul(rest)));
     if (verb == "borrow") return use(first_platform_of(rest));
     if (verb == "list_through") return list_through(rest);

@@ -44,6 +44,8 @@ if(CLEAT_ONLY_TEST_CLIENTS)
   return()
 endif()
 
+add_fake(board board.c)
+target_link_libraries(board PRIVATE -Wl,-soname,libOpenCL.so.1)
 add_helper(helper_useless HELPER_VALUE=0)
 add_helper(helper_with_executable_stack HELPER_VALUE=1)
 target_link_options(helper_with_executable_stack PRIVATE LINKER:-z,execstack)

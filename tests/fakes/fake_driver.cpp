@@ -1,7 +1,8 @@
 // The one fake driver. It "runs" only the kernel that Cleat's check and the test clients use.
 // Its configuration (config.h) decides the rest; faults.h has the keys for misbehaviour.
 //
-//   name, vendor, version, extensions, suffix, device, driver_version   what it answers
+//   name, vendor, version, extensions, suffix, device, driver_version, device_extensions
+//                                    what it answers
 //   numbered, uuid, pci, unified     device N ends its name in N, and adds N to these two numbers
 //   platforms, gpus, cpus, accelerators, customs, null_platform, error  what it lists
 //   length, tail (garbage, zeros, vtable), storage (bss, heap)          its table, by default
@@ -142,7 +143,7 @@ cl_int device_info(cl_device_id device, cl_device_info name, size_t size, void* 
       return text(config().text("device", config().text("name") + " device"));
     case CL_DEVICE_EXTENSIONS:
       return text(std::string(config().has("uuid") ? "cl_khr_device_uuid " : "") +
-                  (config().has("pci") ? "cl_khr_pci_bus_info" : ""));
+                  (config().has("pci") ? "cl_khr_pci_bus_info " : "") + config().text("device_extensions"));
     case uuid_query:
       return numbers({static_cast<cl_uint>(config().number("uuid")) + number, 0, 0, 0}, 4);
     case pci_query:

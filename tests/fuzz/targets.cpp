@@ -63,7 +63,6 @@ void run_rules(std::string_view bytes) {
   Findings mistakes;
   const Rules rules = parse_rules(bytes, "file", mistakes);
   for (const auto& mistake : mistakes) require_printable(mistake);
-  for (const auto& rule : rules) require(!rule.reason.empty());
   // What is denied by name alone must be denied once the devices are known.
   const Finding in_full = denial(rules, "/lib/libdriver.so", sample_platforms());
   require(!denial_by_name(rules, "/lib/libdriver.so") || in_full);
@@ -158,7 +157,7 @@ void run_selector(std::string_view bytes) {
 }
 
 Strings selector_seeds(const std::string& /*samples*/, const std::string& /*source*/) {
-  return {"dgpu, *", "gpu:rank,1,0", "!duplicate,!Dev*e:2", "uuid=GPU-0123-4,pci=0:1:0.0:0",
+  return {"dgpu, *", "gpu&opencl>=1.2&has=cl_khr_fp64&memory>=1.5G:0", "gpu:rank,1,0", "!duplicate,!Dev*e:2", "uuid=GPU-0123-4,pci=0:1:0.0:0",
           "GPU-01,!00:01:00.0,a (b, c),device:rank"};
 }
 

@@ -136,7 +136,7 @@ TEST(Rules, ABadRuleIsReportedAndTheOthersHold) {
   write_file(machine.vendors / "site.RULES",
              "\xEF\xBB\xBF# ours\r\nblock platform=good reason=x\r\ndeny colour=red "
              "reason=x\r\n\r\ndeny version=new reason=x\r\n"
-             "deny platform=\"good reason=x\r\ndeny platform=good\r\n  DENY  Platform = "
+             "deny platform=\"good reason=x\r\ndeny memory<good\r\n  DENY  Platform = "
              "'bad'\treason=\xE2\x80\x9Cno good\xE2\x80\x9D # why\r\n");
   const auto story = machine.run({"list"});
   EXPECT_THAT(story.platforms(), ElementsAre("good"));
@@ -145,7 +145,7 @@ TEST(Rules, ABadRuleIsReportedAndTheOthersHold) {
                           HasSubstr(":3: rule ignored: \"colour\""),
                           HasSubstr(":5: rule ignored: \"new\" is not a version"),
                           HasSubstr(":6: rule ignored: a quote"),
-                          HasSubstr(":7: rule ignored: it has no reason")));
+                          HasSubstr(":7: rule ignored: \"good\" is not a size")));
 }
 
 TEST(Rules, TheShippedExamplesDoWhatTheySay) {

@@ -1,7 +1,7 @@
 // The commands of `cleat`. Each returns the exit status.
 #pragma once
 
-#include "loader/settings/environment.h"
+#include "explain/cli/program.h"
 
 namespace cleat::cli {
 
@@ -18,11 +18,15 @@ struct Options {
   std::optional<std::string> drivers;
   std::string trace;  // "failures", "all" or empty
   std::optional<std::string> trace_file;
+  std::string vendors;
+  bool with_command = false;
 };
 
 int show_report(const Options& options);
 int run_check(const Options& options);
 int show_which(const std::string& program, const Options& options);
+
+int make_bundle(const std::string& folder, const Options& options);
 
 int run_program(const Strings& command, const Options& options);
 
@@ -42,8 +46,5 @@ std::string own_loader();
 std::string required_loader();
 // Loads it. Throws if it lacks the function.
 void* function_of_loader(const char* name);
-
-// A path, or a name on PATH. Links are not followed.
-std::string locate_program(const std::string& name, const Environment& environment);
 
 }  // namespace cleat::cli

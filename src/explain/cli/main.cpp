@@ -79,6 +79,11 @@ int run(cleat::Strings arguments) {
   const auto* remove =
       rules->add_option("--remove", rule_number, "Remove the rule that is listed with this number")
           ->type_name("N");
+  auto* bundle = app.add_subcommand("bundle", "Put Cleat into an application's folder");
+  std::string folder;
+  bundle->add_option("DIR", folder, "The folder. Each program there that would not use the copy is named")->required();
+  bundle->add_option("--vendors", options.vendors, "Also ship this folder of drivers, rules and settings")->type_name("FOLDER");
+  bundle->add_flag("--command", options.with_command, "Also ship this command, for your users' reports");
 
   if (!arguments.empty() && arguments.front() == "help") {
     arguments.erase(arguments.begin());
@@ -96,6 +101,7 @@ int run(cleat::Strings arguments) {
     std::fputs("cleat run: name a program to run\n", stderr);
     return exit_misuse;
   }
+  if (bundle->parsed()) return make_bundle(folder, options);
   if (prefer->parsed()) return prefer_devices(term, program, options);
   if (hide->parsed()) return hide_devices(term, program, options);
   if (rules->parsed()) return remove->empty() ? list_rules(options) : remove_rule(rule_number);

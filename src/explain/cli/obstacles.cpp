@@ -4,7 +4,6 @@
 #include <filesystem>
 
 #include "loader/discovery/system_loader.h"
-#include "loader/dispatch/vetting.h"
 #include "os/conventions.h"
 #include "os/files.h"
 #include "os/modules.h"
@@ -18,15 +17,6 @@ bool changes_identity(const std::string& program) {
   std::error_code error;
   const perms mode = std::filesystem::status(program, error).permissions();
   return !error && (mode & (perms::set_uid | perms::set_gid)) != perms::none;
-}
-
-// Every loader asks its drivers for this function, and no ordinary program does.
-bool has_loader_built_in(const std::string& program) {
-  constexpr uint64_t most_read = uint64_t{32} << 20;
-  const os::File file(program);
-  const std::string bytes = file.read(0, static_cast<size_t>(std::min(file.size(), most_read)));
-  return contains(bytes, "clIcdGetPlatformIDsKHR") && names_registrations(program) &&
-         !is_cleat(program);
 }
 
 // Such a tool usually opens the real loader by its path.
@@ -43,15 +33,14 @@ Strings tools_named_as_loaders(const Environment& environment) {
 
 }  // namespace
 
-Strings obstacles_to_cleat(const std::string& program, const Environment& environment) {
-  const auto binary = read_binary(program, Detail::header);
-  if (!binary) return {};
+Strings obstacles_to_cleat(const ProgramModel& model, const Environment& environment) {
+  if (model.failure) return {};
+  const std::string& program = model.executable;
   Strings obstacles;
-  if (is_other_architecture(*binary, native_architecture())) {
-    obstacles.push_back(
-        concat({program, " keeps its usual loader, since it is ", binary->architecture,
+  if (is_other_architecture(model.closure.front().binary, native_architecture())) {
+    obstacles.push_back(concat({program, " keeps its usual loader, since it is ", model.architecture,
                 " and this Cleat is ", native_architecture()}));
-  } else if (has_loader_built_in(program)) {
+  } else if (model.loader == program && !model.is_cleat) {
     obstacles.push_back(program + " has an OpenCL loader built in, which Cleat cannot replace");
   }
   if (!os::conventions.library_path_comes_first) {

@@ -25,22 +25,6 @@ namespace {
 constexpr const char* cpp_runtime = "libstdc++.so.6";
 constexpr int exit_cannot_start = 126;
 
-// The compiled program that the system starts for this name, past any #! lines.
-std::string program_behind(const std::string& name, const Environment& environment) {
-  std::string program = locate_program(name, environment);
-  for (int depth = 0; depth < 4; ++depth) {
-    const std::string head = os::File(program).read(0, 256);
-    if (!head.starts_with("#!")) break;
-    Strings words = split_list(replace_all(head.substr(2, head.find('\n') - 2), "\t", " "), ' ');
-    std::erase_if(words, [](const std::string& word) {
-      return file_name(word) == "env" || word.starts_with('-') || contains(word, "=");
-    });
-    if (words.empty()) break;
-    program = locate_program(words.front(), environment);
-  }
-  return os::real_path(program);
-}
-
 // A driver's C++ runtime, with what that needs, if it has every version that `held` has and more.
 Strings newer_runtime(std::string held, const Settings& settings, const Host& host) {
   Findings unused;
@@ -66,23 +50,22 @@ Strings newer_runtime(std::string held, const Settings& settings, const Host& ho
   return preloads;
 }
 
-std::string runtime_of(const std::string& program, const Environment& environment) {
-  Linker linker = linker_for_new_process(environment, native_architecture());
-  const auto closure = linker.closure(program);
-  for (const auto& dependency : closure) {
+std::string runtime_of(const ProgramModel& program, const Environment& environment) {
+  if (program.failure) return {};
+  for (const auto& dependency : program.closure) {
     if (dependency.name == cpp_runtime) return dependency.path;
   }
-  return linker.find_for(closure.front(), cpp_runtime);
+  return linker_for_new_process(environment, native_architecture()).find_for(program.closure.front(), cpp_runtime);
 }
 
-void preload_cleat(Environment& environment, const std::string& program) {
+void preload_cleat(Environment& environment, const ProgramModel& program) {
   environment.set(run_variable, "1");
   Findings unused;
   Settings settings = read_settings(environment, false, unused);
   Host host = inspect_host(settings);
   place_host(host, own_loader());
   host.library_folders = environment.library_path();
-  host.program = program;
+  host.program = program.executable;
 
   // The programs that it starts get its environment's drivers too.
   Strings prefixes = displaced_places(settings, host).prefixes;
@@ -144,7 +127,7 @@ int run_program(const Strings& command, const Options& options) {
   if (options.drivers) environment.set("CLEAT_DRIVERS", *options.drivers);
   if (options.verbose) environment.set("CLEAT_LOG", "debug");
   const std::string loader = required_loader();
-  const std::string program = program_behind(command.front(), environment);
+  const ProgramModel program = model_of(command.front(), environment);
   try {
     if (os::conventions.library_path_comes_first) {
       preload_cleat(environment, program);

@@ -52,6 +52,16 @@ std::vector<Conditions> general_forms(const Term& term, const DeviceInfo& first)
       return {{equals(Field::uuid, term.value)}};
     case Term::Kind::pci:
       return {{equals(Field::pci, term.value)}};
+    case Term::Kind::requirement:
+      return {term.requirement};
+    case Term::Kind::all: {
+      Conditions all;
+      for (const auto& part : term.parts) {
+        const Conditions form = general_forms(part, first).front();
+        all.insert(all.end(), form.begin(), form.end());
+      }
+      return {all};
+    }
     case Term::Kind::name:
       return {{condition_for_name(first.name)}, {equals(Field::name, first.name)}};
     default:

@@ -69,7 +69,7 @@ Template template_for(Cause cause) {
 
     case bad_term:
       return {ok, always, "{term} in CLEAT_DEVICES makes no sense, and matches nothing",
-              "Write terms such as gpu, gpu:1, gpu:rank, !cpu, uuid=8f3a or pci=01:00.0"};
+              "Write terms such as gpu, gpu:1, gpu:rank, !cpu, gpu&memory>=2G, uuid=8f3a or pci=01:00.0"};
     case index_past_list:
       return {ok, always,
               "{term} in CLEAT_DEVICES matches nothing: a plain number is an index, and the list "
@@ -82,16 +82,16 @@ Template template_for(Cause cause) {
               "[A plain number is an index. To mean part of a name, write {as_name:q}|Correct or "
               "unset CLEAT_DEVICES.]"};
     case not_chosen:
-      return {skipped, never, "no term of CLEAT_DEVICES matches it"};
+      return {skipped, never, "no term of CLEAT_DEVICES matches it[: it misses {missed}]"};
     case removed_by_term:
       return {skipped, never, "it is removed by {term} in CLEAT_DEVICES"};
     case no_chosen_device:
       return {skipped, never, "CLEAT_DEVICES chooses none of its devices"};
     case hidden:
-      return {skipped, if_no_device, "it is hidden by {place}: {reason}"};
+      return {skipped, if_no_device, "it is hidden by {place}[: {reason}]"};
     case spare_fallback:
       return {skipped, never,
-              "another driver has a device, and {place} makes this one a fallback: {reason}"};
+              "another driver has a device, and {place} makes this one a fallback[: {reason}]"};
     case dies_when_identified:
       return {ok, never,
               "it dies when asked for a device's UUID, address or kind of memory, so those are not "
@@ -149,6 +149,8 @@ Template template_for(Cause cause) {
     case adopted:
       return {ok, never, "it is not registered, and is used because no registered driver has a GPU",
               "For other loaders to find it, write {library} into {icd_file}"};
+    case gets_every_call:
+      return {ok, never, "no registered driver has a device, so every call goes to {library}, which the program would have had without Cleat"};
     case not_adopted:
       return {ok, never, "in a trial {reason}"};
     case switched_off:
@@ -274,7 +276,7 @@ Template template_for(Cause cause) {
               "it had no device in the rehearsal, so CLEAT_SKIP_EMPTY left it unloaded"};
     case cannot_have_device:
       return {no_devices, never,
-              "it is not loaded until it is needed, since it cannot have a device here"};
+              "it is not loaded, since it cannot have a device here"};
     case device_node_denied:
       return {no_devices, if_no_device, "this user has no permission to open {nodes}",
               "[Join its group and log in again: sudo usermod -aG {group:q} $USER|Ask the "
@@ -456,7 +458,7 @@ Template template_for(Cause cause) {
               "Start the program with LD_LIBRARY_PATH={folders:q}"};
 
     case denied:
-      return {Status::denied, if_no_device, "it is denied by {place}: {reason}",
+      return {Status::denied, if_no_device, "it is denied by {place}[: {reason}]",
               "Use a driver that the rules allow, or change that rule."};
     case rules_left_out:
       return {ok, always, "{variable} replaces the search, so what {files} says does not apply",
@@ -469,7 +471,7 @@ Template template_for(Cause cause) {
     case rule_field:
       return {ok, always, "{place}: rule ignored: \"{word}\" is not understood",
               "Use library=, platform=, vendor=, device=, name=, type=, version=, uuid=, pci=, "
-              "program= "
+              "program=, opencl>=, memory>=, has=, lacks= "
               "or reason=, and quote values that have spaces."};
     case rule_version:
       return {ok, always, "{place}: rule ignored: \"{word}\" is not a version",
@@ -483,8 +485,10 @@ Template template_for(Cause cause) {
               "Write uuid=8f3a2b10 or pci=01:00.0, as `cleat devices` shows them."};
     case rule_quote:
       return {ok, always, "{place}: rule ignored: a quote is not closed"};
-    case rule_without_reason:
-      return {ok, always, "{place}: rule ignored: it has no reason", "Add reason=\"...\"."};
+    case rule_size:
+      return {ok, always, "{place}: rule ignored: \"{word}\" is not a size", "Write memory>=512M or memory<1.5G."};
+    case rule_extension:
+      return {ok, always, "{place}: rule ignored: \"{word}\" is not one extension", "Write has=cl_khr_fp64, once for each."};
 
     case not_a_layer:
       return {failed, always, "{file} is not a layer: it has no {function}"};
@@ -510,6 +514,14 @@ Template template_for(Cause cause) {
     case device_listed_last:
       return {ok, always, "the device {device} of {driver} is listed last: in a check, {reason}",
               "Run `cleat check` once it is mended, or hide it with CLEAT_DEVICES={term:x}"};
+    case passed_over:
+      return {ok, never, "the program asked for {terms}, and did not get {device}: {reason}"};
+    case misses_terms:
+      return {ok, never, "[it misses {missed}|no term matches it]"};
+    case chosen_untested:
+      return {ok, never, "the program was given {device} untested, since no child could try it"};
+    case out_of_time:
+      return {Status::hung, never, "the program's limit of {milliseconds} ms ran out[ while it waited for {driver}]"};
     case ended_in_call:
       return {ok, never, "{program} ended [inside {call} of|while opening] {driver}, {age} ago"};
     case waiting:

@@ -61,10 +61,7 @@ size_t working_devices_chosen(const Report& report, const Selector& selector) {
     latest = row.platform;
     working.back().devices.push_back(*row.device);
   }
-  const Candidate any;
-  PlatformOrder order;
-  add_platforms(order, any, 0, working);
-  choose_devices(order, Inputs(), selector);
+  choose_by_terms(working, selector);
   return offered_devices(working);
 }
 

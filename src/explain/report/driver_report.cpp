@@ -10,7 +10,7 @@ namespace {
 
 bool may_explain_failure(const Finding& note) {
   return note.cause != Cause::replaces_signals && note.cause != Cause::dies_when_identified &&
-         note.cause != Cause::adopted && note.cause != Cause::cannot_have_device;
+         note.cause != Cause::adopted && note.cause != Cause::gets_every_call && note.cause != Cause::cannot_have_device;
 }
 
 Findings repairs_of(const DriverRecord& driver) {

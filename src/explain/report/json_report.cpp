@@ -35,6 +35,7 @@ void write_device(Json& json, const DeviceRow& row) {
   json.text("version", device.version);
   json.text("driver_version", device.driver_version);
   json.literal("memory", std::to_string(device.memory));
+  json.texts("extensions", split_list(device.extensions, ' '));
   json.flag("shares_host_memory", device.identity.shares_host_memory);
   json.text("uuid", device.identity.uuid);
   json.text("pci", device.identity.pci_address);

@@ -3,6 +3,7 @@
 #include "explain/report/gpus.h"
 #include "loader/discovery/devices/choice.h"
 #include "loader/driver/signal_keeper.h"
+#include "loader/loading/board.h"
 #include "os/path.h"
 
 namespace cleat {
@@ -40,6 +41,15 @@ size_t apply_choice(Report& report, const Inputs& inputs) {
   return order.size();
 }
 
+// No rule or term applies to it.
+void add_board_driver(Report& report, const Survey& survey, ReportKind kind) {
+  if (survey.board) {
+    report.drivers.push_back(report_on(*survey.board, kind));
+  } else if (const auto board = kind == ReportKind::check ? board_driver(survey) : std::nullopt) {
+    report.drivers.push_back(report_on({*board}, kind));
+  }
+}
+
 void add_notes_on_selector(Report& report, const Inputs& inputs, bool chose_nothing) {
   if (inputs.selector.empty()) return;
   Strings names;
@@ -65,8 +75,9 @@ void add_notes_on_selector(Report& report, const Inputs& inputs, bool chose_noth
   Strings devices;
   for (const auto& row : device_rows(report)) {
     if (!row.device->choice.index) break;
+    const std::string missed = missed_condition(inputs.selector, *row.platform, *row.device);
     devices.push_back(concat({std::to_string(*row.device->choice.index), ": ", row.device->name,
-                              " (", device_type_name(row.device->type), ")"}));
+                              " (", device_type_name(row.device->type), missed.empty() ? "" : ", which misses ", missed, ")"}));
   }
   report.notes.push_back(cause::nothing_chosen{.value = inputs.settings.devices,
                                                .devices = join(devices, ", "),
@@ -92,7 +103,7 @@ void add_notes_on_platforms(Report& report, const Inputs& inputs) {
 
 // Its name, unless that would match another device too.
 std::string term_for(const DeviceRow& row, const std::vector<DeviceRow>& rows) {
-  const std::string name = replace_all(replace_all(row.device->name, ":", "?"), ",", "?");
+  const std::string name = replace_all(replace_all(replace_all(row.device->name, ":", "?"), ",", "?"), "&", "?");
   const Selector terms = parse_selector(name, 0);
   const auto matches = [&](const DeviceRow& other) {
     return !terms.empty() && term_matches(terms[0], *other.platform, *other.device);
@@ -185,6 +196,7 @@ Report make_report(const Survey& survey, const std::vector<LayerOutcome>& layers
   for (const auto& note : survey.findings) report.notes.push_back(note);
   for (const auto& driver : survey.drivers) report.drivers.push_back(report_on(driver, kind));
   const size_t platforms = apply_choice(report, inputs);
+  add_board_driver(report, survey, kind);
   for (auto& driver : report.drivers) {
     if (!driver.result.failure) driver.result.failure = why_nothing_is_usable(driver, is_check);
   }

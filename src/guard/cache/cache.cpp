@@ -7,6 +7,7 @@
 
 #include "base/release.h"
 #include "guard/cache/places.h"
+#include "guard/trials/time_limit.h"
 #include "os/files.h"
 #include "os/machine.h"
 #include "os/path.h"
@@ -173,6 +174,7 @@ void Cache::await_turn(const Key& key) {
   bool waited = false;
   for (int still_ms = 0; !runtime_->try_lock(lock) && still_ms < patience_ms;
        still_ms += pause_ms) {
+    throw_if_out_of_time({});
     os::sleep_ms(pause_ms);
     waited = true;
     const uint64_t latest = runtime_->last_use(lock);

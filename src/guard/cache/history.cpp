@@ -76,7 +76,7 @@ bool is_about(const Doubt& doubt, const Candidate& driver) {
 // for this executable with these libraries.
 Cache::Key DriverHistory::pass_key(const Doubt& doubt) const {
   Writer key;
-  key(doubt.source, doubt.with_kernel, doubt.since, driver_.library, inputs_.settings.strict,
+  key(doubt.source, doubt.with_kernel, doubt.since, doubt.device, driver_.library, inputs_.settings.strict,
       inputs_.host.can_bind_deeply, steering_entries(inputs_.settings.environment));
   if (doubt.source == Doubt::Source::library) {
     for (const auto& library : clash_.libraries) key(identity_of(library.path), library.is_global);

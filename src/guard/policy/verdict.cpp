@@ -55,6 +55,25 @@ class Examination {
     return plain;
   }
 
+  // The child may not see the device at all, if the program has taken the driver's only client.
+  guard::DeviceTest run_one_kernel(size_t number, const std::string& name) {
+    std::vector<size_t> company = suspect_.company;
+    std::vector<HostLibrary> libraries = program_.libraries;
+    const Trial trial = run_to_suspect(company, libraries, {}, number);
+    if (!trial.reached_drivers) return {};
+    if (trial.death) {
+      const std::string& library = survey_.drivers[company[trial.death->driver]].request.library;
+      if (!trial.death->device || is_void(trial, library, program_)) return {};
+      return {true, trial.death->finding};
+    }
+    for (const auto& platform : trial.outcomes[place_in(company)].result.platforms) {
+      for (const auto& device : platform.devices) {
+        if (device.checked && device.name == name) return {true, device.fault};
+      }
+    }
+    return {};
+  }
+
  private:
   bool any_doubt(bool Doubt::*flag) const { return std::ranges::any_of(suspect_.doubts, flag); }
   bool has_source(Source source) const {
@@ -181,7 +200,7 @@ class Examination {
                            size_t first_device) const {
     TrialOptions options{.host_libraries = libraries, .keeps_descriptors = true};
     const bool with_kernel = any_doubt(&Doubt::with_kernel);
-    if (with_kernel) options.kernels = {own, first_device, any_doubt(&Doubt::newer_queue_call)};
+    if (with_kernel) options.kernels = {own, first_device, any_doubt(&Doubt::newer_queue_call), has_source(Source::choice)};
     if (suspect_.has_hung_lately) {
       options.limits_ms[own] = limit_after_hang_ms + (with_kernel ? more_for_kernel_ms : 0);
     }
@@ -200,6 +219,10 @@ class Examination {
 Verdict try_driver(const Suspect& suspect, const Survey& survey, const Program& program,
                    TrialRunner& runner) {
   return Examination(suspect, survey, program, runner).run();
+}
+
+guard::DeviceTest try_device(const Suspect& suspect, size_t number, const std::string& name, const Survey& survey, const Program& program, TrialRunner& runner) {
+  return Examination(suspect, survey, program, runner).run_one_kernel(number, name);
 }
 
 bool is_void(const Trial& trial, const std::string& library, const Program& program) {

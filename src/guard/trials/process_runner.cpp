@@ -6,6 +6,7 @@
 #include "guard/trials/preloaded_tools.h"
 #include "guard/trials/record_reader.h"
 #include "guard/trials/runner.h"
+#include "guard/trials/time_limit.h"
 #include "os/conventions.h"
 #include "os/path.h"
 #include "os/process.h"
@@ -74,6 +75,7 @@ class ProcessRunner final : public TrialRunner {
 
   Trial run(const std::vector<LoadRequest>& drivers, const TrialOptions& options) override {
     const bool with_kernel = options.kernels.is_wanted();
+    throw_if_out_of_time({});
     if (library_.empty()) prepare();
     Result<Trial> trial = run_in_child({sequence_for(drivers, options), options.kernels,
                                         options.host_libraries, options.keeps_descriptors},
@@ -148,6 +150,7 @@ class ProcessRunner final : public TrialRunner {
     while ((state = listen(child, *reader)) != os::Child::State::gone && !reader->over() &&
            !reader->is_dying()) {
       if (meanwhile) meanwhile();
+      throw_if_out_of_time(reader->phases() > 0 ? request.sequence.drivers[reader->current_driver()].name : "");
       watch.tick(child, state);
       const size_t progress = reader->host_libraries_begun() + reader->phases();
       if (std::exchange(progress_timed, progress) != progress) {

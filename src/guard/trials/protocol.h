@@ -9,12 +9,13 @@ namespace cleat {
 struct KernelRequest {
   static constexpr size_t every_driver = SIZE_MAX;
   static constexpr size_t no_driver = SIZE_MAX - 1;
-  void fields(auto& each) { each(driver, first_device, newer_queue_call); }
+  void fields(auto& each) { each(driver, first_device, newer_queue_call, only_first); }
   bool is_wanted() const { return driver != no_driver; }
 
   size_t driver = no_driver;
   size_t first_device = 0;        // counted across those drivers
   bool newer_queue_call = false;  // clCreateCommandQueueWithProperties
+  bool only_first = false;
 };
 
 // One of the program's libraries, for a child to load before any driver.

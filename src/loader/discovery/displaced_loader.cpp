@@ -1,5 +1,6 @@
 #include "loader/discovery/displaced_loader.h"
 
+#include "loader/dispatch/vetting.h"
 #include "loader/linker/linker.h"
 #include "os/conventions.h"
 #include "os/files.h"
@@ -34,6 +35,23 @@ bool is_existing_folder(const std::string& path) {
 }
 
 }  // namespace
+
+std::string displaced_driver(const Settings& settings, const Host& host) {
+  if (!os::conventions.library_path_comes_first) return {};
+  Strings files;
+  if (settings.environment.get(run_variable) == "1" && !settings.privileged) {
+    files = displaced_loaders(settings.environment, host);
+  }
+  Strings folders = host.library_folders;
+  std::erase_if(folders, [&](const std::string& folder) { return os::is_same_file(folder, folder_of(host.own_file)); });
+  Linker linker(std::move(folders));
+  for (const char* name : {"libOpenCL.so.1", "libOpenCL.so"}) files.push_back(linker.find(name));
+  for (const auto& file : files) {
+    if (file.empty() || os::is_same_file(file, host.own_file)) continue;
+    return is_icd_loader(file) ? std::string() : os::absolute(file);
+  }
+  return {};
+}
 
 DisplacedPlaces displaced_places(const Settings& settings, const Host& host) {
   const Environment& environment = settings.environment;

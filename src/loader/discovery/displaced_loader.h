@@ -1,5 +1,4 @@
-// Under `cleat run`, the places that the program's own loader would have searched. They are found
-// from inside the program, since the command may have started only a script or a wrapper.
+// What the program would have had in Cleat's place, and under `cleat run` where that would have searched. It is found from inside the program, since the command may have started only a script or a wrapper.
 #pragma once
 
 #include "loader/settings/host.h"
@@ -16,6 +15,10 @@ struct DisplacedPlaces {
   Strings prefixes;    // environments, such as conda's, with an etc/OpenCL/vendors
   std::string wheel;   // pyopencl's folder, which its loader reads whatever the variables say
 };
+
+// The libOpenCL that the program would have had without Cleat, if that is no loader but a board's
+// driver. Otherwise empty.
+std::string displaced_driver(const Settings& settings, const Host& host);
 
 DisplacedPlaces displaced_places(const Settings& settings, const Host& host);
 

@@ -8,6 +8,7 @@
 namespace cleat {
 
 constinit std::array<std::atomic<const Table*>, 256> table_buckets{};
+constinit std::atomic<const Table*> sole_table{nullptr};
 
 namespace {
 
@@ -33,6 +34,7 @@ const Table* register_table(Table* table, const void* key) {
 
 const Table* table_for(const void* handle, size_t slot) {
   if (handle == nullptr) return nullptr;
+  if (const Table* sole = sole_table.load(std::memory_order_acquire)) return sole;
   const Table* table = find_or_vet(key_of(handle), slot);
   if (table == nullptr || !table->forwards) return table;
   return find_or_vet(static_cast<const Object*>(handle)->dispatch_data, slot);

@@ -68,6 +68,9 @@ inline const Table* find_table(const void* key) {
 
 const Table* register_table(Table* table, const void* key);
 
+// Set if one library that is no ICD gets every call. Its handles are then never read.
+CLEAT_HIDDEN extern std::atomic<const Table*> sole_table;
+
 // The table that serves a handle in a call of that slot. Null if the handle is null or plainly no
 // OpenCL object.
 const Table* table_for(const void* handle, size_t slot);

@@ -8,15 +8,10 @@ namespace {
 
 class DeviceQuestions {
  public:
-  DeviceQuestions(cl_device_id device, const Table& table)
-      : device_(device), get_info_(function_in<slot::clGetDeviceInfo>(table.slots)) {
-    extensions_ =
-        split(query_text([&](size_t size, void* value, size_t* size_ret) {
-                return os::call_foreign(get_info_, device, cl_device_info{CL_DEVICE_EXTENSIONS},
-                                        size, value, size_ret);
-              }),
-              ' ');
-  }
+  DeviceQuestions(const DeviceInfo& device, const Table& table)
+      : device_(static_cast<cl_device_id>(device.handle)),
+        get_info_(function_in<slot::clGetDeviceInfo>(table.slots)),
+        extensions_(split(device.extensions, ' ')) {}
 
   bool shares_host_memory() const {
     cl_bool shares = CL_FALSE;
@@ -84,7 +79,7 @@ void identify(std::vector<PlatformInfo>& platforms) {
       const Table* table =
           device.identity.known ? nullptr : table_for(device.handle, slot::clGetDeviceInfo);
       if (table == nullptr) continue;
-      const DeviceQuestions questions(static_cast<cl_device_id>(device.handle), *table);
+      const DeviceQuestions questions(device, *table);
       device.identity = {true, questions.shares_host_memory(), questions.uuid(),
                          questions.pci_address()};
     }

@@ -7,6 +7,7 @@ namespace cleat {
 namespace {
 
 constexpr cl_uint most_devices = 4096;  // of one driver
+constexpr size_t longest_extension_list = size_t{16} << 10;
 
 std::string shortened(std::string_view text) { return std::string(trim(text.substr(0, 256))); }
 
@@ -23,20 +24,20 @@ DeviceInfo describe_device(cl_device_id device) {
   if (table == nullptr) return info;
   const auto get_info = driver_function<slot::clGetDeviceInfo>(*table);
   const auto text = [&](cl_device_info name) {
-    return shortened(query_text([&](size_t size, void* value, size_t* size_ret) {
+    return query_text([&](size_t size, void* value, size_t* size_ret) {
       return get_info(device, name, size, value, size_ret);
-    }));
+    });
   };
-  info.name = text(CL_DEVICE_NAME);
-  info.vendor = text(CL_DEVICE_VENDOR);
-  info.version = text(CL_DEVICE_VERSION);
-  info.driver_version = text(CL_DRIVER_VERSION);
+  info.name = shortened(text(CL_DEVICE_NAME));
+  info.vendor = shortened(text(CL_DEVICE_VENDOR));
+  info.version = shortened(text(CL_DEVICE_VERSION));
+  info.driver_version = shortened(text(CL_DRIVER_VERSION));
   const auto ask = [&](cl_device_info name, auto& value) {
     get_info(device, name, sizeof value, &value, nullptr);
   };
   ask(CL_DEVICE_TYPE, info.type);
   // Nearly every program asks these too. Dying of a rarer question must cost no program the driver.
-  text(CL_DEVICE_EXTENSIONS);
+  info.extensions = text(CL_DEVICE_EXTENSIONS).substr(0, longest_extension_list);
   ask(CL_DEVICE_GLOBAL_MEM_SIZE, info.memory);
   cl_uint number = 0;
   ask(CL_DEVICE_MAX_COMPUTE_UNITS, number);

@@ -43,7 +43,8 @@ void put_in_use(const Table& table, size_t kind) {
 Destination destination_of(const void* handle, size_t slot) {
   const size_t kind = kind_of_slot[slot];
   if (handle == nullptr) return {nullptr, error_without_driver(invalid_handle_error[kind])};
-  const Table* table = find_table(key_of(handle));
+  const Table* table = sole_table.load(std::memory_order_acquire);
+  if (table == nullptr) table = find_table(key_of(handle));
   if (table == nullptr) {
     if (void* function = live_function(key_of(handle), slot)) return {function, CL_SUCCESS};
     start_up();  // it may be the table of another loader's driver, which must be known to vet it

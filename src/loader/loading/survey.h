@@ -31,6 +31,7 @@ struct Survey {
 
   const Inputs inputs;
   DriverRecords drivers;
+  std::optional<DriverRecord> board;  // see board.h
 
   // The guard's part
   Origin origin = Origin::unrehearsed;

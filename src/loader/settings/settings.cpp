@@ -108,6 +108,8 @@ LogLevel read_log_level(VariableReader& read) {
   return debug || trace ? LogLevel::debug : LogLevel::warn;
 }
 
+}  // namespace
+
 // The innermost launcher comes first: under Slurm, all of one mpirun's ranks have one
 // SLURM_LOCALID. Flux is itself started by the other workload managers.
 uint64_t local_rank_in(const Environment& environment) {
@@ -118,8 +120,6 @@ uint64_t local_rank_in(const Environment& environment) {
   }
   return 0;
 }
-
-}  // namespace
 
 std::string config_folder_in(const Environment& environment) {
   std::string parent = environment.get(os::conventions.config_home_variable);

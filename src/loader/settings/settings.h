@@ -55,6 +55,9 @@ struct Settings {
   std::optional<uint64_t> default_platform;
 };
 
+// 0 outside a job.
+uint64_t local_rank_in(const Environment& environment);
+
 // Empty if the environment names no home.
 std::string config_folder_in(const Environment& environment);
 

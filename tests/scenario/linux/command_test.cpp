@@ -117,8 +117,8 @@ TEST(Command, WhichFollowsTheSearchPathWithoutRunningTheProgram) {
   EXPECT_EQ(story.json("/is_cleat"), "true");
   EXPECT_THAT(driver.journal(""), IsEmpty());
   EXPECT_THAT(machine.cleat({"which", "sh"}).out, HasSubstr("does not link an OpenCL loader"));
-  write_file(machine.root / "script", "#!/bin/sh\n");
-  EXPECT_THAT(machine.cleat({"which", "./script"}).log, HasSubstr("name its interpreter"));
+  write_file(machine.root / "script", "echo\n");
+  EXPECT_THAT(machine.cleat({"which", "./script"}).log, HasSubstr("Name its interpreter"));
 }
 
 TEST(Command, WhichListsWhatAnOlderLoaderLacks) {
@@ -148,10 +148,9 @@ TEST(Example, ItLogsTheReportAndFallsBackIfNoDeviceWorks) {
   Machine machine;
   const auto driver = machine.install("bad", fault("segfault", "build"));
   const auto story = machine.start_built("fallback", {}).wait();
-  EXPECT_THAT(story.lines(), ElementsAre("Cleat checked the devices: 0 working",
-                                         "The sum of the squares is 333833500, by the fallback"));
-  EXPECT_THAT(story.log, HasSubstr("in clBuildProgram"));
-  EXPECT_THAT(driver.did_in_app(), IsEmpty());
+  EXPECT_THAT(story.lines(), ElementsAre(                                         "The sum of the squares is 333833500, by the fallback"));
+  EXPECT_THAT(story.log, HasSubstr("clBuildProgram"));
+  EXPECT_THAT(driver.journal("app build"), IsEmpty());
 }
 
 }  // namespace

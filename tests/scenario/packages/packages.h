@@ -5,7 +5,7 @@
 
 namespace harness {
 
-inline const auto squares_by_cleat = ElementsAre("Cleat checked the devices: 1 working",
+inline const auto squares_by_cleat = ElementsAre(StartsWith("Cleat chose "),
                                                  "The sum of the squares is 333833500, by OpenCL");
 
 struct Packages : Test {

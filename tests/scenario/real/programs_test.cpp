@@ -148,7 +148,7 @@ TEST_F(Programs, TheCxxBindingsListAnOldDriversDevices) {
 TEST_F(Programs, TheExampleUsesOpenClWithCleatAndWithout) {
   const char* const sum = "The sum of the squares is 333833500, by OpenCL";
   EXPECT_THAT(machine.execute({target().program("fallback")}).lines(),
-              ElementsAre("Cleat checked the devices: 1 working", sum));
+              ElementsAre(StartsWith("Cleat chose "), sum));
   machine.unset("LD_LIBRARY_PATH");  // the system's ocl-icd
   EXPECT_THAT(machine.execute({target().program("fallback")}).lines(), ElementsAre(sum));
 }

@@ -47,7 +47,7 @@ TEST_P(Released, ItsExampleBuildsWithItsOwnHeaderOrTodaysAndRuns) {
   for (const auto& headers : {released, target().source / "include"}) {
     machine.tool({"cc", "-I", headers, released / "fallback.c", target().loader, "-o", "example"});
     EXPECT_THAT(machine.execute({"./example"}).lines(),
-                ElementsAre("Cleat checked the devices: 1 working",
+                ElementsAre(AnyOf("Cleat checked the devices: 1 working", StartsWith("Cleat chose ")),
                             "The sum of the squares is 333833500, by OpenCL"));
   }
 }

@@ -49,7 +49,7 @@ TEST_F(MicrosoftAbi, TheExampleBuildsByBothRoutesPlainAndDelayLoadedAndRunsOnAnO
        {"OpenCL_plain", "OpenCL_delayed", "Cleat_plain", "Cleat_delayed"}) {
     const fs::path program = machine.root / "build" / (name + ".exe");
     EXPECT_THAT(machine.execute({"wine", program}).lines(),
-                ElementsAre("Cleat checked the devices: 1 working", EndsWith("by OpenCL")))
+                ElementsAre(StartsWith("Cleat chose "), EndsWith("by OpenCL")))
         << name;
     EXPECT_THAT(machine.tool({"objdump", "-p", program}).after("\tDLL Name: "),
                 Contains("OpenCL.dll").Times(name.ends_with("plain") ? 1 : 0));

@@ -148,7 +148,9 @@ DeviceList after_removals(const DeviceList& devices, const Selector& selector) {
 bool apply_selector(const DeviceList& devices, const Selector& selector) {
   const DeviceList left = after_removals(devices, selector);
   if (std::ranges::all_of(selector, &Term::removes)) return true;
-  for (const auto& device : left) device.info->choice.removal = cause::not_chosen{};
+  for (const auto& device : left) {
+    device.info->choice.removal = cause::not_chosen{missed_condition(selector, *device.platform->info, *device.info)};
+  }
   size_t next_place = 0;
   bool every_term_matches = true;
   for (const auto& term : selector) {
@@ -220,11 +222,7 @@ bool chooses_devices(const Inputs& inputs) {
 }
 
 bool needs_identity(const Inputs& inputs) {
-  for (const auto& term : inputs.selector) {
-    if (term.kind == Term::Kind::uuid || term.kind == Term::Kind::pci) return true;
-    if (type_needs_identity(term.value)) return true;
-  }
-  return rules_need_identity(inputs.rules);
+  return terms_need_identity(inputs.selector) || rules_need_identity(inputs.rules);
 }
 
 bool choose_devices(PlatformOrder& order, const Inputs& inputs, const Selector& selector) {
@@ -253,6 +251,15 @@ bool choose_devices(PlatformOrder& order, const Inputs& inputs, const Selector& 
   const bool every_term_matches = apply_selector(devices, with_whole_names(selector, names));
   regroup(order, false);
   return every_term_matches;
+}
+
+void choose_by_terms(std::vector<PlatformInfo>& platforms, const Selector& selector) {
+  const Candidate any;
+  Inputs no_rules;
+  no_rules.settings.sort_platforms = false;
+  PlatformOrder order;
+  add_platforms(order, any, 0, platforms);
+  choose_devices(order, no_rules, selector);
 }
 
 }  // namespace cleat

@@ -37,4 +37,7 @@ bool needs_identity(const Inputs& inputs);
 // devices matches none.
 bool choose_devices(PlatformOrder& order, const Inputs& inputs, const Selector& selector);
 
+// What the terms alone make of these devices, which are in their final order.
+void choose_by_terms(std::vector<PlatformInfo>& platforms, const Selector& selector);
+
 }  // namespace cleat

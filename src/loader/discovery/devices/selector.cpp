@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 
 #include "base/escape.h"
 #include "loader/api/opencl.h"
@@ -73,6 +74,9 @@ void read_what(std::string_view what, Term& term) {
   const std::string_view value = trim(what.substr(what.find('=') + 1));
   if (is_type_word(what)) {
     take(Term::Kind::type, std::string(what));
+  } else if (auto requirement = parse_requirement(what)) {
+    if (!requirement->empty()) term.kind = Term::Kind::requirement;
+    term.requirement = std::move(*requirement);
   } else if (key == "uuid" && key != what) {
     take(Term::Kind::uuid, uuid_prefix_in(value));
   } else if (key == "pci" && key != what) {
@@ -82,6 +86,20 @@ void read_what(std::string_view what, Term& term) {
     term.glob = concat({"*", what, "*"});
     take(Term::Kind::uuid, bare_uuid_in(what));
     if (is_bare_address(what)) take(Term::Kind::pci, pci_prefix_in(what));
+  }
+}
+
+// A WHICH belongs to the whole, and a number among the conditions is part of a name.
+void read_conditions(std::string_view text, uint64_t rank, Term& term) {
+  Strings conditions = split(text, '&');
+  if (contains(conditions.back(), ":")) {
+    conditions.back() = std::string(take_which(trim(conditions.back()), rank, term));
+  }
+  term.kind = Term::Kind::all;
+  for (const auto& condition : conditions) {
+    Term& part = term.parts.emplace_back(Term{std::string(trim(condition))});
+    read_what(part.text, part);
+    if (part.kind == Term::Kind::mistake || part.text.starts_with('!')) term.kind = Term::Kind::mistake;
   }
 }
 
@@ -120,7 +138,11 @@ Selector parse_selector(std::string_view text, uint64_t rank) {
     Term term{std::string(trim(typed))};
     term.removes = term.text.starts_with('!');
     const std::string rest = without_mark(term);
-    read_what(take_which(rest, rank, term), term);
+    if (contains(rest, "&")) {
+      read_conditions(rest, rank, term);
+    } else {
+      read_what(take_which(rest, rank, term), term);
+    }
     terms.push_back(std::move(term));
   }
   return terms;
@@ -218,9 +240,34 @@ bool term_matches(const Term& term, const PlatformInfo& platform, const DeviceIn
     case Term::Kind::name:
       return name_key(device.name) == term.value || contains(name_key(device.vendor), term.value) ||
              contains(name_key(platform.name), term.value);
+    case Term::Kind::requirement:
+      return std::ranges::all_of(term.requirement, [&](const Condition& one) { return meets_requirement(one, device); });
+    case Term::Kind::all:
+      return std::ranges::all_of(term.parts, [&](const Term& part) { return term_matches(part, platform, device); });
     default:
       return false;
   }
+}
+
+std::string missed_condition(const Selector& selector, const PlatformInfo& platform, const DeviceInfo& device) {
+  std::string missed;
+  ptrdiff_t furthest = -1;
+  for (const auto& term : selector) {
+    if (term.removes || (term.kind != Term::Kind::all && term.kind != Term::Kind::requirement)) continue;
+    const auto parts = term.parts.empty() ? std::span(&term, 1) : std::span(term.parts);
+    const auto first = std::ranges::find_if_not(parts, [&](const Term& part) { return term_matches(part, platform, device); });
+    if (first == parts.end() || first - parts.begin() <= furthest) continue;
+    furthest = first - parts.begin();
+    missed = first->text;
+  }
+  return missed;
+}
+
+bool terms_need_identity(const Selector& selector) {
+  return std::ranges::any_of(selector, [](const Term& term) {
+    return term.kind == Term::Kind::uuid || term.kind == Term::Kind::pci ||
+           type_needs_identity(term.value) || terms_need_identity(term.parts);
+  });
 }
 
 }  // namespace cleat

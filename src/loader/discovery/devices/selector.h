@@ -1,12 +1,12 @@
 // The terms of CLEAT_DEVICES. See docs/devices.md.
 #pragma once
 
-#include "base/platform_info.h"
+#include "loader/discovery/rules/rules.h"
 
 namespace cleat {
 
 struct Term {
-  enum class Kind : uint8_t { type, uuid, pci, words, name, mistake };
+  enum class Kind : uint8_t { type, uuid, pci, words, name, requirement, all, mistake };
 
   std::string text;  // as typed
   bool removes = false;
@@ -18,6 +18,8 @@ struct Term {
   std::optional<uint64_t> which{};
   bool wraps = false;     // `which` is a rank, which goes round the matches
   bool is_index = false;  // it is a plain number
+  std::vector<Condition> requirement{};
+  std::vector<Term> parts{};  // that & has joined
 };
 
 using Selector = std::vector<Term>;
@@ -42,5 +44,9 @@ bool has_uuid(const DeviceInfo& device, std::string_view prefix);
 
 // Apart from the term's WHICH.
 bool term_matches(const Term& term, const PlatformInfo& platform, const DeviceInfo& device);
+// The first condition that the device misses, in a term that has several or is a requirement. Of
+// such terms, that in which it got furthest. Empty if there is none.
+std::string missed_condition(const Selector& selector, const PlatformInfo& platform, const DeviceInfo& device);
+bool terms_need_identity(const Selector& selector);
 
 }  // namespace cleat

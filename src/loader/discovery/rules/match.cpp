@@ -24,13 +24,9 @@ std::vector<uint64_t> version_numbers(std::string_view text) {
   return numbers;
 }
 
-// Compares as many parts as the rule gives, so that 535 stands for every 535.x.
-bool version_meets(std::string_view version, const Condition& condition) {
-  auto actual = version_numbers(version);
-  if (actual.empty()) return false;
-  const auto bound = version_numbers(condition.value);
-  actual.resize(bound.size());
-  switch (condition.comparison) {
+template <class Value>
+bool compares_as(Comparison comparison, const Value& actual, const Value& bound) {
+  switch (comparison) {
     case Comparison::less:
       return actual < bound;
     case Comparison::at_most:
@@ -42,6 +38,15 @@ bool version_meets(std::string_view version, const Condition& condition) {
     default:
       return actual == bound;
   }
+}
+
+// Compares as many parts as the rule gives, so that 535 stands for every 535.x.
+bool version_meets(std::string_view version, const Condition& condition) {
+  auto actual = version_numbers(version);
+  if (actual.empty()) return false;
+  const auto bound = version_numbers(condition.value);
+  actual.resize(bound.size());
+  return compares_as(condition.comparison, actual, bound);
 }
 
 bool library_meets(const std::string& library, const Condition& condition) {
@@ -78,8 +83,10 @@ bool meets(const Condition& condition, const std::string& library, const Platfor
       return device != nullptr && has_uuid(*device, condition.value);
     case Field::pci:
       return device != nullptr && device->identity.pci_address.starts_with(condition.value);
+    case Field::program:
+      return false;  // rules_for_program() has settled it
     default:
-      return false;  // rules_for_program() has settled program=
+      return device != nullptr && meets_requirement(condition, *device);
   }
 }
 
@@ -139,6 +146,15 @@ Finding outcome_by_name(const Rules& rules, Rule::Action action, const std::stri
 }
 
 }  // namespace
+
+bool meets_requirement(const Condition& condition, const DeviceInfo& device) {
+  if (condition.field == Field::opencl) return version_meets(device.version, condition);
+  if (condition.field == Field::memory) {
+    return compares_as(condition.comparison, device.memory, parse_size(condition.value).value_or(0));
+  }
+  return contains(split(lower(device.extensions), ' '), lower(condition.value)) ==
+         (condition.field == Field::has);
+}
 
 Finding outcome_of(const Rule& rule) {
   switch (rule.action) {

@@ -39,21 +39,21 @@ std::optional<std::string_view> take_value(std::string_view& text) {
   return take_until(text, " \t");
 }
 
-bool add_version_bound(Rule& rule, Comparison comparison, std::string_view number) {
+bool add_version_bound(Rule& rule, Field field, Comparison comparison, std::string_view number) {
   const Strings parts = split(number, '.');
-  rule.conditions.push_back({Field::version, comparison, std::string(number)});
+  rule.conditions.push_back({field, comparison, std::string(number)});
   return std::all_of(parts.begin(), parts.end(),
                      [](const std::string& part) { return parse_number(part).has_value(); });
 }
 
-bool add_version(Rule& rule, Comparison comparison, std::string_view value) {
+bool add_version(Rule& rule, Field field, Comparison comparison, std::string_view value) {
   const size_t dots = value.find("..");
-  if (dots == std::string_view::npos) return add_version_bound(rule, comparison, value);
+  if (dots == std::string_view::npos) return add_version_bound(rule, field, comparison, value);
   const auto low = value.substr(0, dots);
   const auto high = value.substr(dots + 2);
   return comparison == Comparison::equal && value != ".." &&
-         (low.empty() || add_version_bound(rule, Comparison::at_least, low)) &&
-         (high.empty() || add_version_bound(rule, Comparison::at_most, high));
+         (low.empty() || add_version_bound(rule, field, Comparison::at_least, low)) &&
+         (high.empty() || add_version_bound(rule, field, Comparison::at_most, high));
 }
 
 // %22 is a quotation mark. Any other percent sign stands for itself.
@@ -83,6 +83,10 @@ Finding add_condition(Rule& rule, Field field, std::string_view typed) {
   } else if (field == Field::uuid || field == Field::pci) {
     value = field == Field::uuid ? uuid_prefix_in(lower(typed)) : pci_prefix_in(lower(typed));
     if (value.empty()) return cause::rule_identity{.place = rule.place, .word = typed};
+  } else if (field == Field::has || field == Field::lacks) {
+    if (value.empty() || value.find_first_of(" \t,") != std::string::npos) {
+      return cause::rule_extension{.place = rule.place, .word = typed};
+    }
   } else if (field == Field::name) {
     value = unescaped_name(typed);
   }
@@ -96,9 +100,15 @@ Finding take_term(std::string_view& text, Rule& rule) {
   if (!comparison) return cause::rule_field{.place = rule.place, .word = key};
   const auto value = take_value(text);
   if (!value) return cause::rule_quote{rule.place};
-  if (key == "version") {
-    if (add_version(rule, *comparison, *value)) return {};
+  if (key == "version" || key == "opencl") {
+    const Field field = key == "version" ? Field::version : Field::opencl;
+    if (add_version(rule, field, *comparison, *value)) return {};
     return cause::rule_version{.place = rule.place, .word = *value};
+  }
+  if (key == "memory") {
+    rule.conditions.push_back({Field::memory, *comparison, std::string(*value)});
+    if (parse_size(*value)) return {};
+    return cause::rule_size{.place = rule.place, .word = *value};
   }
   const Strings keys = split(field_words, ',');
   const auto known = std::find(keys.begin(), keys.end(), key);
@@ -119,11 +129,37 @@ Finding parse_rule(std::string_view text, Rule& rule) {
   while (!text.empty() && !text.starts_with('#')) {
     if (auto mistake = take_term(text, rule)) return mistake;
   }
-  if (rule.reason.empty()) return cause::rule_without_reason{rule.place};
   return {};
 }
 
 }  // namespace
+
+std::optional<uint64_t> parse_size(std::string_view text) {
+  constexpr uint64_t largest_number = uint64_t{1} << 50;
+  const size_t end = std::min(text.find_first_not_of("0123456789."), text.size());
+  const Strings number = split(text.substr(0, end), '.');
+  const auto whole = parse_number(number[0]);
+  const auto thousandths = parse_number(number.size() == 2 ? (number[1] + "00").substr(0, 3) : "0");
+  std::string unit = lower(text.substr(end));
+  if (unit.size() > 1 && (unit.substr(1) == "b" || unit.substr(1) == "ib")) unit.resize(1);
+  const size_t power = std::string_view("bkmgt").find(unit);
+  if (!whole || number.size() > 2 || unit.size() > 1 || power == std::string_view::npos ||
+      *whole > largest_number >> 10 * power) {
+    return std::nullopt;
+  }
+  return (*whole << 10 * power) + (*thousandths << 10 * power) / 1000;
+}
+
+std::optional<std::vector<Condition>> parse_requirement(std::string_view text) {
+  const size_t sign = text.find_first_of("=<>");
+  if (sign == std::string_view::npos ||
+      !contains({"opencl", "memory", "has", "lacks"}, trim(text.substr(0, sign)))) {
+    return std::nullopt;
+  }
+  Rule rule;
+  if (take_term(text, rule) || !text.empty()) rule.conditions.clear();
+  return rule.conditions;
+}
 
 Rules parse_rules(std::string_view bytes, std::string_view file, Findings& findings) {
   constexpr size_t most_mistakes = 20;  // a file that holds something else must not flood the log

@@ -19,7 +19,12 @@ struct Condition {
     name,
     program,
     uuid,
-    pci
+    pci,
+    // The requirements, which terms have too
+    opencl,
+    memory,
+    has,
+    lacks
   };
   enum class Comparison : uint8_t { equal, less, at_most, greater, at_least };
   bool operator==(const Condition&) const = default;
@@ -27,7 +32,7 @@ struct Condition {
 
   Field field = Field::library;
   Comparison comparison = Comparison::equal;
-  std::string value;  // a glob, a type word, a dotted number, a name, or as in a Term
+  std::string value;  // a glob, a type word, a dotted number, a size, a name, or as in a Term
 };
 
 struct Rule {
@@ -49,11 +54,18 @@ using Rules = std::vector<Rule>;
 // As a file spells them, in the order of the enumerations.
 inline constexpr std::string_view action_words = "allow,deny,hide,prefer,fallback";
 inline constexpr std::string_view field_words =
-    "library,platform,vendor,device,type,version,name,program,uuid,pci";
+    "library,platform,vendor,device,type,version,name,program,uuid,pci,opencl,memory,has,lacks";
 
 // A bad line becomes a finding; the other lines still count.
 Rules parse_rules(std::string_view bytes, std::string_view file, Findings& findings);
 Rules read_rules(const Strings& files, Findings& findings);
+
+// Such as opencl>=1.2 or has=cl_khr_fp64. Nothing if it starts otherwise, and empty if it starts so
+// and makes no sense.
+std::optional<std::vector<Condition>> parse_requirement(std::string_view text);
+bool meets_requirement(const Condition& condition, const DeviceInfo& device);
+// Such as 512M or 1.5GiB. The units are powers of 1,024.
+std::optional<uint64_t> parse_size(std::string_view text);
 
 // Those that hold for the program that has these paths, less their program= conditions.
 Rules rules_for_program(Rules rules, const Strings& paths);

@@ -1,6 +1,7 @@
 #include "loader/discovery/rules/write.h"
 
 #include <algorithm>
+#include <array>
 
 #include "base/escape.h"
 #include "loader/discovery/text_file.h"
@@ -123,9 +124,11 @@ Condition condition_for_name(const std::string& name) {
 }
 
 std::string rule_line(const Rule& rule) {
+  constexpr std::array signs = {"=", "<", "<=", ">", ">="};
   std::string line = split(action_words, ',').at(static_cast<size_t>(rule.action));
   for (const auto& condition : rule.conditions) {
-    line += concat({" ", split(field_words, ',').at(static_cast<size_t>(condition.field)), "=",
+    line += concat({" ", split(field_words, ',').at(static_cast<size_t>(condition.field)),
+ signs.at(static_cast<size_t>(condition.comparison)),
                     written_value(condition)});
   }
   return concat({line, " reason=", written_glob(rule.reason)});

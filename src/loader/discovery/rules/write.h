@@ -9,7 +9,6 @@ namespace cleat {
 Condition condition_for_name(const std::string& name);
 
 // One line that parse_rules() accepts. In a glob, `?` stands for each byte that a line cannot hold.
-// The rule has no version condition.
 std::string rule_line(const Rule& rule);
 
 // These give UTF-8, and fail on what is not text or would grow too large to be read.

@@ -1,0 +1,119 @@
+// `cleat bundle`: what cleat_bundle() does, for an application that is built without CMake.
+#include <filesystem>
+#include <fstream>
+
+#include "base/escape.h"
+#include "build_config.h"
+#include "explain/cli/commands.h"
+#include "explain/cli/os/console.h"
+#include "os/conventions.h"
+#include "os/files.h"
+#include "os/modules.h"
+#include "os/path.h"
+
+namespace cleat::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path path_of(std::string_view text) { return std::u8string(text.begin(), text.end()); }
+
+std::string text_of_path(const fs::path& path) {
+  const std::u8string text = path.u8string();
+  return {text.begin(), text.end()};
+}
+
+// Not in place, which would change a running program's copy, or the file behind a link.
+void replace_with_copy(const fs::path& from, const fs::path& to) {
+  if (!fs::is_symlink(to) && fs::exists(to) && fs::equivalent(from, to)) return;
+  fs::create_directories(to.parent_path());
+  const fs::path draft = fs::path(to) += ".new";
+  fs::copy_file(from, draft, fs::copy_options::overwrite_existing);
+  fs::rename(draft, to);
+}
+
+void replace_with_link(const fs::path& target, const fs::path& link) {
+  fs::create_directories(link.parent_path());
+  fs::remove(link);
+  fs::create_symlink(target, link);
+}
+
+void copy_vendors(const fs::path& from, const fs::path& to) {
+  if (fs::exists(to) && fs::equivalent(from, to)) return;
+  // Listed first, since the bundle may lie inside that folder.
+  const std::vector<fs::directory_entry> entries(fs::recursive_directory_iterator(from), {});
+  fs::create_directories(to);
+  for (const auto& entry : entries) {
+    const fs::path copy = to / entry.path().lexically_relative(from);
+    if (entry.is_symlink()) {
+      replace_with_link(fs::read_symlink(entry), copy);
+    } else if (entry.is_regular_file()) {
+      replace_with_copy(entry, copy);
+    }
+  }
+}
+
+void copy_command(const fs::path& own_folder, const fs::path& folder) {
+  const fs::path command = path_of(os::own_file());
+  replace_with_copy(command, folder / command.filename());
+  for (const char* helper : {"cleat-run/libOpenCL.so", "cleat-run/libcleat-trace.so", "cleat-trace.dll"}) {
+    if (fs::exists(own_folder / helper)) replace_with_copy(own_folder / helper, folder / helper);
+  }
+}
+
+bool opens_loader_at_run_time(const std::string& file) {
+  const os::File contents(file);
+  const std::string bytes = contents.read(0, static_cast<size_t>(std::min<uint64_t>(contents.size(), 256 << 20)));
+  return contains(bytes, "libOpenCL.so") || contains(bytes, "OpenCL.dll");
+}
+
+// Empty if it uses the copy, or no loader at all. The user's machine has none of our variables.
+std::string why_copy_is_unused(const fs::path& file, const fs::path& copy) {
+  const std::string path = text_of_path(file);
+  if (!read_binary(path, Detail::header)) return {};
+  const ProgramModel program = model_of(path, {});
+  if (program.failure || program.loader == program.executable || os::is_same_file(program.loader, text_of_path(copy)) ||
+      (!program.is_linked && !opens_loader_at_run_time(path))) {
+    return {};
+  }
+  const std::string start = path + " would not use the copy";
+  if (program.architecture != native_architecture()) return concat({start, ", since it is ", program.architecture});
+  if (program.is_cleat && program.loader.starts_with(text_of_path(copy.parent_path()))) return {};
+  if (!os::conventions.library_path_comes_first) {
+    return program.closure.front().binary.is_library ? "" : start + ". Put it in the same folder.";
+  }
+  const std::string way = text_of_path(copy.parent_path().lexically_relative(file.parent_path()));
+  return concat({start, ". Link it with: ", shell_word(way == "." ? "-Wl,-rpath,$ORIGIN" : "-Wl,-rpath,$ORIGIN/" + way)});
+}
+
+}  // namespace
+
+int make_bundle(const std::string& folder_name, const Options& options) {
+  const fs::path loader = path_of(required_loader());
+  if (!options.vendors.empty() && !fs::is_directory(path_of(options.vendors))) {
+    warn(options.vendors + " is not a folder");
+    return exit_misuse;
+  }
+  fs::create_directories(path_of(folder_name));
+  const fs::path folder = fs::canonical(path_of(folder_name));
+  const fs::path copy = folder / loader.filename();
+  replace_with_copy(loader, copy);
+  // The name that plug-ins dlopen.
+  if (os::conventions.library_path_comes_first) replace_with_link(copy.filename(), folder / "libOpenCL.so");
+  if (!(std::ofstream(folder / "Cleat-LICENSE.txt", std::ios::binary) << build::licence << std::flush)) {
+    throw std::runtime_error("the licence cannot be written in " + printable(folder_name));
+  }
+  if (!options.vendors.empty()) copy_vendors(path_of(options.vendors), folder / "vendors");
+  if (options.with_command) copy_command(loader.parent_path(), folder);
+  os::Output().write(concat({"Cleat ", build::version, " is in ", printable(text_of_path(folder)), ".\n"}));
+
+  for (fs::recursive_directory_iterator at(folder, fs::directory_options::skip_permission_denied), end; at != end; ++at) {
+    const fs::path name = at->path().filename();
+    if (name == "vendors" || name == "cleat-run") at.disable_recursion_pending();
+    if (at->is_symlink() || !at->is_regular_file() || text_of_path(name).starts_with("cleat-")) continue;
+    if (const std::string why = why_copy_is_unused(at->path(), copy); !why.empty()) warn(why);
+  }
+  return exit_good;
+}
+
+}  // namespace cleat::cli

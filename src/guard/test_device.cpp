@@ -1,0 +1,28 @@
+// The test behind clChooseDeviceCLEAT. Any number of threads may be making one.
+#include "guard/cache/history.h"
+#include "guard/policy/verdict.h"
+#include "guard/state.h"
+
+namespace cleat::guard {
+
+DeviceTest test_device(const Survey& survey, size_t driver, size_t number, const DeviceInfo& device) {
+  // The program may have locked itself down since start-up.
+  if (!survey.guard_state || (!survey.inputs.has_consent && os::inspect_confinement() != os::Confinement::none)) return {};
+  const Rehearsal& rehearsal = survey.guard_state->plan[driver];
+  const Doubts doubts = {{.source = Doubt::Source::choice,
+                          .with_kernel = true,
+                          .device = encode(number, device.name, device.driver_version)}};
+  Cache cache = open_cache(survey);
+  const LibraryClash none;
+  DriverHistory history(cache, survey.inputs, survey.drivers[driver].candidate, rehearsal, none);
+  if (history.recall_pass(doubts[0])) return {true};
+
+  Suspect suspect{driver, rehearsal, doubts, in_load_order(survey.drivers)};
+  std::erase_if(suspect.company, [&](size_t at) { return !survey.drivers[at].was_opened(); });
+  const auto runner = make_process_runner(survey.inputs, {});
+  DeviceTest test = try_device(suspect, number, device.name, survey, inspect_program(survey.inputs), *runner);
+  if (test.took_place && !test.fault) history.keep_pass(doubts[0], {}, lifetime::unlimited);
+  return test;
+}
+
+}  // namespace cleat::guard

@@ -1,0 +1,172 @@
+#include "loader/exports/choose_device.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/log.h"
+#include "loader/driver/query.h"
+#include "loader/exports/watched_call.h"
+#include "loader/start_up.h"
+#include "os/process.h"
+
+namespace cleat {
+namespace {
+
+constinit std::atomic<const Choice*> last_choice{nullptr};
+constinit std::atomic<size_t> choices_made{0};
+
+struct OfferedPlace {
+  size_t driver = 0;  // past the end for a board's
+  size_t number = 0;  // among that driver's devices
+};
+
+struct Offer {
+  std::map<size_t, PlatformInfo> platforms;  // by their places in the list
+  std::map<const void*, OfferedPlace> places;
+};
+
+std::vector<PlatformInfo> described(const DriverRecord& record, bool with_identity) {
+  Driver driver = record.live.driver;
+  const WatchedCall watched(driver.platforms.front().id, slot::clGetDeviceIDs);
+  try {
+    if (driver.reached < Stage::describe) {
+      count_devices(driver, announce_nothing);
+      describe(driver, announce_nothing);
+    }
+    if (with_identity && is_safe_to_identify(record.forecast.result)) identify(driver.result.platforms);
+  } catch (const os::ForeignException&) {
+    return {};
+  }
+  return std::move(driver.result.platforms);
+}
+
+void add_devices(Offer& offer, const StartUp& start, size_t driver, bool with_identity) {
+  const Survey& survey = start.survey;
+  const DriverRecord& record = driver < survey.drivers.size() ? survey.drivers[driver] : *survey.board;
+  const auto& platforms = record.live.driver.platforms;
+  if (!record.is(Use::load) || platforms.empty()) return;
+  size_t number = 0;
+  auto infos = described(record, with_identity);
+  for (size_t at = 0; at < infos.size(); ++at) {
+    auto& devices = infos[at].devices;
+    for (const auto& device : devices) offer.places[device.handle] = {driver, number++};
+    std::erase_if(devices, [](const DeviceInfo& device) { return bool{device.choice.removal}; });
+    std::ranges::stable_sort(devices, {}, [](const DeviceInfo& device) { return device.choice.place; });
+    if (survey.board) offer.platforms[at] = infos[at];
+    for (size_t place = 0; const Platform* listed = start.loading.platforms.at(place); ++place) {
+      if (listed == &platforms[at]) offer.platforms[place] = infos[at];
+    }
+  }
+}
+
+class Chooser {
+ public:
+  Chooser(std::string_view terms, cl_uint time_limit_ms) : terms_(trim(terms).empty() ? "*" : terms), limit_ms_(time_limit_ms) {
+    if (limit_ms_ != 0) limit_.deadline = os::monotonic_microseconds() + int64_t{limit_ms_} * 1000;
+    outer_limit_ = std::exchange(guard::time_limit, &limit_);
+  }
+  ~Chooser() { guard::time_limit = outer_limit_; }
+  Chooser(const Chooser&) = delete;
+  Chooser& operator=(const Chooser&) = delete;
+
+  void run(Choice& choice) {
+    const StartUp* start = start_up();
+    if (limit_.has_run_out) return give_up(choice, start->survey.inputs);
+    if (finished_start_up == nullptr) {
+      choice.code = start_up_ran_out_of_memory() ? CL_OUT_OF_HOST_MEMORY : CL_INVALID_OPERATION;
+      return;
+    }
+    const Selector selector = parse_selector(terms_, local_rank_in(start->survey.inputs.settings.environment));
+    Offer offer;
+    const size_t drivers = start->survey.drivers.size();
+    for (size_t at = start->survey.board ? drivers : 0; at < drivers + (start->survey.board ? 1 : 0); ++at) {
+      add_devices(offer, *start, at, terms_need_identity(selector));
+    }
+    std::vector<PlatformInfo> platforms;
+    for (auto& listed : offer.platforms) platforms.push_back(std::move(listed.second));
+    if (has_mistake(selector, platforms)) {
+      choice.code = CL_INVALID_VALUE;
+      return;
+    }
+    for (const DeviceInfo* device : matches_in_order(platforms, selector, choice)) {
+      if (!works(start->survey, offer.places[device->handle], *device, choice)) continue;
+      choice.code = CL_SUCCESS;
+      choice.device = static_cast<cl_device_id>(device->handle);
+      return;
+    }
+  }
+
+ private:
+  Finding out_of_time() const { return cause::out_of_time{.milliseconds = decimal(limit_ms_), .driver = limit_.driver}; }
+
+  // A later call takes start-up on from where it has stopped.
+  void give_up(Choice& choice, const Inputs& inputs) const {
+    choice.cut_short = std::make_unique<Survey>(Inputs(inputs));
+    for (auto& driver : choice.cut_short->drivers) {
+      driver.decision = {Use::withhold, driver.candidate.refusal ? driver.candidate.refusal : out_of_time()};
+    }
+  }
+
+  // A device's whole name is no mistake, whatever it looks like.
+  static bool has_mistake(const Selector& selector, const std::vector<PlatformInfo>& platforms) {
+    Strings names;
+    for (const auto& platform : platforms) {
+      for (const auto& device : platform.devices) names.push_back(device.name);
+    }
+    return std::ranges::count(with_whole_names(selector, names), Term::Kind::mistake, &Term::kind) != 0;
+  }
+
+  void pass_over(Choice& choice, const DeviceInfo& device, const Finding& why) const {
+    choice.notes.push_back(cause::passed_over{.device = device.name, .terms = terms_, .reason = reason_for(why)});
+  }
+
+  std::vector<const DeviceInfo*> matches_in_order(std::vector<PlatformInfo>& platforms, const Selector& selector, Choice& choice) const {
+    choose_by_terms(platforms, selector);
+    std::vector<const DeviceInfo*> matches;
+    for (const auto& platform : platforms) {
+      for (const auto& device : platform.devices) {
+        if (device.choice.removal) {
+          pass_over(choice, device, cause::misses_terms{missed_condition(selector, platform, device)});
+        } else {
+          matches.push_back(&device);
+        }
+      }
+    }
+    std::ranges::stable_sort(matches, {}, [](const DeviceInfo* device) { return device->choice.place; });
+    return matches;
+  }
+
+  // With no time left, a pass that is remembered still counts.
+  bool works(const Survey& survey, OfferedPlace place, const DeviceInfo& device, Choice& choice) const {
+    // A trial of this start may have failed already.
+    guard::DeviceTest test{bool{device.fault}, device.fault};
+    try {
+      if (!device.fault && !survey.board) test = guard::test_device(survey, place.driver, place.number, device);
+    } catch (const guard::OutOfTime&) {
+      test = {true, out_of_time()};
+    }
+    if (!test.took_place) choice.notes.push_back(cause::chosen_untested{device.name});
+    if (test.fault) pass_over(choice, device, test.fault);
+    return !test.fault;
+  }
+
+  const std::string_view terms_;
+  const cl_uint limit_ms_;
+  guard::TimeLimit limit_;
+  guard::TimeLimit* outer_limit_;
+};
+
+}  // namespace
+
+const Choice& choose_device(std::string_view terms, cl_uint time_limit_ms) {
+  auto choice = std::make_unique<Choice>();
+  Chooser(terms, time_limit_ms).run(*choice);
+  choice->number = ++choices_made;
+  // Another thread's report may be reading the one before.
+  choice->earlier = last_choice.exchange(choice.get());
+  return *choice.release();
+}
+
+const Choice* latest_choice() { return last_choice; }
+
+}  // namespace cleat

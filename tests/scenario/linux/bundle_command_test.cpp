@@ -1,0 +1,65 @@
+// `cleat bundle`
+#include "harness/machine.h"
+
+namespace harness {
+namespace {
+
+struct BundleCommand : Test {
+  BundleCommand() { machine.set("ASAN_OPTIONS", "detect_leaks=0"); }
+
+  fs::path program_with_runpath(const std::string& name, const std::string& runpath) const {
+    fs::path program = Machine::copy(target().program("client"), dist / name);
+    if (!runpath.empty()) machine.tool({"patchelf", "--set-rpath", runpath, program});
+    return program;
+  }
+
+  Story bundle(const Strings& options = {}) const {
+    Strings command = {target().program("cleat"), "bundle", dist};
+    command.insert(command.end(), options.begin(), options.end());
+    return machine.execute(command);
+  }
+
+  Machine machine;
+  const fs::path dist = machine.root / "dist";
+};
+
+TEST_F(BundleCommand, ItCanBeRunAgainAndTheBundleCanBeMoved) {
+  program_with_runpath("painter", "$ORIGIN");
+  machine.install("bad", fault("abort", "constructor"));
+  machine.install("good");
+  machine.install("unwanted");
+  write_file(machine.root / "ours/app.rules", "deny platform=unwanted");
+  for (int run = 0; run < 2; ++run) {
+    const auto story = bundle({"--vendors", "ours", "--command"});
+    EXPECT_EQ(story.status, 0);
+    EXPECT_EQ(story.log, "");
+  }
+  const fs::path moved = machine.root / "moved here";
+  fs::rename(dist, moved);
+  machine.unset("LD_LIBRARY_PATH");
+  EXPECT_THAT(expect_cleat_answered(machine.execute({moved / "painter", "kernels"})).computed(), ElementsAre("good"));
+  EXPECT_THAT(machine.execute({moved / "cleat", "--verbose"}).out, HasSubstr("moved here/libOpenCL.so.1"));
+  EXPECT_EQ(read_file(moved / "Cleat-LICENSE.txt"), read_file(target().source / "LICENSE"));
+}
+
+TEST_F(BundleCommand, ItNamesEachProgramThatWouldNotUseTheCopyAndTheFlagCuresThat) {
+  program_with_runpath("beside", "");
+  program_with_runpath("tools/below", "$ORIGIN");
+  Machine::copy("/bin/true", dist / "unrelated");
+  EXPECT_THAT(lines_of(bundle().log),
+              UnorderedElementsAre(EndsWith("beside would not use the copy. Link it with: '-Wl,-rpath,$ORIGIN'"),
+                                   EndsWith("below would not use the copy. Link it with: '-Wl,-rpath,$ORIGIN/..'")));
+  program_with_runpath("beside", "$ORIGIN");
+  program_with_runpath("tools/below", "$ORIGIN/..");
+  EXPECT_EQ(bundle().log, "");
+}
+
+TEST_F(BundleCommand, AMissingVendorsFolderIsNamedAndNothingIsWritten) {
+  const auto story = bundle({"--vendors", "nowhere"});
+  EXPECT_EQ(story.status, 2);
+  EXPECT_THAT(story.log, HasSubstr("nowhere is not a folder"));
+  EXPECT_FALSE(fs::exists(dist));
+}
+
+}  // namespace
+}  // namespace harness
