@@ -7,6 +7,9 @@ install(TARGETS cleat_opencl_static EXPORT CleatStaticTargets ARCHIVE COMPONENT 
 install(DIRECTORY include/cleat TYPE INCLUDE COMPONENT development)
 if(WIN32)
   install(FILES ${cleat_import_files} TYPE LIB COMPONENT development)
+  if(CLEAT_GUARD)
+    install(TARGETS cleat_helper EXPORT CleatTargets RUNTIME COMPONENT library)
+  endif()
 else()
   install(TARGETS cleat_private_copy cleat_private_calls EXPORT CleatTargets
     DESTINATION "${CMAKE_INSTALL_LIBDIR}/cleat" COMPONENT development)

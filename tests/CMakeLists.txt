@@ -32,7 +32,25 @@ endfunction()
 add_subdirectory(fakes)
 add_subdirectory(clients)
 add_dependencies(client cleat_trace)
-if(CLEAT_ONLY_TEST_CLIENTS)
+
+# These pass on every target: natively, under Wine and qemu, and in the self-test.
+file(GLOB portable_scenarios CONFIGURE_DEPENDS scenario/*_test.cpp)
+function(cleat_add_harness)
+  list(TRANSFORM ARGN PREPEND "${PROJECT_SOURCE_DIR}/tests/harness/")
+  add_library(harness STATIC ${ARGN})
+  target_include_directories(harness PUBLIC "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/tests")
+  target_include_directories(harness SYSTEM PUBLIC "${cleat_opencl_include}")
+  target_compile_definitions(harness PRIVATE
+    SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" BUILD_FOLDER="${PROJECT_BINARY_DIR}"
+    LIBRARY_FOLDER="$<TARGET_FILE_DIR:cleat_opencl>" SANITIZERS="${CLEAT_SANITIZE}"
+    HAS_GUARD=$<BOOL:${CLEAT_GUARD}> LIBRARY_ARCHITECTURE="${CMAKE_LIBRARY_ARCHITECTURE}")
+  target_compile_options(harness PUBLIC -O0)
+  set_target_properties(harness PROPERTIES UNITY_BUILD ${CLEAT_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
+endfunction()
+if(MINGW AND CLEAT_GUARD AND TARGET cleat)
+  add_subdirectory(self_test EXCLUDE_FROM_ALL)
+endif()
+if(CLEAT_ONLY_TEST_CLIENTS OR WIN32)
   return()
 endif()
 
@@ -45,14 +63,7 @@ find_package(GTest REQUIRED)
 find_package(nlohmann_json REQUIRED)
 include(GoogleTest)
 
-add_library(harness STATIC harness/machine.cpp harness/made_up_system.cpp harness/process.cpp harness/real_drivers.cpp harness/target.cpp)
-target_include_directories(harness PUBLIC "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/tests")
-target_include_directories(harness SYSTEM PUBLIC "${cleat_opencl_include}")
-target_compile_definitions(harness PRIVATE
-  SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" BUILD_FOLDER="${PROJECT_BINARY_DIR}"
-  LIBRARY_FOLDER="$<TARGET_FILE_DIR:cleat_opencl>" SANITIZERS="${CLEAT_SANITIZE}" HAS_GUARD=$<BOOL:${CLEAT_GUARD}>
-  LIBRARY_ARCHITECTURE="${CMAKE_LIBRARY_ARCHITECTURE}")
-target_compile_options(harness PUBLIC -O0)
+cleat_add_harness(machine.cpp made_up_system.cpp process.cpp real_drivers.cpp system_linux.cpp target.cpp)
 target_link_libraries(harness PUBLIC GTest::gmock_main nlohmann_json::nlohmann_json)
 
 # The scenarios that hold for a plain loader too. CTest labels them SUITE_plain.
@@ -82,26 +93,7 @@ function(add_suite name)
   endif()
 endfunction()
 
-# These pass on every target: natively, under Wine and under qemu.
-add_suite(portable_tests
-  scenario/calls_test.cpp
-  scenario/check_test.cpp
-  scenario/choose_test.cpp
-  scenario/controls_test.cpp
-  scenario/devices_test.cpp
-  scenario/discovery_test.cpp
-  scenario/endings_test.cpp
-  scenario/fallbacks_test.cpp
-  scenario/lasting_test.cpp
-  scenario/layers_test.cpp
-  scenario/old_news_test.cpp
-  scenario/on_crash_test.cpp
-  scenario/rehearsal_test.cpp
-  scenario/report_test.cpp
-  scenario/rules_test.cpp
-  scenario/settings_file_test.cpp
-  scenario/tables_test.cpp
-  scenario/trace_test.cpp)
+add_suite(portable_tests ${portable_scenarios})
 
 add_suite(linux_tests
   scenario/linux/board_test.cpp

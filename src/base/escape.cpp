@@ -51,4 +51,15 @@ std::string shell_word(std::string_view text) {
   return concat({"'", replace_all(text, "'", "'\\''"), "'"});
 }
 
+std::string cmd_word(std::string_view text) {
+  if (text.find_first_of("\"%") == std::string_view::npos) return concat({"\"", text, "\""});
+  // Quotes would not keep cmd from expanding %NAME%.
+  std::string escaped;
+  for (const char byte : text) {
+    if (contains("\"%^&|<>() ", {&byte, 1})) escaped += '^';
+    escaped += byte;
+  }
+  return escaped;
+}
+
 }  // namespace cleat

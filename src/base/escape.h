@@ -12,5 +12,7 @@ std::string printable(std::string_view text);
 std::string json_string(std::string_view text);
 // As one word of a POSIX shell command.
 std::string shell_word(std::string_view text);
+// The same for a prompt of Windows's cmd.
+std::string cmd_word(std::string_view text);
 
 }  // namespace cleat

@@ -60,7 +60,7 @@ cl_int CL_API_CALL get_loader_report(cl_report_flags_cleat flags, cl_uint* devic
       return start_up_ran_out_of_memory() ? CL_OUT_OF_HOST_MEMORY : CL_INVALID_OPERATION;
     }
     const Survey& survey = is_cut_short ? *choice->cut_short : start->survey;
-    const std::string question = encode(flags, is_cut_short, choice != nullptr ? choice->number : 0);
+    const std::string question = encode(flags, reinterpret_cast<uintptr_t>(&survey), choice != nullptr ? choice->number : 0);
     const Answer& answer = kept_answer(question, [&] {
       const auto no_layers = std::vector<LayerOutcome>(survey.inputs.discovery.layers.size());
       Report report = make_report(survey, is_cut_short ? no_layers : start->loading.layers, ReportKind::full);

@@ -28,7 +28,7 @@ Finding why_guard_is_off(const Inputs& inputs) {
     case os::Confinement::unknown:
       return cause::confinement_unknown{};
     default:
-      return {};
+      return os::why_library_cannot_run(inputs.host.own_file);
   }
 }
 
@@ -73,6 +73,7 @@ void gather(Survey& survey, Caller caller, const Survey* own_check) {
   Cache cache = open_cache(survey, survey.findings);
   const Endings endings = update_endings(cache);
   show_endings(survey, endings);
+  state->runner->unavailable = recall_silent_child(cache);
   make_own_marker(survey, cache);
   get_plan(survey, cache, endings);
   add_kept_doubts(survey, recall_doubts(cache), own_check);
@@ -143,7 +144,10 @@ void add_doubts_from_plan(Survey& survey, StepWalker& walker) {
 
 void note_if_unavailable(Survey& survey) {
   const Finding& reason = survey.guard_state->runner->unavailable;
-  if (reason) survey.findings.insert(survey.findings.begin(), reason);
+  if (!reason) return;
+  survey.findings.insert(survey.findings.begin(), reason);
+  Cache cache = open_cache(survey);
+  keep_silent_child(cache, reason);
 }
 
 void advise(Survey& survey, StepWalker& walker, Caller caller, const Survey* own_check) {

@@ -20,7 +20,9 @@ DeviceTest test_device(const Survey& survey, size_t driver, size_t number, const
   Suspect suspect{driver, rehearsal, doubts, in_load_order(survey.drivers)};
   std::erase_if(suspect.company, [&](size_t at) { return !survey.drivers[at].was_opened(); });
   const auto runner = make_process_runner(survey.inputs, {});
+  runner->unavailable = recall_silent_child(cache);
   DeviceTest test = try_device(suspect, number, device.name, survey, inspect_program(survey.inputs), *runner);
+  keep_silent_child(cache, runner->unavailable);
   if (test.took_place && !test.fault) history.keep_pass(doubts[0], {}, lifetime::unlimited);
   return test;
 }

@@ -9,6 +9,7 @@
 #include "loader/linker/file_memory.h"
 #include "loader/loading/board.h"
 #include "loader/loading/decisions.h"
+#include "os/conventions.h"
 #include "os/exceptions.h"
 #include "os/memory.h"
 #include "os/path.h"
@@ -99,6 +100,26 @@ const StartUp* start_up(bool with_warnings) noexcept {
   }
   is_starting_up = false;
   return shared_state;
+}
+
+void look_again_if_nothing_was_found() noexcept try {
+  const auto has_file = [](const Inputs& inputs) {
+    const auto is_there = [](const Candidate& candidate) { return candidate.stamp.exists(); };
+    return std::ranges::any_of(inputs.discovery.drivers, is_there) || !inputs.discovery.layers.empty();
+  };
+  const StartUp* finished = finished_start_up;
+  if (!os::conventions.looks_again || finished == nullptr || has_file(finished->survey.inputs) || finished->loading.platforms.at(0) != nullptr) {
+    return;
+  }
+  const os::CallerShield shield;
+  auto next = std::make_unique<StartUp>(read_inputs(Environment::of_this_process(), caller == guard::Caller::command));
+  // The earlier one has given out no handle, and stays for any thread that is reading it.
+  auto* earlier = const_cast<StartUp*>(finished);
+  if (!has_file(next->survey.inputs) || !shared_state.compare_exchange_strong(earlier, next.get())) return;
+  static_cast<void>(next.release());
+  finished_start_up.compare_exchange_strong(finished, nullptr);
+} catch (const std::bad_alloc&) {
+  return;  // the next call looks again
 }
 
 bool start_up_ran_out_of_memory() {

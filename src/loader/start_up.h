@@ -15,7 +15,7 @@ struct StartUp {
   SharedSteps steps;
 };
 
-// Set once start-up has finished, and never cleared.
+// Set once start-up has finished.
 extern std::atomic<const StartUp*> finished_start_up;
 
 // Runs start-up if need be. A call from inside a driver's or layer's initialisation returns at
@@ -23,6 +23,9 @@ extern std::atomic<const StartUp*> finished_start_up;
 const StartUp* start_up(bool with_warnings = true) noexcept;
 // Whether this thread's latest call of that did. The next one goes on from where it stopped.
 bool start_up_ran_out_of_memory();
+
+// As the Khronos loader does on Windows. If there is a driver now, the next start_up() begins anew.
+void look_again_if_nothing_was_found() noexcept;
 
 // The program is the `cleat` command, whose user wants the drivers tried in any mode and sandbox.
 void start_as_command();

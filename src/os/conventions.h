@@ -9,12 +9,14 @@ struct Conventions {
   std::string_view folder_separators;  // the preferred one first
   char list_separator;
   std::string_view library_path_variable;
-  // If so, the search path can shadow a driver's own libraries. If not, open_library() ignores it.
+  // If so, the search path can shadow a driver's own libraries.
   bool library_path_comes_first;
   bool names_ignore_case;  // of variables and of libraries
   bool sorts_platforms;
   bool privileged_may_spawn;
+  bool shell_is_cmd;
   bool has_direct3d;
+  bool looks_again;  // for drivers, at each call until one is registered
   bool shows_hardware;  // as device nodes and pci_gpus()
   std::string_view cache_home_variable;
   std::string_view config_home_variable;

@@ -51,7 +51,7 @@ std::string own_file();
 std::string program_file();
 // Keeps Cleat's file loaded after the application has closed it.
 void pin_own_file();
-// Where this process looks for a bare library name, apart from the system's folders and PATH.
+// Where this process looks for a bare library name, apart from the system's folders.
 Strings process_library_folders();
 
 // The rest does not wait for another thread's dlopen, except on Windows.

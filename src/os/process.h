@@ -28,6 +28,8 @@ void wake_waiters(const std::atomic<uint32_t>& word);
 // ordinary exit handler. There is room for one function.
 void run_after_program_ends(void (*function)());
 // Unbuffered. A closed or broken stream is ignored.
+// Also where a program without a console can be heard.
+void write_to_log(std::string_view text);
 void write_to_stderr(std::string_view text);
 
 // Hides start-up from the calling thread: restores its error code, and holds off cancellation

@@ -11,7 +11,10 @@ endfunction()
 
 add_client(client client.cpp $<IF:$<BOOL:${WIN32}>,windows_hooks.cpp,leak_check.cpp>)
 add_client(fallback "${PROJECT_SOURCE_DIR}/examples/fallback.c")
-if(CLEAT_ONLY_TEST_CLIENTS)
+if(WIN32)
+  add_client(silent_helper silent_helper.c)
+endif()
+if(CLEAT_ONLY_TEST_CLIENTS OR WIN32)
   return()
 endif()
 

@@ -16,6 +16,7 @@
 //   at_exit COMMAND...    from an atexit handler that was registered before start-up
 //   open PATH             load a library; open_in_thread from another thread; share for all to use
 //   contexts N KEPT       make N contexts of two types in turn, of which the first KEPT stay
+//   narrow_search, dll_folder PATH, register PATH   on Windows, as an application might
 //   spare_entries         count the entries that clGetPlatformIDs leaves NULL in an array of 4
 //
 // An argument is a number, a kind of object, `err`, `out` (a buffer), [a,list] or 'text.
@@ -180,6 +181,14 @@ class Client {
     }
     if (verb == "open_in_thread") return open_in_thread(rest);
     if (verb == "contexts") return make_contexts(std::stoi(words[1]), std::stoi(words[2]));
+#ifdef _WIN32
+    if (verb == "narrow_search") return void(SetDefaultDllDirectories(LOAD_LIBRARY_SEARCH_DEFAULT_DIRS));
+    if (verb == "dll_folder") return void(SetDllDirectoryA(rest.c_str()));
+    if (verb == "register") {
+      const DWORD on = 0;
+      return void(RegSetKeyValueA(HKEY_LOCAL_MACHINE, R"(SOFTWARE\Khronos\OpenCL\Vendors)", rest.c_str(), REG_DWORD, &on, sizeof on));
+    }
+#endif
     if (verb == "touch") return test_system::make_file(rest);
     if (verb == "kernels_everywhere") return run_kernels_on_every_device();
     if (verb == "spare_entries") return count_spare_entries();

@@ -26,6 +26,10 @@ FARPROC WINAPI procedure_address(HMODULE module, const char* name) {
   return mocked != nullptr ? mocked : GetProcAddress(module, name);
 }
 
+void WINAPI debug_string(const wchar_t* text) {
+  if (std::getenv("FAKE_DEBUGGER") != nullptr) std::printf("debugger: %ls", text);
+}
+
 void replace_import(const char* name, void* replacement) {
   char* base = static_cast<char*>(test_system::loader_library());
   const auto* headers = reinterpret_cast<IMAGE_NT_HEADERS*>(
@@ -48,6 +52,7 @@ void replace_import(const char* name, void* replacement) {
 const struct Hooks {
   Hooks() {
     replace_import("GetTokenInformation", reinterpret_cast<void*>(token_information));
+    replace_import("OutputDebugStringW", reinterpret_cast<void*>(debug_string));
     replace_import("GetProcAddress", reinterpret_cast<void*>(procedure_address));
   }
 } hooks;

@@ -6,7 +6,8 @@
 //                               compiler does), reenter, reenter_in_thread, or empty (no device
 //                               from then on). On Linux also close_descriptors, garble (Cleat's
 //                               records), need_executable_stack, daemon (runs `command`), flush
-//                               (and abort), take_signals. On Windows fast_fail, abort_in_ucrt
+//                               (and abort), take_signals. On Windows fast_fail, abort_in_ucrt,
+//                               terminate, delay_load
 //   fault_after=MARK            only once a driver with mark=MARK has loaded into the process
 //   fault_on_gpu=1              in a context, queue or build, only for a GPU
 //   gate=STEP                   makes the file `reached` there, and waits for the file `go`
@@ -143,6 +144,8 @@ inline void reach(const std::string& step) {
   }
 #ifdef _WIN32
   if (kind == "fast_fail") asm volatile("int $0x29" : : "c"(7));  // as __fastfail() does
+  if (kind == "terminate") TerminateProcess(GetCurrentProcess(), 1);
+  if (kind == "delay_load") RaiseException(0xC06D007E, 0, 0, nullptr);
   if (kind == "abort_in_ucrt") {
     reinterpret_cast<void (*)()>(
         test_system::find_symbol(test_system::open_library("ucrtbase.dll"), "abort"))();

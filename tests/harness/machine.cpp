@@ -1,17 +1,19 @@
 #include "harness/machine.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <random>
 #include <regex>
 
 namespace harness {
 namespace {
 
 fs::path new_scratch_folder() {
-  std::string name = (fs::temp_directory_path() / "cleat-test-XXXXXX").string();
-  EXPECT_NE(mkdtemp(name.data()), nullptr);
+  std::random_device random;
+  fs::path name;
+  do {
+    name = fs::temp_directory_path() / ("cleat-test-" + std::to_string(100'000 + random() % 900'000));
+  } while (!fs::create_directory(name));
   fs::permissions(name, fs::perms(0755));
   return fs::canonical(name);
 }
@@ -31,11 +33,11 @@ std::string text_at(const nlohmann::json& json, const std::string& pointer) {
 void Fake::configure(const Options& options) const {
   std::string text = "name=" + name + "\n";
   for (const auto& option : options) text += option + "\n";
-  write_file(library.string() + "-conf", text);
+  write_file(fs::path(library) += "-conf", text);
 }
 
 Strings Fake::journal(const std::string& prefix) const {
-  return Finished{0, read_file(library.string() + "-log"), {}}.after(prefix);
+  return Finished{0, read_file(fs::path(library) += "-log"), {}}.after(prefix);
 }
 
 Strings Fake::calls() const {
@@ -60,14 +62,17 @@ std::string Story::driver(const std::string& name, const std::string& field) con
 Machine::Machine() : root(new_scratch_folder()), variables(target().variables) {
   fs::create_directories(vendors);
   fs::create_directories(root / "layers");
-  copy(target().loader, app / target().loader.filename());
+  place_loader(app);
   set_paths("OCL_ICD_VENDORS", {vendors});
   set_paths("OPENCL_LAYER_PATH", {root / "layers"});
   set_paths("CLEAT_CACHE_DIR", {cache});
-  set("HOME", root);
+  set("HOME", root.string());
+  if (target().windows && target().launcher.empty()) {
+    for (const char* name : {"APPDATA", "LOCALAPPDATA"}) set_paths(name, {root});
+  }
   // Shared, so that PoCL compiles each kernel once.
-  set("POCL_CACHE_DIR", target().build / "testing/pocl-cache");
-  if (!target().windows) set("LD_LIBRARY_PATH", app);
+  set("POCL_CACHE_DIR", (target().build / "testing/pocl-cache").string());
+  if (!target().windows) set_paths("LD_LIBRARY_PATH", {app});
 }
 
 Machine::~Machine() {
@@ -80,6 +85,11 @@ fs::path Machine::copy(const fs::path& from, const fs::path& to) {
   fs::remove(to);
   fs::copy_file(from, to);
   return to;
+}
+
+void Machine::place_loader(const fs::path& folder) {
+  copy(target().loader, folder / target().loader.filename());
+  if (target().windows) copy(target().build / "bin/cleat-helper.exe", folder / "cleat-helper.exe");
 }
 
 Fake Machine::place(const std::string& name, const Options& options,
@@ -110,11 +120,12 @@ void Machine::set_paths(const std::string& name, const std::vector<fs::path>& pa
 }
 
 void Machine::follow(const std::string& remedy) {
-  static const std::regex assignment(R"(\b([A-Z_]+)=((?:'[^']*'|\\'|[^\s'])*?)\.?(?=\s|$))");
+  static const std::regex for_cmd(R"re("?\b([A-Z_]+)=([^"]*(?=")|\w+))re");
+  static const std::regex for_sh(R"(\b([A-Z_]+)=((?:'[^']*'|\\'|[^\s'])*?)\.?(?=\s|$))");
   size_t count = 0;
-  for (std::sregex_iterator at(remedy.begin(), remedy.end(), assignment), end; at != end;
+  for (std::sregex_iterator at(remedy.begin(), remedy.end(), target().windows ? for_cmd : for_sh), end; at != end;
        ++at, ++count) {
-    const std::string value = tool({"sh", "-c", "printf %s " + at->str(2)}).out;
+    const std::string value = target().windows ? at->str(2) : tool({"sh", "-c", "printf %s " + at->str(2)}).out;
     if (at->str(1) == "LD_LIBRARY_PATH") {
       search_first(value);
     } else {
@@ -132,7 +143,7 @@ Process Machine::start_built(const std::string& name, const Strings& arguments) 
   const fs::path program = app / target().program(name).filename();
   if (!fs::exists(program)) copy(target().program(name), program);
   Strings command = target().launcher;
-  command.push_back(program);
+  command.push_back(program.string());
   command.insert(command.end(), arguments.begin(), arguments.end());
   return {command, variables, root};
 }
@@ -143,7 +154,7 @@ Story Machine::run_client(const std::string& name, const Strings& arguments) con
 
 Finished Machine::tool(const Strings& command) const {
   Variables own = target().variables;
-  own["HOME"] = root;
+  own["HOME"] = root.string();
   Finished finished = Process(command, own, root).wait(std::chrono::minutes(15));  // a build
   EXPECT_EQ(finished.status, 0) << command[0] << ": " << finished.out << finished.log;
   return finished;

@@ -67,6 +67,8 @@ class Machine {
   Fake install(const std::string& name, const Options& options = {},
                const std::string& kind = "fake_driver") const;
   void register_library(const std::string& name, const fs::path& library) const;
+  // With its helper, on Windows.
+  static void place_loader(const fs::path& folder);
   // Copies a file of the build, with any folders it needs.
   static fs::path copy(const fs::path& from, const fs::path& to);
 

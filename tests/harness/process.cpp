@@ -1,25 +1,16 @@
 #include "harness/process.h"
 
-#include <fcntl.h>
 #include <gtest/gtest.h>
-#include <spawn.h>
-#include <sys/wait.h>
 
 #include <chrono>
-#include <csignal>
 #include <fstream>
 #include <sstream>
 #include <thread>
 
+#include "harness/system.h"
+
 namespace harness {
 namespace {
-
-std::vector<char*> pointers_to(Strings& strings) {
-  std::vector<char*> pointers;
-  for (auto& text : strings) pointers.push_back(text.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
 
 bool within(std::chrono::seconds limit, const std::function<bool()>& condition) {
   const auto deadline = std::chrono::steady_clock::now() + limit;
@@ -70,36 +61,22 @@ Process::Process(const Strings& command, const Variables& variables, const fs::p
   fs::create_directories(folder / "output");
   out_ = folder / "output" / (std::to_string(++count) + ".out");
   log_ = fs::path(out_).replace_extension(".log");
-  Strings arguments = command;
   Strings entries;
   for (const auto& [name, value] : variables) entries.push_back(name + "=" += value);
-
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, 0, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, 1, out_.c_str(), O_WRONLY | O_CREAT | O_APPEND, 0644);
-  posix_spawn_file_actions_addopen(&actions, 2, log_.c_str(), O_WRONLY | O_CREAT | O_APPEND, 0644);
-  posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  const int error = posix_spawnp(&pid_, arguments[0].c_str(), &actions, &attributes,
-                                 pointers_to(arguments).data(), pointers_to(entries).data());
-  EXPECT_EQ(error, 0) << "cannot start " << command[0];
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
+  pid_ = start_process(command, entries, folder, out_, log_);
+  EXPECT_NE(pid_, 0) << "cannot start " << command[0];
 }
 
 Finished Process::wait(std::chrono::minutes limit) {
   if (pid_ == 0) return {};
-  int status = 0;
-  if (!within(limit, [&] { return waitpid(pid_, &status, WNOHANG) != 0; })) {
+  std::optional<int> status;
+  const auto has_ended = [&] { return (status = status_of(pid_)).has_value(); };
+  if (!within(limit, has_ended)) {
     ADD_FAILURE() << "the process did not end";
-    kill(-pid_, SIGKILL);
-    waitpid(pid_, &status, 0);
+    kill_process(pid_);
+    eventually(has_ended);
   }
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), read_file(out_),
-          read_file(log_)};
+  return {status.value_or(-1), read_file(out_), read_file(log_)};
 }
 
 }  // namespace harness

@@ -1,8 +1,6 @@
 // Running a program and keeping what it printed.
 #pragma once
 
-#include <sys/types.h>
-
 #include <chrono>
 #include <filesystem>
 #include <functional>
@@ -36,12 +34,12 @@ struct Finished {
 class Process {
  public:
   Process(const Strings& command, const Variables& variables, const fs::path& folder);
-  pid_t pid() const { return pid_; }
+  int pid() const { return static_cast<int>(pid_); }
   // Fails the test and kills the process if it takes longer.
   Finished wait(std::chrono::minutes limit = std::chrono::minutes(2));
 
  private:
-  pid_t pid_ = 0;
+  intptr_t pid_ = 0;  // a handle on Windows
   fs::path out_;
   fs::path log_;
 };

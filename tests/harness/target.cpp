@@ -1,14 +1,14 @@
 #include "harness/target.h"
 
-#include <sys/personality.h>
-
 #include <algorithm>
 #include <cstdlib>
+
+#include "harness/system.h"
 
 namespace harness {
 namespace {
 
-void aim_at_wine(Target& target, const fs::path& build) {
+void aim_at_dll(Target& target, const fs::path& build) {
   target.windows = true;
   target.library_suffix = ".dll";
   target.program_suffix = ".exe";
@@ -18,14 +18,25 @@ void aim_at_wine(Target& target, const fs::path& build) {
   const std::string dll = read_file(target.loader);
   target.is_32_bit_windows =
       dll.find(std::string("PE\0\0\x4C\x01", 6)) == dll.find(std::string("PE\0\0", 4));
+}
+
+void aim_at_wine(Target& target, const fs::path& build) {
+  aim_at_dll(target, build);
   target.launcher = {"wine"};
   // Debian's Wine has no preloader, so a heap placed at random can cover an address that Wine
   // needs.
-  personality(ADDR_NO_RANDOMIZE);
+  fix_addresses();
   target.variables["WINEPREFIX"] = own_variable("WINEPREFIX");
   target.variables["WINEDEBUG"] = "-all";
   // Without this, Wine's own opencl.dll answers.
   target.variables["WINEDLLOVERRIDES"] = "opencl=n;cfgmgr32=n,b;mscoree,mshtml=";
+}
+
+void aim_at_self_test(Target& target) {
+  aim_at_dll(target, target.source = self_test_folder());
+  for (const char* name : {"SystemRoot", "TEMP", "TMP", "WINEDLLOVERRIDES"}) {
+    target.variables[name] = own_variable(name);
+  }
 }
 
 void aim_at_native_build(Target& target, const fs::path& build) {
@@ -65,6 +76,7 @@ Target choose_target() {
   target.sanitized = !std::string(SANITIZERS).empty();
   target.is_plain = HAS_GUARD == 0;
   target.variables = {{"PATH", own_variable("PATH")}, {"LC_ALL", "C.UTF-8"}};
+  if (!self_test_folder().empty()) aim_at_self_test(target);
   if (const auto build = own_variable("CLEAT_TEST_WINE"); !build.empty()) {
     aim_at_wine(target, build);
   }
@@ -100,7 +112,7 @@ std::string Target::spell(const fs::path& path) const {
   std::string text = path.string();
   if (!windows) return text;
   std::replace(text.begin(), text.end(), '/', '\\');
-  return "Z:" + text;
+  return launcher.empty() ? text : "Z:" + text;
 }
 
 const Target& target() {

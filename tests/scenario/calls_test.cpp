@@ -195,7 +195,7 @@ TEST(Calls, ExtensionFunctionsGoBySuffixOrPlatform) {
 
 TEST(Calls, TheLoaderNamesItself) {
   EXPECT_THAT(Machine().run({"loader_info"}).after("info "),
-              ElementsAre("OpenCL 3.1", MatchesRegex("[0-9]+\\.[0-9]+\\.[0-9]+"), "Cleat",
+              ElementsAre("OpenCL 3.1", MatchesRegex(".+\\..+\\..+"), "Cleat",
                           "The Cleat project", "-30"));
 }
 

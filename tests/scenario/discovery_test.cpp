@@ -62,7 +62,7 @@ TEST(Discovery, PathsMayBeRelativeOrBare) {
   for (const auto& [name, folder] : {std::pair("e", machine.app), {"f", machine.vendors}}) {
     const Fake bare{name, Machine::copy(target().library("fake_driver"), folder / file(name))};
     bare.configure({});
-    write_file(machine.vendors / (bare.name + ".icd"), bare.library.filename());
+    write_file(machine.vendors / (bare.name + ".icd"), bare.library.filename().string());
   }
   EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("a", "b", "c", "d", "e", "f"));
 }
@@ -240,9 +240,7 @@ TEST_F(Namesakes, OfTwoThatClashTheFirstIsUsedWithNoWarningAndTheRemedySwapsThem
     EXPECT_EQ(story.log, "");
     EXPECT_EQ(story.json("/drivers/1/status"), "skipped");
     EXPECT_THAT(story.json("/drivers/1/reason"), HasSubstr(target().spell(first)));
-    const std::string remedy = story.json("/drivers/1/remedy");
-    const size_t start = remedy.find('!');
-    machine.set("CLEAT_DRIVERS", remedy.substr(start, remedy.rfind('\'') - start));
+    machine.follow(story.json("/drivers/1/remedy"));
     EXPECT_THAT(machine.run({"kernels"}).computed(), ElementsAre("second"));
   }
 }

@@ -67,7 +67,7 @@ TEST_F(Lasting, AChecksResultHoldsAtTheNextLoginAndInACronJobUntilACheckPasses) 
   EXPECT_THAT(after_new_login({"kernels"}).computed(), ElementsAre("good"));
   if (!target().windows) {
     machine.unset("XDG_RUNTIME_DIR");
-    machine.set("TMPDIR", machine.root);
+    machine.set_paths("TMPDIR", {machine.root});
     EXPECT_THAT(machine.run({"kernels"}).computed(), ElementsAre("good"));
   }
 

@@ -44,7 +44,11 @@ TEST_F(OldNews, OneProgramsSurvivalDoesNotClearTheDoubt) {
   install_after_trouble("abort");
   expect_warm({"gpu"});
   machine.set("FAKE_TROUBLE", "1");
-  EXPECT_THAT(machine.cleat().out, HasSubstr("gpu.icd  crashed"));
+  Strings other = target().launcher;
+  other.push_back((machine.app / ("other" + target().program_suffix)).string());
+  Machine::copy(target().program("client"), other.back());
+  other.emplace_back("list");
+  EXPECT_THAT(machine.execute(other).log, HasSubstr("gpu.icd is withheld"));
 }
 
 TEST_F(OldNews, AClashHasToBeSeenAgain) {

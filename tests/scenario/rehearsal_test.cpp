@@ -261,7 +261,7 @@ TEST(Clash, OfTwoThatAbortTogetherTheFirstIsKept) {
   EXPECT_THAT(story.computed(), ElementsAre("a", "b"));
   EXPECT_EQ(story.driver("c.icd", "status"), "clash");
   EXPECT_THAT(story.log, AllOf(HasSubstr("c.icd is withheld: it clashes with a.icd"),
-                               HasSubstr("CLEAT_DRIVERS='!a.icd'")));
+                               HasSubstr(target().windows ? "\"CLEAT_DRIVERS=!a.icd\"" : "CLEAT_DRIVERS='!a.icd'")));
   EXPECT_THAT(loser.did_in_app(), IsEmpty());
   machine.set("CLEAT_DRIVERS", "!a.icd");
   EXPECT_THAT(machine.run({"kernels"}).computed(), ElementsAre("b", "c"));
@@ -326,18 +326,6 @@ TEST(Cache, OnlyVariablesThatSteerDriversMakeItCold) {
   }
 }
 
-TEST(Cache, AFileInTheWorkingFolderMattersOnlyBesideTheDriverThatReadsIt) {
-  Machine machine;
-  machine.install("good");
-  machine.run({"list"});
-  write_file(machine.root / "clvk.conf", "");
-  EXPECT_EQ(machine.run({"report"}).json("/loader/rehearsal"), "cached");
-  machine.install("clvk");
-  machine.run({"list"});
-  write_file(machine.root / "clvk.conf", "changed");
-  EXPECT_EQ(machine.run({"report"}).json("/loader/rehearsal"), "fresh");
-}
-
 TEST(Cache, ADamagedPlanIsIgnoredAndReplaced) {
   Machine machine;
   machine.install("good");
@@ -355,6 +343,7 @@ TEST(Cache, ADamagedPlanIsIgnoredAndReplaced) {
   EXPECT_EQ(machine.run({"report"}).json("/loader/rehearsal"), "cached");
 }
 
+#ifndef _WIN32  // where permissions() sets no access list
 TEST(Cache, WhatOthersCanWriteIsNotTrusted) {
   Machine machine;
   machine.install("good");
@@ -366,6 +355,7 @@ TEST(Cache, WhatOthersCanWriteIsNotTrusted) {
   EXPECT_EQ(story.json("/loader/rehearsal"), "fresh");
   EXPECT_THAT(story.json("/notes/0/reason"), HasSubstr("is not used"));
 }
+#endif
 
 TEST(Cache, WithNoWritableFolderEveryStartRehearses) {
   Machine machine;

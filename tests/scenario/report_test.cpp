@@ -72,7 +72,7 @@ TEST(Report, AMissingDependencyIsNamedWithWhoNeedsIt) {
               HasSubstr(std::string("add its folder to ") + variable));
 
   Machine::copy(target().library("helper"), machine.root / "extra" / helper);
-  machine.set_paths(target().windows ? "WINEPATH" : variable,
+  machine.set_paths(target().windows && !target().launcher.empty() ? "WINEPATH" : variable,
                     {machine.app, machine.root / "extra"});
   EXPECT_THAT(machine.run({"kernels"}).computed(), ElementsAre("needy"));
 }

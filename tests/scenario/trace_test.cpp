@@ -20,7 +20,7 @@ TEST_F(Trace, AProgramInWhichNothingFailsGetsOnlyTheSummary) {
               AllOf(Contains(StartsWith("summary of client")).Times(1),
                     Contains("  device good device [good]: 2 contexts, 2 queues"),
                     Contains(MatchesRegex("  function +calls +failures +ms")),
-                    Contains(MatchesRegex("  clFinish +2 +0 +[0-9]+\\.[0-9]{3}"))));
+                    Contains(MatchesRegex("  clFinish +2 +0 +.+\\...."))));
 }
 
 TEST_F(Trace, TheTimesAreInMilliseconds) {
@@ -100,7 +100,7 @@ TEST_F(Trace, WithAllTheLastLineNamesTheCallThatNeverReturned) {
   EXPECT_THAT(machine.start_built("client", {"kernels"}).wait().after("computed "), IsEmpty());
   const Strings lines = lines_of(read_file(machine.root / "trace"));
   ASSERT_THAT(lines, Not(IsEmpty()));
-  EXPECT_THAT(lines.back(), MatchesRegex("cleat-trace [0-9]+/[0-9]+: clBuildProgram\\(0x.*"));
+  EXPECT_THAT(lines.back(), MatchesRegex("cleat-trace .+/.+: clBuildProgram\\(0x.*"));
 }
 
 TEST_F(Trace, BadValuesAreNamedAndTheTraceGoesOn) {

@@ -100,6 +100,9 @@ int make_bundle(const std::string& folder_name, const Options& options) {
   replace_with_copy(loader, copy);
   // The name that plug-ins dlopen.
   if (os::conventions.library_path_comes_first) replace_with_link(copy.filename(), folder / "libOpenCL.so");
+  if (const fs::path helper = loader.parent_path() / "cleat-helper.exe"; fs::exists(helper)) {
+    replace_with_copy(helper, folder / helper.filename());
+  }
   if (!(std::ofstream(folder / "Cleat-LICENSE.txt", std::ios::binary) << build::licence << std::flush)) {
     throw std::runtime_error("the licence cannot be written in " + printable(folder_name));
   }

@@ -29,7 +29,7 @@ void log_text(LogLevel level, std::string_view text) {
   if (!is_logged(level)) return;
   std::string lines;
   for (const auto& line : split_list(text, '\n')) lines += concat({"cleat: ", line, "\n"});
-  os::write_to_stderr(lines);
+  os::write_to_log(lines);
 }
 
 }  // namespace cleat

@@ -5,6 +5,7 @@
 
 #include "base/escape.h"
 #include "base/text.h"
+#include "os/conventions.h"
 
 namespace cleat {
 namespace {
@@ -117,7 +118,7 @@ Template template_for(Cause cause) {
     case wrong_suffix:
       return {skipped, never,
               "it names a library, but is not read because its name does not end in .icd",
-              "To use it, rename it: mv {file:q} {renamed:q}"};
+              os::conventions.shell_is_cmd ? "To use it, rename it: move {file:q} {renamed:q}" : "To use it, rename it: mv {file:q} {renamed:q}"};
     case is_a_folder:
       return {skipped, if_no_device, "{file} is a folder, not a file"};
     case not_a_regular_file:
@@ -399,6 +400,13 @@ Template template_for(Cause cause) {
     case no_child:
       return {ok, never,
               "no child process could be started[ ({error})]: drivers load in process, untested"};
+    case child_silent:
+      return {ok, never, CLEAT_GUARD_OFF "a child process said nothing for {milliseconds} ms",
+              "A security product may be holding it. Cleat tries again in an hour, or at: cleat check"};
+    case no_helper:
+      return {ok, never, CLEAT_GUARD_OFF "{file} is missing", "Ship it beside the DLL."};
+    case other_helper:
+      return {ok, never, CLEAT_GUARD_OFF "{file} is of another build of Cleat", "Ship the one that came with the DLL."};
     case no_child_when_privileged:
       return {ok, never,
               "a set-uid program starts no child and ignores the cache: drivers load in process, "
@@ -434,6 +442,8 @@ Template template_for(Cause cause) {
           "nobody else",
           "Set CLEAT_CACHE_DIR to such a folder, or every start rehearses."};
 
+    case no_temporary_folder:
+      return {ok, never, "there is no temporary folder, and so no cache", "Set TEMP or CLEAT_CACHE_DIR, or every start rehearses."};
     case cache_read_only:
       return {
           ok, never, "the cache folder {folder} is read-only",
@@ -560,13 +570,25 @@ std::string first_error_in(std::string_view log) {
   return std::string(trim(error != lines.end() ? *error : lines.front()).substr(0, 300));
 }
 
-std::string styled(std::string_view fact, char style) {
-  if (style == 'n') return {};
-  if (style == 'l') return first_error_in(fact);
-  if (style == 'q') return shell_word(fact);
-  const std::string pattern = replace_all(fact, ",", "?");  // a comma would end it
-  if (style == 'i' || style == 'x') return shell_word((style == 'x' ? "!" : "") + pattern);
-  return style == 'e' ? error_with_name(fact) : std::string(fact);
+void add_word(std::string& text, std::string_view word) {
+  if (!os::conventions.shell_is_cmd) {
+    text += shell_word(word);
+    return;
+  }
+  // cmd's `set` would keep any quotes in the value, and takes them around the whole instead.
+  const size_t start = text.ends_with('=') ? text.rfind(' ') + 1 : text.size();
+  text = text.substr(0, start) + cmd_word(concat({text.substr(start), word}));
+}
+
+void add_styled(std::string& text, std::string_view fact, char style) {
+  if (style == 'q') return add_word(text, fact);
+  if (style == 'i' || style == 'x') {
+    // A comma would end the pattern.
+    return add_word(text, (style == 'x' ? "!" : "") + replace_all(fact, ",", "?"));
+  }
+  if (style == 'l') text += first_error_in(fact);
+  if (style == 'e') text += error_with_name(fact);
+  if (style == ' ') text += fact;
 }
 
 // Returns false if a fact was empty.
@@ -579,7 +601,7 @@ bool fill_facts(std::string& text, std::string_view form, const Finding& finding
     const std::string_view fact = name == "this" ? subject : fact_of(finding, name);
     complete = complete && !fact.empty();
     text += form.substr(0, open);
-    text += styled(fact, form[end] == ':' ? form[end + 1] : ' ');
+    add_styled(text, fact, form[end] == ':' ? form[end + 1] : ' ');
     form.remove_prefix(form.find('}') + 1);
   }
   text += form;

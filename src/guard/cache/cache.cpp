@@ -55,6 +55,7 @@ Strings runtime_places(const Settings& settings) {
   if (os::is_absolute(runtime)) places.push_back(path_in(runtime, "cleat"));
   add_once(places, os::temporary_folder_for_user(settings.environment.get("TMPDIR")));
   add_once(places, os::temporary_folder_for_user({}));
+  std::erase(places, "");
   return places;
 }
 
@@ -86,7 +87,7 @@ Cache::Cache(const Settings& settings, Findings& findings)
     runtime_ = std::make_unique<os::PrivateFolder>(place, settings.cache_folder.empty());
     if (*runtime_) return;
   }
-  findings.push_back(why_unusable(*runtime_));
+  findings.push_back(runtime_ ? why_unusable(*runtime_) : cause::no_temporary_folder{});
   runtime_.reset();
 }
 

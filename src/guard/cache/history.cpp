@@ -72,6 +72,14 @@ bool is_about(const Doubt& doubt, const Candidate& driver) {
          std::ranges::all_of(doubt.files, is_unchanged);
 }
 
+Finding recall_silent_child(Cache& cache) { return cache.recall<Finding>({Cache::Kind::hang, {}}).value_or(Finding()); }
+
+void keep_silent_child(Cache& cache, const Finding& why_unavailable) {
+  if (why_unavailable.cause == Cause::child_silent && !recall_silent_child(cache)) {
+    cache.keep({Cache::Kind::hang, {}}, why_unavailable, {lifetime::hour});
+  }
+}
+
 // A pass beside a clashing library holds for every program that has that library. Any other holds
 // for this executable with these libraries.
 Cache::Key DriverHistory::pass_key(const Doubt& doubt) const {

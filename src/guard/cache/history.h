@@ -17,6 +17,10 @@ void add_doubt(Doubts& doubts, Doubt doubt);
 bool is_same_kind(const Doubt& one, const Doubt& other);
 bool is_about(const Doubt& doubt, const Candidate& driver);
 
+// A child that never said a word costs one wait. Until this expires, none is started.
+Finding recall_silent_child(Cache& cache);
+void keep_silent_child(Cache& cache, const Finding& why_unavailable);
+
 // One driver's passes and hangs, as this program sees them.
 class DriverHistory {
  public:

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "base/text.h"
+#include "base/finding.h"
 
 namespace cleat::os {
 
@@ -21,12 +21,20 @@ struct ChildEnd {
     lost,  // Cleat's own trouble: no way was left to report
   };
 
+  // Windows does not tell a process the status with which it is exiting.
+  static constexpr int32_t unknown_status = INT32_MIN;
+
   Kind kind = Kind::unknown;
   int64_t code = 0;  // the exit status, the signal or exception, or the milliseconds allowed
 };
 
 // Whether a child and a driver's threads in it might use up the tasks that this process may have.
 bool is_near_task_limit();
+
+// Nothing if this library has what it needs to run as a child.
+Finding why_library_cannot_run(const std::string& library);
+// How long a child may take to say its first word, given the time-out for a driver's step.
+int64_t greeting_limit_ms(int64_t timeout_ms);
 
 struct ChildStart {
   std::string library;

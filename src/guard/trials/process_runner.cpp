@@ -7,7 +7,6 @@
 #include "guard/trials/record_reader.h"
 #include "guard/trials/runner.h"
 #include "guard/trials/time_limit.h"
-#include "os/conventions.h"
 #include "os/path.h"
 #include "os/process.h"
 
@@ -15,7 +14,6 @@ namespace cleat {
 namespace {
 
 constexpr int tick_ms = 20;
-constexpr int64_t least_start_up_ms = 10'000;  // for the child itself, before any driver
 constexpr int64_t host_library_ms = 5000;
 constexpr int64_t identifying_ms = 2000;
 constexpr int64_t tidying_ms = 1000;
@@ -107,10 +105,7 @@ class ProcessRunner final : public TrialRunner {
 
   Environment environment_for(const LoadSequence& sequence) const {
     Environment environment = settings_.environment;
-    // Windows has no other way to be told. The dynamic linker is told apart from the environment.
-    if (!os::conventions.library_path_comes_first) {
-      environment.prepend(os::conventions.library_path_variable, sequence.options.library_path);
-    } else if (const std::string list = environment.get("LD_PRELOAD"); !list.empty()) {
+    if (const std::string list = environment.get("LD_PRELOAD"); !list.empty()) {
       environment.set("LD_PRELOAD", join(preloads_that_matter(list, sequence.drivers, host_), ":"));
     }
     // A driver built for a sanitized application would refuse to load into the plain child.
@@ -134,7 +129,7 @@ class ProcessRunner final : public TrialRunner {
       auto trial = watch(child, request, options);
       // The folders that it was given may be what breaks it.
       if (trial || !options.folders_first.empty()) return trial;
-      if (attempt == 2) unavailable = trial.failure();
+      if (attempt == 2 || trial.failure().cause == Cause::child_silent) unavailable = trial.failure();
     }
     return unavailable;
   }
@@ -160,9 +155,10 @@ class ProcessRunner final : public TrialRunner {
       if (reader->phases() == 0) {
         // A library's constructor may be waiting for a lock that the program holds.
         const int64_t limit_ms =
-            progress != 0 ? host_library_ms : std::max(settings_.timeout_ms, least_start_up_ms);
-        if (watch.running_ms() >= limit_ms) break;
-        continue;
+            progress != 0 ? host_library_ms : os::greeting_limit_ms(settings_.timeout_ms);
+        if (watch.running_ms() < limit_ms) continue;
+        if (progress == 0) return cause::child_silent{decimal(limit_ms)};
+        break;
       }
       const size_t driver = reader->current_driver();
       if (on_wait_ && watch.running_ms() >= slow_ms && !std::exchange(wait_announced, true)) {

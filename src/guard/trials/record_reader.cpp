@@ -193,7 +193,11 @@ Trial RecordReader::conclude(os::ChildEnd ending) {
   if (!done_ && is_identifying()) {
     trial_.outcomes[current_driver()].result.notes.push_back(cause::dies_when_identified{});
   } else if (!done_) {
-    if (ending.kind != os::ChildEnd::Kind::timeout) ending = own_ending_.value_or(ending);
+    if (own_ending_ && own_ending_->code == os::ChildEnd::unknown_status) {
+      if (ending.kind == os::ChildEnd::Kind::killed) ending.kind = os::ChildEnd::Kind::exit;
+    } else if (ending.kind != os::ChildEnd::Kind::timeout) {
+      ending = own_ending_.value_or(ending);
+    }
     if (garbled_ && !own_ending_) ending.kind = os::ChildEnd::Kind::lost;
     Outcome& last = trial_.outcomes[current_driver()];
     count_time();

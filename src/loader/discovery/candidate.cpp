@@ -44,15 +44,14 @@ std::string LibraryFinder::locate(const std::string& written, const std::string&
 
 void LibraryFinder::locate_bare_name(Candidate& candidate) {
   const std::string name = candidate.library;
-  // Unlike a driver's dependencies, the driver itself is sought in a Windows program's folder
-  // first.
-  const bool linker_decides = os::conventions.library_path_comes_first;
+  // Windows seeks a name in the program's folder first.
+  Strings first;
+  if (!os::conventions.library_path_comes_first) first = {folder_of(os::program_file())};
   std::string unsuitable;
-  const std::string found = linker_.find(
-      name, linker_decides ? Strings() : os::process_library_folders(), {}, &unsuitable);
+  const std::string found = linker_.find(name, first, {}, &unsuitable);
   const std::string beside = candidate.folder.empty() ? "" : path_in(candidate.folder, name);
-  if (linker_decides) candidate.bare_name = name;
-  if (linker_decides && linker_.has_processor_variant(name)) return;
+  candidate.bare_name = name;
+  if (os::conventions.library_path_comes_first && linker_.has_processor_variant(name)) return;
   if (!found.empty()) {
     candidate.library = os::absolute(found);
   } else if (os::stamp_of(beside).exists()) {
@@ -65,6 +64,11 @@ void LibraryFinder::locate_bare_name(Candidate& candidate) {
 
 void LibraryFinder::resolve(Candidate& candidate) {
   if (candidate.refusal) return;
+  // As LoadLibrary does.
+  if (os::conventions.binary_format == "PE" && !contains(file_name(candidate.library), ".") &&
+      os::stamp_of(candidate.library).kind != os::FileKind::folder) {
+    candidate.library += ".dll";
+  }
   if (is_bare_name(candidate.library)) {
     locate_bare_name(candidate);
   } else {

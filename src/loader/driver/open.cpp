@@ -1,7 +1,6 @@
 #include "loader/dispatch/vetting.h"
 #include "loader/driver/driver.h"
 #include "loader/linker/diagnosis.h"
-#include "os/conventions.h"
 #include "os/exceptions.h"
 #include "os/files.h"
 #include "os/path.h"
@@ -14,27 +13,6 @@ Finding apply_preload(const Preload& preload, os::Binding binding) {
   const Linker process({}, os::loaded_modules());
   if (process.loaded_as(preload.soname) == nullptr) open_explained(preload.path, {}, {}, binding);
   return obstacle_to(preload, process);
-}
-
-// Windows cannot search the program's folder after the system's, nor PATH without the current
-// folder, so Cleat does it by hand. Returns whether it loaded anything.
-bool preload_from_library_path(const std::string& path, const Strings& library_path) {
-  Strings pending;
-  Strings on_path;  // these go last, or their own folders would supply the others
-  for (const auto& dependency : Linker(library_path, os::loaded_modules()).closure(path)) {
-    if (dependency.in_process || dependency.path.empty() || dependency.path == path) continue;
-    const std::string file = find_in(library_path, dependency.name);
-    (os::is_same_file(dependency.path, file) ? on_path : pending).push_back(dependency.path);
-  }
-  if (on_path.empty()) return false;
-  append(pending, on_path);
-  // They may need each other, in any order.
-  const auto opens = [](const std::string& file) {
-    return os::open_library(file).handle != nullptr;
-  };
-  bool loaded_any = false;
-  while (std::erase_if(pending, opens) > 0) loaded_any = true;
-  return loaded_any;
 }
 
 }  // namespace
@@ -50,10 +28,6 @@ Result<os::Library> open_explained(const std::string& path, const std::string& b
   os::Library library;
   try {
     library = os::open_library(bare_name.empty() ? path : bare_name, binding);
-    if (library.handle == nullptr && !os::conventions.library_path_comes_first &&
-        preload_from_library_path(path, library_path)) {
-      library = os::open_library(path);
-    }
   } catch (const os::ForeignException&) {
     return cause::threw{};
   }

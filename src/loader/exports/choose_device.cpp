@@ -70,6 +70,7 @@ class Chooser {
   Chooser& operator=(const Chooser&) = delete;
 
   void run(Choice& choice) {
+    look_again_if_nothing_was_found();
     const StartUp* start = start_up();
     if (limit_.has_run_out) return give_up(choice, start->survey.inputs);
     if (finished_start_up == nullptr) {

@@ -99,6 +99,7 @@ struct EntryPoint<Slot, Return(CL_API_CALL*)(Arguments...), true> {
       if (void* own = name != nullptr ? cleat_function(name) : nullptr) return own;
       if (name != nullptr && own_function_named(name) == nullptr) start_up();
     } else if constexpr (Slot != slot::clWaitForEvents && Slot != slot::clUnloadCompiler) {
+      if constexpr (Slot == slot::clGetPlatformIDs) look_again_if_nothing_was_found();
       start_up();
     }
     const Slots* layer = outermost_layer.load(std::memory_order_acquire);

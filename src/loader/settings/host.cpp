@@ -1,6 +1,5 @@
 #include "loader/settings/host.h"
 
-#include "os/conventions.h"
 #include "os/files.h"
 #include "os/modules.h"
 #include "os/path.h"
@@ -16,9 +15,6 @@ Host inspect_host(const Settings& settings) {
             os::program_file(),
             os::loaded_modules(),
             os::can_bind_deeply()};
-  if (!os::conventions.library_path_comes_first) {
-    append(host.library_folders, settings.environment.library_path());
-  }
   // Anyone can link a set-uid program into a folder of their own.
   if (host.own_file != host.program || !settings.privileged) place_host(host, host.own_file);
   return host;

@@ -154,8 +154,10 @@ Settings read_settings(Environment environment, bool privileged, Findings& findi
   settings.layer_files = read.paths("OPENCL_LAYERS");
   settings.layers_folder = read.text("OPENCL_LAYER_PATH", Trust::risky);
 
+  // Without the guard, a privileged process is as on any other loader.
+  const bool is_off = lower(trim(settings.environment.get("CLEAT_PROBE"))) == "off";
   settings.probe =
-      static_cast<Probe>(read.choice("CLEAT_PROBE", probe_words, Trust::risky)
+      static_cast<Probe>(read.choice("CLEAT_PROBE", probe_words, is_off ? Trust::harmless : Trust::risky)
                              .value_or(*word_number(probe_words, build::default_probe)));
   settings.timeout_ms =
       read.integer("CLEAT_PROBE_TIMEOUT_MS", 1, "1, 2, 3...").value_or(settings.timeout_ms);

@@ -73,13 +73,13 @@ bool can_bind_deeply() { return false; }
 Library open_library(const std::string& path, Binding /*binding*/) {
   assert_no_lock_is_held();
   const auto load = foreign(LoadLibraryExW);
-  // Never the current folder, and not yet the program's, whose DLLs would shadow the system's.
   const bool bare = is_bare_name(path);
   const std::wstring name = widen(bare ? path : absolute(path));
-  const DWORD search = LOAD_LIBRARY_SEARCH_SYSTEM32 | (bare ? 0 : LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR);
-  HMODULE handle = load(name.c_str(), nullptr, search);
-  if (handle == nullptr && GetLastError() == ERROR_MOD_NOT_FOUND) {
-    handle = load(name.c_str(), nullptr, search | LOAD_LIBRARY_SEARCH_USER_DIRS);
+  // As the Khronos loader does. Then with the program's folder, in the two ways that Windows has.
+  HMODULE handle = load(name.c_str(), nullptr, bare ? 0 : DWORD{LOAD_WITH_ALTERED_SEARCH_PATH});
+  for (const DWORD flags : {DWORD{LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR | LOAD_LIBRARY_SEARCH_DEFAULT_DIRS}, DWORD{0}}) {
+    if (handle != nullptr || bare || GetLastError() != ERROR_MOD_NOT_FOUND) break;
+    handle = load(name.c_str(), nullptr, flags);
   }
   if (handle != nullptr) return {handle, {}};
   const DWORD error = GetLastError();
@@ -102,7 +102,27 @@ void pin_own_file() {
   handle_at(reinterpret_cast<void*>(&own_file), GET_MODULE_HANDLE_EX_FLAG_PIN);
 }
 
-Strings process_library_folders() { return {folder_of(path_of(nullptr))}; }
+// No documented call says what SetDefaultDllDirectories and AddDllDirectory have done.
+Strings dll_search_path() {
+  using GetPath = LONG(WINAPI*)(const wchar_t*, ULONG, wchar_t**, wchar_t**);
+  using ReleasePath = void(WINAPI*)(wchar_t*);
+  const auto get_path = system_function<GetPath>(L"ntdll.dll", "LdrGetDllPath");
+  const auto release_path = system_function<ReleasePath>(L"ntdll.dll", "RtlReleasePath");
+  wchar_t* path = nullptr;
+  wchar_t* unused = nullptr;
+  if (get_path == nullptr || release_path == nullptr || get_path(L"any.dll", 0, &path, &unused) != 0) return {};
+  const std::string list = narrow(path);
+  release_path(path);
+  return split_list(list, ';');
+}
+
+Strings process_library_folders() {
+  Strings folders = {folder_of(path_of(nullptr))};
+  for (const auto& folder : dll_search_path()) {
+    if (is_absolute(folder)) add_once(folders, folder);
+  }
+  return folders;
+}
 
 std::vector<Module> loaded_modules() {
   std::vector<HMODULE> handles(4096);

@@ -72,6 +72,11 @@ void wake_waiters(const std::atomic<uint32_t>& /*word*/) {
 // A DLL's handlers run as it is detached.
 void run_after_program_ends(void (*function)()) { std::atexit(function); }
 
+void write_to_log(std::string_view text) {
+  OutputDebugStringW(widen(text).c_str());
+  write_to_stderr(text);
+}
+
 void write_to_stderr(std::string_view text) { write_text(GetStdHandle(STD_ERROR_HANDLE), text); }
 
 CallerShield::CallerShield()

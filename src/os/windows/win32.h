@@ -43,6 +43,11 @@ class Handle {
   HANDLE handle_ = nullptr;
 };
 
+inline constexpr std::string_view helper_name = "cleat-helper.exe";
+
+// The folders in which Windows now seeks a DLL for this process, in order. "." is the current one.
+std::vector<std::string> dll_search_path();
+
 // STATUS_FATAL_APP_EXIT, by which the child reports abort().
 inline constexpr DWORD abort_exception = 0x40000015;
 
@@ -50,7 +55,7 @@ inline constexpr DWORD abort_exception = 0x40000015;
 inline constexpr DWORD status_after_abort = 3;
 
 // A child sets this, to hear of an exception while a DLL was being loaded.
-constinit inline void (*on_exception_in_dll)(DWORD exception) = nullptr;
+inline void (*on_exception_in_dll)(DWORD exception) = nullptr;
 
 // Opens a file or folder without getting in anyone's way.
 Handle open_shared(const std::string& path, DWORD access, DWORD flags = 0);

@@ -69,10 +69,11 @@ TEST_F(MissingGpu, AnOlderIntelGpuNeedsTheLegacyRuntime) {
                     HasSubstr("no device here: igdrcl.icd"), Not(HasSubstr("Install"))));
 }
 
-TEST_F(MissingGpu, AChangeToIntelsOtherSettingsFileRenewsThePlan) {
+TEST_F(MissingGpu, AFileInTheWorkingFolderMattersOnlyBesideTheDriverThatReadsIt) {
   install_imitation("libigdrcl.so");
   run({"list"});
-  ASSERT_EQ(run({"report"}).json("/loader/rehearsal"), "cached");
+  write_file(machine.root / "clvk.conf", "");
+  EXPECT_EQ(run({"report"}).json("/loader/rehearsal"), "cached");
   write_file(machine.root / "neo.config", "");
   EXPECT_EQ(run({"report"}).json("/loader/rehearsal"), "fresh");
 }

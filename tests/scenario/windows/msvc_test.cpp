@@ -5,13 +5,12 @@ namespace harness {
 namespace {
 
 struct MicrosoftAbi : Test {
-  fs::path install(const fs::path& build) const {
+  fs::path install(const fs::path& build, bool with_headers = true) const {
     for (const char* part : {"library", "development"}) {
       machine.tool(
           {"cmake", "--install", build, "--component", part, "--prefix", machine.root / "prefix"});
     }
-    fs::create_directory(machine.root / "prefix/include/CL");
-    fs::copy("/usr/include/CL", machine.root / "prefix/include/CL");
+    if (with_headers) fs::copy("/usr/include/CL", machine.root / "prefix/include/CL");
     return machine.root / "prefix";
   }
 
@@ -109,7 +108,7 @@ struct PrivateDll : MicrosoftAbi {
     write_file(source / "ours/bad.icd",
                machine.place("bad", fault("segfault", "platform_ids")).spelled());
     machine.tool({"cmake", "-S", "source", "-B", "build", "-G", "Ninja", "--toolchain", toolchain,
-                  "-DCMAKE_PREFIX_PATH=" + install(target().build).string()});
+                  "-DCMAKE_PREFIX_PATH=" + install(target().build, toolchain.filename() == "clang-cl.cmake").string()});
     machine.tool({"cmake", "--build", "build"});
 
     const fs::path plugin = machine.root / "build/plugin/ours.dll";

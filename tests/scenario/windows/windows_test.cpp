@@ -132,19 +132,79 @@ TEST_F(Windows, AllSourcesComeInOrderWithAdaptersAsDxgiPrefers) {
       ElementsAre("variable", "bundled", "discrete", "integrated", "device", "package", "key"));
 }
 
-TEST_F(Windows, DependenciesComeFromTheDriversFolderAndNeverTheCurrentOne) {
+TEST_F(Windows, DependenciesAreSoughtAsUnderTheKhronosLoader) {
   const auto driver = machine.place("needy", {}, "fake_driver_with_helper");
   machine.set_paths("OCL_ICD_FILENAMES", {driver.library});
-  Machine::copy(target().library("helper_newer"), machine.root / "helper.dll");
-  machine.set("WINEPATH", ".");
-  EXPECT_THAT(machine.run({"list"}).log,
-              HasSubstr("helper.dll, needed by libneedy.dll, was not found"));
-
+  machine.set("CLEAT_PROBE", "always");
+  EXPECT_THAT(machine.run({"list"}).log, HasSubstr("helper.dll, needed by libneedy.dll, was not found"));
+  const auto expect_helper = [&](const Strings& commands, const char* value) {
+    fs::remove(driver.library.string() + "-log");
+    machine.run(commands);
+    for (const char* process : {"app helper ", "child helper "}) {
+      EXPECT_THAT(driver.journal(process), AllOf(Not(IsEmpty()), Each(value))) << process;
+    }
+  };
   Machine::copy(target().library("helper_newer"), machine.root / "path/helper.dll");
   machine.set_paths("WINEPATH", {machine.root / "path"});
-  Machine::copy(target().library("helper"), driver.folder() / "helper.dll");
-  machine.run({"list"});
-  EXPECT_THAT(driver.journal("app helper "), AllOf(Not(IsEmpty()), Each("1")));
+  expect_helper({"list"}, "2");
+
+  // No code from PATH runs in any process once the program has forbidden that.
+  fs::remove(driver.library.string() + "-log");
+  EXPECT_THAT(machine.run({"narrow_search", "list"}).platforms(), IsEmpty());
+  EXPECT_THAT(driver.journal(""), IsEmpty());
+
+  const fs::path own = Machine::copy(target().library("helper"), machine.root / "own/helper.dll");
+  expect_helper({"dll_folder " + target().spell(own.parent_path()), "list"}, "1");
+  Machine::copy(own, driver.folder() / "helper.dll");
+  expect_helper({"list"}, "1");
+}
+
+TEST_F(Windows, APathNeedsNoSuffixAndACallLooksAgainUntilADriverIsRegistered) {
+  const std::string path = machine.place("late").spelled();
+  const auto story = machine.run({"list", "register " + path.substr(0, path.size() - 4), "kernels"});
+  EXPECT_THAT(story.platforms(), IsEmpty());
+  EXPECT_THAT(story.computed(), ElementsAre("late"));
+}
+
+TEST_F(Windows, AChildThatIsEndedFromOutsideOrCannotDelayLoadWithholdsNothing) {
+  for (const char* kind : {"terminate", "delay_load"}) {
+    const auto driver = machine.place(kind, fault(kind, "platform_ids", {"fault_where=child"}));
+    machine.set_paths("OCL_ICD_FILENAMES", {driver.library});
+    const auto story = machine.run({"kernels"});
+    EXPECT_THAT(story.computed(), ElementsAre(kind));
+    EXPECT_EQ(story.log, "");
+  }
+}
+
+TEST_F(Windows, AWarningReachesTheDebuggerAndItsRemedyWorksInCmd) {
+  write_file(machine.app / "vendors/good.icd", machine.place("good").spelled());
+  write_file(machine.app / "vendors/a&b c.icd", machine.place("bad", fault("abort", "platform_ids")).spelled());
+  machine.set("FAKE_DEBUGGER", "1");
+  const std::string warning = machine.run({"list"}).after("debugger: ").at(0);
+  write_file(machine.root / "paste.bat", "@set " + warning.substr(warning.find("\"CLEAT_DRIVERS=")) + "\r\n@app\\client.exe list\r\n");
+  EXPECT_THAT(machine.execute({"wine", "cmd", "/c", "paste.bat"}).lines(), ElementsAre("answered by Cleat", "platform good"));
+}
+
+TEST_F(Windows, WithNoTemporaryFolderThereIsNoCache) {
+  machine.set_paths("OCL_ICD_FILENAMES", {machine.place("good").library});
+  machine.unset("CLEAT_CACHE_DIR");
+  Machine::copy(target().program("client"), machine.app / "client.exe");
+  write_file(machine.root / "bare.bat", "@set TMP=\r\n@set TEMP=\r\n@set USERPROFILE=\r\n@app\\client.exe kernels report\r\n");
+  const auto story = machine.execute({"wine", "cmd", "/c", "bare.bat"});
+  EXPECT_THAT(story.computed(), ElementsAre("good"));
+  EXPECT_THAT(story.json("/notes/0/reason"), HasSubstr("no temporary folder"));
+}
+
+TEST_F(Windows, TheSelfTestTellsTwoLoadersListsApart) {
+  const fs::path other = machine.root / "other";
+  Machine::place_loader(other);
+  const auto compare = [&] {
+    return machine.execute({"wine", target().program("compare_loaders"), target().spell(machine.app / "OpenCL.dll"), target().spell(other / "OpenCL.dll")});
+  };
+  set_values("OpenCL\\Vendors", {{machine.place("both").spelled(), "dword:00000000"}});
+  EXPECT_THAT(compare().lines(), IsSupersetOf({"    device both device", "The lists are the same."}));
+  write_file(other / "vendors/more.icd", machine.place("more").spelled());
+  EXPECT_EQ(compare().status, 1);
 }
 
 TEST_F(Windows, TheSystemsDllComesBeforeTheProgramsInEveryProcess) {
@@ -170,7 +230,7 @@ TEST_F(Windows, TheSystemsDllComesBeforeTheProgramsInEveryProcess) {
 
 TEST_F(Windows, ACommaInItsOwnPathDoesNotStopTheRehearsal) {
   const fs::path folder = machine.root / "Acme, Inc";
-  Machine::copy(target().loader, folder / "OpenCL.dll");
+  Machine::place_loader(folder);
   const fs::path program = Machine::copy(target().program("client"), folder / "client.exe");
   Machine::copy(target().library("helper"), machine.root / "here/helper.dll");
   machine.set_paths(
@@ -196,6 +256,9 @@ TEST_F(Windows, AnElevatedProcessIgnoresTheVariablesThatChooseCode) {
   EXPECT_THAT(story.json("/notes/0/remedy"), EndsWith(target().spell(machine.app / "vendors")));
   EXPECT_THAT(planted.journal(""), IsEmpty());
   EXPECT_FALSE(fs::exists(machine.cache));
+  fs::remove(machine.app / "vendors/bad.icd");
+  machine.set("CLEAT_PROBE", "off");
+  EXPECT_EQ(machine.run({"report"}).json("/loader/rehearsal"), "none");
 }
 
 TEST_F(Windows, ADriverInTheDriverStoreIsNamedAndItsRemedyRegistersIt) {
@@ -222,12 +285,29 @@ TEST_F(Windows, ADriverInTheDriverStoreIsNamedAndItsRemedyRegistersIt) {
   fs::remove_all(package);
 }
 
-TEST_F(Windows, WithoutRundll32DriversLoadInProcess) {
+TEST_F(Windows, WithoutItsOwnHelperItIsAPlainLoader) {
   machine.set_paths("OCL_ICD_FILENAMES", {machine.place("good").library});
-  machine.variables["WINEDLLOVERRIDES"] += ";rundll32.exe=d";
-  const auto story = machine.run({"kernels", "report"});
-  EXPECT_THAT(story.computed(), ElementsAre("good"));
-  EXPECT_THAT(story.json("/notes/0/reason"), HasSubstr("no child process"));
+  const fs::path helper = machine.app / "cleat-helper.exe";
+  Machine::copy(target().program("fallback"), helper);
+  for (const char* reason : {"is of another build", "cleat-helper.exe is missing"}) {
+    const auto story = machine.run({"kernels", "report"});
+    EXPECT_THAT(story.computed(), ElementsAre("good"));
+    EXPECT_THAT(story.json("/notes/0/reason"), HasSubstr(reason));
+    EXPECT_FALSE(fs::exists(machine.cache));
+    fs::remove(helper);
+  }
+}
+
+TEST_F(Windows, AChildThatNeverReportsIsWaitedForOnce) {
+  machine.set_paths("OCL_ICD_FILENAMES", {machine.place("good").library});
+  const fs::path helper = machine.app / "cleat-helper.exe";
+  write_file(helper, read_file(target().program("silent_helper")) + read_file(helper));
+  for (int start = 0; start < 2; ++start) {
+    const auto story = machine.run({"kernels", "report"});
+    EXPECT_THAT(story.computed(), ElementsAre("good"));
+    EXPECT_THAT(story.json("/notes/0/reason"), HasSubstr("said nothing"));
+  }
+  EXPECT_THAT(lines_of(read_file(machine.root / "waits")), SizeIs(1));
 }
 
 TEST_F(Windows, TheCommandReportsChecksAndFindsLoaders) {
@@ -278,6 +358,9 @@ TEST_F(Windows, TheDllAndTheCommandHaveFullVersionResources) {
                                      "InternalName", "LegalCopyright", "ProductName",
                                      "ProductVersion", "OriginalFilename", file.filename()}));
   }
+  // An installer must prefer it to the Khronos loader's 3.1.0.0.
+  EXPECT_THAT(machine.tool({"x86_64-w64-mingw32-windres", "-i", target().loader, "-O", "rc"}).out,
+              AllOf(ContainsRegex("FILEVERSION 3, 1, [1-9]"), HasSubstr("PRODUCTVERSION 0, ")));
 }
 
 TEST(WindowsCrashes, AFastFailAndAnotherRuntimesAbortAreNamed) {
@@ -287,6 +370,14 @@ TEST(WindowsCrashes, AFastFailAndAnotherRuntimesAbortAreNamed) {
   const auto story = machine.run({"report"});
   EXPECT_THAT(story.driver("fast.icd", "reason"), HasSubstr("crashed with a fast-fail"));
   EXPECT_THAT(story.driver("ucrt.icd", "reason"), HasSubstr("crashed with abort()"));
+}
+
+TEST(WindowsCommand, ABundleHasTheHelperAndTheLicence) {
+  Machine machine;
+  EXPECT_EQ(machine.cleat({"bundle", "dist"}).status, 0);
+  for (const char* file : {"OpenCL.dll", "cleat-helper.exe", "Cleat-LICENSE.txt"}) {
+    EXPECT_TRUE(fs::exists(machine.root / "dist" / file)) << file;
+  }
 }
 
 TEST(WindowsCommand, RunGivesAProgramElsewhereCleatItsArgumentsAndItsStatus) {

@@ -122,6 +122,10 @@ struct Child::Handles {
   std::optional<Subprocess> process;
 };
 
+Finding why_library_cannot_run(const std::string& /*library*/) { return {}; }
+
+int64_t greeting_limit_ms(int64_t timeout_ms) { return std::max<int64_t>(timeout_ms, 10'000); }
+
 std::string command_for(const ChildStart& start) {
   Strings words = {"env", concat({child_variable, "=", started_by_hand})};
   for (const auto& entry : start.environment) {

@@ -1,9 +1,12 @@
-// The parent's side of the helper process: `rundll32 OpenCL.dll,CleatRunTrial`.
+// The parent's side of the helper process: `cleat-helper.exe OpenCL.dll`.
 #include "guard/os/child.h"
 
 #include <algorithm>
 #include <array>
 
+#include "build_config.h"
+#include "os/files.h"
+#include "os/path.h"
 #include "os/windows/win32.h"
 
 namespace cleat::os {
@@ -28,6 +31,22 @@ std::wstring environment_block(const Strings& entries) {
   return block + L'\0';
 }
 
+std::string helper_of(const std::string& library) { return path_in(folder_of(library), helper_name); }
+
+bool is_in_package() {
+  using GetName = LONG(WINAPI*)(UINT32*, wchar_t*);
+  const auto get_name = system_function<GetName>(L"kernel32.dll", "GetCurrentPackageFullName");
+  UINT32 length = 0;
+  return get_name != nullptr && get_name(&length, nullptr) == ERROR_INSUFFICIENT_BUFFER;
+}
+
+// What the child's own exception filter cannot see, or a driver has taken from it. Any other status
+// without a last word is that of whoever ended it.
+bool is_crash(DWORD status) {
+  constexpr DWORD heap_corruption = 0xC0000374;
+  return status == heap_corruption || !crash_name(status).starts_with("exception");
+}
+
 // The child inherits these and nothing else. It starts suspended.
 bool spawn(const std::string& library, const Strings& environment, std::array<HANDLE, 3> inherited,
            PROCESS_INFORMATION& process) {
@@ -35,7 +54,7 @@ bool spawn(const std::string& library, const Strings& environment, std::array<HA
     if (SetHandleInformation(handle, HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT) == 0) return false;
   }
   SIZE_T size = 0;
-  InitializeProcThreadAttributeList(nullptr, 1, 0, &size);
+  InitializeProcThreadAttributeList(nullptr, 2, 0, &size);
   std::vector<char> storage(size);
   STARTUPINFOEXW startup{};
   startup.StartupInfo.cb = sizeof startup;
@@ -45,16 +64,16 @@ bool spawn(const std::string& library, const Strings& environment, std::array<HA
   startup.StartupInfo.hStdInput = inherited[0];
   startup.StartupInfo.hStdOutput = startup.StartupInfo.hStdError = inherited[1];
   startup.lpAttributeList = reinterpret_cast<LPPROC_THREAD_ATTRIBUTE_LIST>(storage.data());
-  if (InitializeProcThreadAttributeList(startup.lpAttributeList, 1, 0, &size) == 0) return false;
+  if (InitializeProcThreadAttributeList(startup.lpAttributeList, 2, 0, &size) == 0) return false;
 
-  const std::string program = path_from(GetSystemDirectoryW) + "\\rundll32.exe";
-  // rundll32 takes a comma for the end of the path, and a short name has none.
-  const std::string path =
-      !contains(library, ",") ? library : path_from([&](wchar_t* buffer, DWORD room) {
-        return GetShortPathNameW(widen(library).c_str(), buffer, room);
-      });
-  // By name, since security tools take an ordinal there for a sign of malware.
-  std::wstring command = widen(concat({"\"", program, "\" \"", path, "\",CleatRunTrial"}));
+  // Outside a packaged program's package, the child could not run the package's DLLs.
+  constexpr DWORD_PTR desktop_app_policy = 0x00020012;
+  DWORD stay_inside = 4;  // PROCESS_CREATION_DESKTOP_APP_BREAKAWAY_OVERRIDE
+  if (is_in_package()) {
+    UpdateProcThreadAttribute(startup.lpAttributeList, 0, desktop_app_policy, &stay_inside, sizeof stay_inside, nullptr, nullptr);
+  }
+  const std::string program = helper_of(library);
+  std::wstring command = widen(concat({"\"", program, "\" ", file_name(library)}));
   std::wstring variables = environment_block(environment);
   constexpr DWORD flags = CREATE_SUSPENDED | CREATE_NO_WINDOW | CREATE_NEW_PROCESS_GROUP |
                           CREATE_UNICODE_ENVIRONMENT | EXTENDED_STARTUPINFO_PRESENT;
@@ -97,6 +116,18 @@ struct Child::Handles {
 
 bool is_near_task_limit() { return false; }
 
+Finding why_library_cannot_run(const std::string& library) {
+  const std::string helper = helper_of(library);
+  const File file(helper);
+  if (!file) return cause::no_helper{helper};
+  constexpr size_t largest_helper = size_t{4} << 20;
+  const std::string bytes = file.read(0, static_cast<size_t>(std::min<uint64_t>(file.size(), largest_helper)));
+  return contains(bytes, std::string(build::helper_tag) + '\0') ? Finding() : cause::other_helper{helper};
+}
+
+// A security product may be holding it.
+int64_t greeting_limit_ms(int64_t /*timeout_ms*/) { return 5000; }
+
 std::string command_for(const ChildStart& /*start*/) { return {}; }
 
 Child::Child(const ChildStart& start) : handles_(std::make_unique<Handles>()) {
@@ -105,8 +136,13 @@ Child::Child(const ChildStart& start) : handles_(std::make_unique<Handles>()) {
   Pipe records(size_t{64} << 10);
   Pipe output(size_t{64} << 10);
   Strings marked = start.environment;
-  marked.push_back(
-      concat({child_variable, "=", decimal(reinterpret_cast<intptr_t>(records.writer.get()))}));
+  // It is to find DLLs where this program would.
+  const Strings search = dll_search_path();
+  const auto is_path = [](const std::string& entry) { return lower(entry).starts_with("path="); };
+  std::erase_if(marked, is_path);
+  marked.push_back("PATH=" + join(start.library_folders, ";"));
+  const std::string first_folder = contains(search, ".") ? "" : ";" + path_from([](wchar_t* buffer, DWORD size) { return GetDllDirectoryW(size, buffer); });
+  marked.push_back(concat({child_variable, "=", decimal(reinterpret_cast<intptr_t>(records.writer.get())), first_folder}));
   PROCESS_INFORMATION process{};
   if (!write_all(input.writer.get(), start.request) ||
       !spawn(start.library, marked, {input.reader.get(), output.writer.get(), records.writer.get()},
@@ -138,9 +174,7 @@ Child::State Child::wait(int milliseconds, std::string& records, std::string& ou
   if (!gone) return State::running;
   DWORD code = 0;
   if (GetExitCodeProcess(process, &code) != 0) {
-    ending_ = {code > 0xFFFFFF || code == status_after_abort ? ChildEnd::Kind::crash
-                                                             : ChildEnd::Kind::exit,
-               code};
+    ending_ = {is_crash(code) ? ChildEnd::Kind::crash : ChildEnd::Kind::killed, code};
   }
   return State::gone;
 }

@@ -17,10 +17,13 @@ namespace {
 HANDLE channel = nullptr;
 void (*death_handler)(ChildEnd) = nullptr;
 
-// ChildEnd here keeps debuggers and crash dialogs from starting.
+// Ending here keeps debuggers and crash dialogs from starting.
 [[noreturn]] void end_with(DWORD exception) {
+  // The program may have a DLL that cannot be delay-loaded here. A breakpoint is a debugger's.
+  constexpr std::array<DWORD, 3> void_ones = {0xC06D007E, 0xC06D007F, EXCEPTION_BREAKPOINT};
+  const bool is_void = std::ranges::count(void_ones, exception) != 0;
   if (death_handler != nullptr) {
-    std::exchange(death_handler, nullptr)({ChildEnd::Kind::crash, exception});
+    std::exchange(death_handler, nullptr)({is_void ? ChildEnd::Kind::killed : ChildEnd::Kind::crash, exception});
   }
   TerminateProcess(GetCurrentProcess(), 0);  // unlike ExitProcess, this runs no driver's code
   std::_Exit(0);
@@ -32,7 +35,7 @@ LONG WINAPI on_exception(EXCEPTION_POINTERS* exception) {
 
 }  // namespace
 
-bool is_helper_program() { return lower(loaded_modules().front().soname) == "rundll32.exe"; }
+bool is_helper_program() { return lower(loaded_modules().front().soname) == helper_name; }
 
 void close_inherited_descriptors() {}  // it has inherited none
 
@@ -50,8 +53,15 @@ Strings replaced_signal_handlers() {
   return filter == on_exception ? Strings() : Strings{"unhandled exceptions"};
 }
 
+// The variable holds the channel, and then what SetDllDirectory is to be given, if anything.
 void initialise(const std::string& variable) {
-  channel = reinterpret_cast<HANDLE>(static_cast<uintptr_t>(parse_number(variable).value_or(0)));
+  const size_t end = variable.find(';');
+  channel = reinterpret_cast<HANDLE>(static_cast<uintptr_t>(parse_number(variable.substr(0, end)).value_or(0)));
+  if (end != std::string::npos) SetDllDirectoryW(widen(variable.substr(end + 1)).c_str());
+  // This runs if a driver exits, and not if the process is ended from outside.
+  std::atexit([] {
+    if (death_handler != nullptr) death_handler({ChildEnd::Kind::exit, ChildEnd::unknown_status});
+  });
   SetHandleInformation(channel, HANDLE_FLAG_INHERIT, 0);
   SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX);
   _set_error_mode(_OUT_TO_STDERR);

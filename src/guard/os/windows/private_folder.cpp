@@ -205,6 +205,8 @@ std::string temporary_folder_for_user(const std::string& preferred_parent) {
       is_absolute(preferred_parent)
           ? preferred_parent
           : path_from([](wchar_t* buffer, DWORD size) { return GetTempPathW(size, buffer); });
+  // With no TMP, TEMP or USERPROFILE, that is the Windows folder.
+  if (parent.empty() || is_same_file(parent, path_from(GetWindowsDirectoryW))) return {};
   return path_in(parent, "cleat-" + digest(User().name()).substr(0, 8));
 }
 

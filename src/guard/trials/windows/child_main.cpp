@@ -1,9 +1,9 @@
-// The function that rundll32 calls to make OpenCL.dll a child.
+// The function that cleat-helper.exe calls to make OpenCL.dll a child.
 // There is no DllMain: nothing happens until the first OpenCL call.
+#include "build_config.h"
 #include "guard/trials/protocol.h"
 #include "loader/api/opencl.h"
 
-extern "C" void CL_API_CALL CleatRunTrial(void* /*window*/, void* /*instance*/, char* /*command*/,
-                                          int /*show*/) {
-  cleat::run_if_child(0, nullptr);
+extern "C" void CL_API_CALL CleatRunTrial(const char* helper_tag) {
+  if (std::string_view(helper_tag) == cleat::build::helper_tag) cleat::run_if_child(0, nullptr);
 }
