@@ -13,7 +13,7 @@ grep -rHE '^#include "' src trace | awk -F '[:"]' -v order="$order" '
     return path
   }
   BEGIN { for (at = split(order, names, " "); at > 0; --at) rank[names[at]] = at }
-  $3 == "build_config.h" || $3 == "cleat/cleat.h" || $3 == "vendors/drivers.def" || $3 == "trace_constants.inc" { next }
+  $3 == "build_config.h" || $3 == "cleat/cleat.h" || $3 ~ /^vendors\/.*\.def$/ || $3 == "trace_constants.inc" { next }
   {
     from = folder($1)
     to = folder($3)

@@ -112,6 +112,8 @@ add_suite(linux_tests
   scenario/linux/homes_test.cpp
   scenario/linux/hosts_test.cpp
   scenario/linux/isolation_test.cpp
+  scenario/linux/other_programs_test.cpp
+  scenario/linux/remedies_test.cpp
   scenario/linux/repair_test.cpp
   scenario/linux/short_report_test.cpp
   scenario/linux/stand_in_test.cpp
@@ -123,6 +125,7 @@ add_suite(unit_tests
   unit/cache_test.cpp
   unit/parsers_test.cpp
   unit/planner_test.cpp
+  unit/remedies_test.cpp
   unit/report_parts_test.cpp
   unit/selector_test.cpp
   fuzz/targets.cpp
@@ -141,6 +144,7 @@ add_suite(real_tests
   scenario/real/drivers_test.cpp
   scenario/real/healthy_hosts_test.cpp
   scenario/real/library_test.cpp
+  scenario/real/manual_test.cpp
   scenario/real/plain_test.cpp
   scenario/real/programs_test.cpp
   scenario/real/released_test.cpp
@@ -151,6 +155,7 @@ add_suite(real_tests
 # .ci/run drives these, since they need a cross build or take minutes.
 add_suite(windows_tests MANUAL
   scenario/windows/choices_test.cpp scenario/windows/msvc_test.cpp scenario/windows/windows_test.cpp)
+add_suite(newer_drivers_tests MANUAL scenario/real/newer_drivers_test.cpp)
 add_subdirectory(scenario/packages)
 
 add_subdirectory(bench)

@@ -7,6 +7,7 @@
 #include "os/process.h"
 #include "trace/call_text.h"
 #include "trace/names.h"
+#include "trace/objects.h"
 #include "trace/output.h"
 #include "trace/queries.h"
 #include "trace/system.h"
@@ -30,6 +31,7 @@ struct WatchedBuild {
 namespace {
 
 constinit std::atomic<WatchedBuild*> latest_watched_build{nullptr};  // for a leak check to find
+constinit bool was_forked_after_a_call = false;
 
 template <class Work>
 void harmlessly(Work work) {
@@ -42,8 +44,9 @@ void harmlessly(Work work) {
 }
 
 void report_failure(size_t slot, const CallText& text, cl_int error, const Circumstances& found) {
-  const Novelty novelty = count_failure(
-      slot, error, concat({text.outline, found.place, found.kernel, join(found.log, "\n")}));
+  const Novelty novelty = count_failure(slot, error,
+                                        concat({text.outline, found.place, found.kernel,
+                                                join(found.log, "\n"), join(found.causes, "\n")}));
   if (novelty == Novelty::repeat && !prints_every_call) return;
   std::string line = concat({text.whole, " failed"});
   if (error != CL_SUCCESS) line += " with " + error_name(error);
@@ -52,6 +55,12 @@ void report_failure(size_t slot, const CallText& text, cl_int error, const Circu
   Strings lines = {line};
   if (novelty != Novelty::repeat) {
     for (const auto& entry : found.log) lines.push_back("  | " + entry);
+    for (const auto& cause : found.causes) lines.push_back("  cause: " + cause);
+    if (was_forked_after_a_call) {
+      lines.emplace_back(
+          "  possible cause: this process was forked after its parent had started OpenCL, which "
+          "few drivers allow");
+    }
   }
   if (novelty == Novelty::first_too_many && !prints_every_call) {
     lines.push_back(concat({"further such failures of ", name_of[slot], " are only counted"}));
@@ -77,6 +86,11 @@ void CL_CALLBACK on_build_end(cl_program program, void* data) {
   build.callback(program, build.data);
 }
 
+void start_counting() {
+  start_totals();
+  start_objects();
+}
+
 }  // namespace
 
 void start_tracing() {
@@ -89,13 +103,35 @@ void start_tracing() {
   if (!contains({"", "failures", "all"}, level)) {
     print({concat({"CLEAT_TRACE=", level, " is ignored; it takes failures or all"})});
   }
-  start_totals();
-  run_in_forked_children([] { harmlessly(start_totals); });
+  start_counting();
+  run_in_forked_children([] {
+    was_forked_after_a_call = has_been_called;
+    harmlessly(start_counting);
+  });
   os::run_after_program_ends(print_summary);  // ocl-icd never calls clDeinitLayer
 }
 
 void before_call(const Call& call) {
-  harmlessly([&] { print({text_of(call).whole}); });
+  harmlessly([&] {
+    if (!has_been_called.exchange(true)) print(describe_platforms());
+    if (prints_every_call) print({text_of(call).whole});
+  });
+}
+
+void after_giving(size_t slot, const void* handles, size_t count) {
+  harmlessly([&] {
+    Strings texts;
+    Strings lines;
+    for (void* handle : std::span(static_cast<void* const*>(handles), count)) {
+      if (prints_every_call) texts.push_back(hex_text(as_word(handle)));
+      if (slot == slot::clGetDeviceIDs && is_new_device(as_word(handle))) {
+        lines.push_back(describe_device(static_cast<cl_device_id>(handle)));
+      }
+    }
+    if (!texts.empty())
+      lines.insert(lines.begin(), concat({"  ", name_of[slot], " gave ", join(texts, ", ")}));
+    print(lines);
+  });
 }
 
 void after_failure(const Call& call, cl_int error, void* made) {
@@ -116,7 +152,9 @@ void after_making_context_or_queue(const Call& call, void* made) {
 
 void print_summary() {
   harmlessly([] {
-    if (const Strings lines = take_summary(); !lines.empty()) print(lines);
+    Strings lines = take_summary();
+    append(lines, take_unreleased());
+    print(lines);
   });
 }
 

@@ -2,16 +2,22 @@
 // exception leaves them, and the thread's error code is kept.
 #pragma once
 
+#include <atomic>
+
 #include "trace/call.h"
 
 namespace cleat::trace {
 
 inline constinit bool prints_every_call = false;
+inline constinit std::atomic<bool> has_been_called{false};
 
 // Reads the variables, and arranges for the summary. To be called once.
 void start_tracing();
 
+// Needed only for the first call, unless every call is printed.
 void before_call(const Call& call);
+// Needed only for devices, unless every call is printed.
+void after_giving(size_t slot, const void* handles, size_t count);
 // `error` is CL_SUCCESS for a function that has only NULL to give. `made` is the result, if that is
 // a pointer.
 void after_failure(const Call& call, cl_int error, void* made);

@@ -5,6 +5,7 @@
 #include "loader/api/answers.h"
 #include "os/compiler.h"
 #include "trace/events.h"
+#include "trace/objects.h"
 #include "trace/output.h"
 #include "trace/queries.h"
 #include "trace/ticks.h"
@@ -12,6 +13,18 @@
 
 namespace cleat::trace {
 namespace {
+
+// Whether the function is one such as clRetainKernel. Devices are not followed.
+constexpr bool is_named(size_t index, std::string_view start) {
+  const std::string_view name = name_of[index];
+  return name.starts_with(start) && name.find("Device") == std::string_view::npos;
+}
+
+// Its last parameters are a capacity, an array of handles and their number.
+constexpr bool gives_list(size_t index) {
+  return index == slot::clGetPlatformIDs || index == slot::clGetDeviceIDs ||
+         index == slot::clCreateSubDevices || index == slot::clCreateKernelsInProgram;
+}
 
 // Nothing here has a destructor, so a driver's exception passes through as it does without a layer.
 template <size_t Slot, class = Function<Slot>>
@@ -28,7 +41,8 @@ struct Traced<Slot, Return(CL_API_CALL*)(Arguments...)> {
   static Return CL_API_CALL enter(Arguments... arguments) {
     const std::array<uint64_t, sizeof...(Arguments)> words = {as_word(arguments)...};
     const Call call{Slot, words};
-    if (prints_every_call) before_call(call);
+    if (prints_every_call || !has_been_called.load(std::memory_order_relaxed)) before_call(call);
+    if constexpr (is_named(Slot, "clRelease")) release_object(words[0]);
     if constexpr (is_build(Slot)) {
       WatchedBuild* build = nullptr;
       const auto both = std::tie(arguments...);
@@ -51,6 +65,11 @@ struct Traced<Slot, Return(CL_API_CALL*)(Arguments...)> {
       if (given == nullptr) given = &own_error;
       error = given;
     }
+    [[maybe_unused]] cl_uint own_count = 0;
+    if constexpr (gives_list(Slot)) {
+      cl_uint*& count = std::get<cl_uint*&>(std::tie(arguments...));
+      if (count == nullptr && call.arguments[sizeof...(Arguments) - 2] != 0) count = &own_count;
+    }
     const auto start = ticks_now();
     if constexpr (std::is_void_v<Return>) {
       below<Slot>()(arguments...);
@@ -59,7 +78,39 @@ struct Traced<Slot, Return(CL_API_CALL*)(Arguments...)> {
       const Return result = below<Slot>()(arguments...);
       count_call(Slot, ticks_now() - start);
       look_at(result, error, call, build);
+      if constexpr (std::is_pointer_v<Return>) {
+        if (has_error_parameter && result != nullptr) note_success(call, result, arguments...);
+      } else {
+        if (result == CL_SUCCESS) note_success(call, nullptr, arguments...);
+      }
       return result;
+    }
+  }
+
+  static void note_given(const void* handles, size_t count, uint64_t original = 0) {
+    constexpr bool are_objects = !gives_list(Slot) || Slot == slot::clCreateKernelsInProgram;
+    for (void* handle : std::span(static_cast<void* const*>(handles), are_objects ? count : 0)) {
+      add_object(as_word(handle), Slot, std::is_same_v<Return, cl_mem>, original);
+    }
+    if (prints_every_call || Slot == slot::clGetDeviceIDs) after_giving(Slot, handles, count);
+  }
+
+  CLEAT_ALWAYS_INLINE static void note_success([[maybe_unused]] const Call& call,
+                                               [[maybe_unused]] void* made,
+                                               Arguments... arguments) {
+    [[maybe_unused]] const std::tuple all(arguments...);
+    if constexpr (Slot == slot::clSetKernelArg || Slot == slot::clSetKernelArgSVMPointer) {
+      note_argument(call.arguments[0], call.arguments[1]);
+    } else if constexpr (is_named(Slot, "clRetain")) {
+      retain_object(call.arguments[0]);
+    } else if constexpr (gives_list(Slot)) {
+      constexpr size_t last = sizeof...(Arguments) - 1;
+      if (const auto* list = std::get<last - 1>(all))
+        note_given(list, std::min(std::get<last - 2>(all), *std::get<last>(all)));
+    } else if constexpr ((std::is_same_v<Arguments, cl_event*> || ...)) {
+      if (const cl_event* event = std::get<cl_event*>(all)) note_given(event, 1);
+    } else if constexpr (has_error_parameter) {
+      note_given(&made, 1, Slot == slot::clCloneKernel ? call.arguments[0] : 0);
     }
   }
 
@@ -94,7 +145,7 @@ constinit Slots layer_table{};
 constinit std::atomic<bool> serves_a_loader{false};
 
 cl_int initialise(cl_uint count, void* const* target, cl_uint* count_ret, void* const** table_ret) {
-  // The queries that the layer makes are all in the first version's part of the table.
+  // The layer needs the first version's part of the table.
   if (target == nullptr || count_ret == nullptr || table_ret == nullptr ||
       count <= slot::clGetExtensionFunctionAddress) {
     return CL_INVALID_VALUE;
@@ -106,7 +157,7 @@ cl_int initialise(cl_uint count, void* const* target, cl_uint* count_ret, void* 
   }
   if (table_below == nullptr) start_tracing();
   table_below = target;
-  *count_ret = std::min<cl_uint>(count, slot::count);
+  slots_below = *count_ret = std::min<cl_uint>(count, slot::count);
   const Slots traced = every_traced_function(EverySlot());
   for (size_t index = 0; index < *count_ret; ++index) {
     layer_table[index] = target[index] != nullptr ? traced[index] : nullptr;

@@ -17,6 +17,7 @@ void print_to(const std::string& file) {
 }
 
 void print(const Strings& lines) {
+  if (lines.empty()) return;
   const std::string mark =
       concat({"cleat-trace ", decimal(os::process_id()), "/", std::to_string(thread_id()), ": "});
   std::string text;

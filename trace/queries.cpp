@@ -1,43 +1,11 @@
 #include "trace/queries.h"
 
 #include <algorithm>
-#include <cstring>
+
+#include "trace/causes.h"
 
 namespace cleat::trace {
 namespace {
-
-using Devices = std::vector<cl_device_id>;
-
-template <size_t Slot, class Handle, class... Arguments>
-std::string ask(Handle handle, Arguments... arguments) {
-  constexpr size_t largest_answer = size_t{16} << 20;
-  const auto query = below<Slot>();
-  size_t size = 0;
-  if (handle == nullptr || query(handle, arguments..., 0, nullptr, &size) != CL_SUCCESS ||
-      size == 0 || size > largest_answer) {
-    return {};
-  }
-  std::string bytes(size, '\0');
-  if (query(handle, arguments..., size, bytes.data(), nullptr) != CL_SUCCESS) return {};
-  return bytes;
-}
-
-std::string as_text(const std::string& bytes) {
-  return std::string(trim(bytes.substr(0, bytes.find('\0'))));
-}
-
-template <class Handle>
-std::vector<Handle> as_handles(const std::string& bytes) {
-  std::vector<Handle> handles(bytes.size() / sizeof(void*));
-  if (!handles.empty()) std::memcpy(handles.data(), bytes.data(), handles.size() * sizeof(void*));
-  return handles;
-}
-
-template <class Handle>
-Handle as_handle(const std::string& bytes) {
-  const auto handles = as_handles<Handle>(bytes);
-  return handles.size() == 1 ? handles[0] : nullptr;
-}
 
 std::string platform_name(cl_platform_id platform) {
   return as_text(ask<slot::clGetPlatformInfo>(platform, cl_uint{CL_PLATFORM_NAME}));
@@ -50,8 +18,7 @@ Strings device_names(const Devices& devices) {
       return ask<slot::clGetDeviceInfo>(device, name);
     };
     const std::string name = as_text(about(CL_DEVICE_NAME));
-    const std::string platform =
-        platform_name(as_handle<cl_platform_id>(about(CL_DEVICE_PLATFORM)));
+    const std::string platform = platform_name(as_value<cl_platform_id>(about(CL_DEVICE_PLATFORM)));
     if (name.empty()) continue;
     names.push_back(platform.empty() ? name : concat({name, " [", platform, "]"}));
   }
@@ -59,28 +26,25 @@ Strings device_names(const Devices& devices) {
 }
 
 Devices devices_of_context(cl_context context) {
-  return as_handles<cl_device_id>(
-      ask<slot::clGetContextInfo>(context, cl_uint{CL_CONTEXT_DEVICES}));
+  return as_values<cl_device_id>(ask<slot::clGetContextInfo>(context, cl_uint{CL_CONTEXT_DEVICES}));
 }
 
 Devices devices_of_queue(cl_command_queue queue) {
-  return as_handles<cl_device_id>(
-      ask<slot::clGetCommandQueueInfo>(queue, cl_uint{CL_QUEUE_DEVICE}));
+  return as_values<cl_device_id>(ask<slot::clGetCommandQueueInfo>(queue, cl_uint{CL_QUEUE_DEVICE}));
 }
 
 Devices devices_of_program(cl_program program) {
-  return as_handles<cl_device_id>(
-      ask<slot::clGetProgramInfo>(program, cl_uint{CL_PROGRAM_DEVICES}));
+  return as_values<cl_device_id>(ask<slot::clGetProgramInfo>(program, cl_uint{CL_PROGRAM_DEVICES}));
 }
 
 template <size_t Slot, class Handle>
 Devices devices_by_context(uint64_t handle, cl_uint context_query) {
   return devices_of_context(
-      as_handle<cl_context>(ask<Slot>(as_pointer<Handle>(handle), context_query)));
+      as_value<cl_context>(ask<Slot>(as_pointer<Handle>(handle), context_query)));
 }
 
 Devices devices_of_event(uint64_t event) {
-  auto* queue = as_handle<cl_command_queue>(
+  auto* queue = as_value<cl_command_queue>(
       ask<slot::clGetEventInfo>(as_pointer<cl_event>(event), cl_uint{CL_EVENT_COMMAND_QUEUE}));
   return queue != nullptr
              ? devices_of_queue(queue)
@@ -184,6 +148,7 @@ Circumstances circumstances_of(const Call& call, cl_int error, void* made) {
   Circumstances found{join(device_names(devices), ", "), {}, {}};
   found.kernel = as_text(ask<slot::clGetKernelInfo>(kernel_of_failure(call, type, error),
                                                     cl_uint{CL_KERNEL_FUNCTION_NAME}));
+  found.causes = causes_of(call, error, devices);
   if (is_build(call.slot)) {
     void* program = call.slot == slot::clLinkProgram ? made : as_pointer<void*>(call.arguments[0]);
     found.log = log_of(static_cast<cl_program>(program), devices);
@@ -201,6 +166,24 @@ std::optional<Circumstances> failed_build_of(cl_program program) {
   });
   if (devices.empty()) return std::nullopt;
   return Circumstances{join(device_names(devices), ", "), {}, log_of(program, devices)};
+}
+
+Strings describe_platforms() {
+  std::array<cl_platform_id, 64> platforms{};
+  cl_uint count = 0;
+  below<slot::clGetPlatformIDs>()(static_cast<cl_uint>(platforms.size()), platforms.data(), &count);
+  Strings lines;
+  for (size_t at = 0; at < std::min<size_t>(count, platforms.size()); ++at) {
+    lines.push_back(concat(
+        {"platform ", platform_name(platforms[at]), ": ",
+         as_text(ask<slot::clGetPlatformInfo>(platforms[at], cl_uint{CL_PLATFORM_VERSION}))}));
+  }
+  return lines;
+}
+
+std::string describe_device(cl_device_id device) {
+  return concat({"device ", join(device_names({device}), ""), ": driver ",
+                 as_text(ask<slot::clGetDeviceInfo>(device, cl_uint{CL_DRIVER_VERSION}))});
 }
 
 Strings devices_used_by(const Call& call, void* made) {

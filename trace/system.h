@@ -8,8 +8,8 @@
 namespace cleat::trace {
 
 uint64_t thread_id();
-// In one write, which no other thread or process can split. Keeps nothing open, since the program
-// may close descriptors that it does not know.
+// In one write, which no other thread or process can split. It opens the file each time, since the
+// program may close descriptors that it does not know.
 bool append_to_file(const std::string& path, std::string_view text);
 void run_in_forked_children(void (*function)());
 // Copies as much of the start of `from` as is readable, and returns how much that is.

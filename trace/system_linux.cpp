@@ -1,5 +1,6 @@
 #include <linux/futex.h>
 #include <pthread.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include <algorithm>
@@ -19,8 +20,14 @@ bool append_to_file(const std::string& path, std::string_view text) {
   const os::Descriptor file(os::uninterrupted([&] {
     return open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, 0666);
   }));
-  return file && fcntl(file.get(), F_SETFL, O_APPEND) == 0 &&
-         os::write_harmlessly(file.get(), text);
+  if (!file || fcntl(file.get(), F_SETFL, O_APPEND) != 0) return false;
+  // A pipe's reader would see its end between two lines.
+  static constinit std::atomic<bool> is_first{true};
+  struct stat status {};
+  if (is_first.exchange(false) && fstat(file.get(), &status) == 0 && S_ISFIFO(status.st_mode)) {
+    fcntl(file.get(), F_DUPFD_CLOEXEC, os::Descriptor::lowest);
+  }
+  return os::write_harmlessly(file.get(), text);
 }
 
 void run_in_forked_children(void (*function)()) { pthread_atfork(nullptr, nullptr, function); }

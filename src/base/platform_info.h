@@ -29,7 +29,8 @@ enum class Standing : uint8_t { sound, listed_last, withheld };
 
 struct DeviceInfo {
   void fields(auto& each) {
-    each(name, vendor, version, driver_version, type, checked, fault, is_excused, memory, extensions, identity);
+    each(name, vendor, version, driver_version, type, checked, fault, is_excused, memory,
+         extensions, identity);
   }
 
   std::string name;

@@ -55,6 +55,11 @@ std::string_view trim(std::string_view text) {
   return text.substr(first, text.find_last_not_of(spaces) - first + 1);
 }
 
+std::string last_line_of(std::string_view text) {
+  text = trim(text);
+  return std::string(trim(text.substr(text.rfind('\n') + 1)).substr(0, 200));
+}
+
 std::string lower(std::string_view text) {
   std::string lowered(text);
   for (char& letter : lowered) letter = lower_letter(letter);

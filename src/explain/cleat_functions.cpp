@@ -16,7 +16,8 @@ namespace {
 
 constexpr cl_bitfield known_flags = CL_REPORT_JSON_CLEAT | CL_REPORT_VERBOSE_CLEAT |
                                     CL_REPORT_COLOR_CLEAT | CL_REPORT_NO_WARNINGS_CLEAT |
-                                    CL_REPORT_DEVICES_CLEAT | CL_REPORT_SYSTEM_LOADER_CLEAT;
+                                    CL_REPORT_DEVICES_CLEAT | CL_REPORT_SYSTEM_LOADER_CLEAT |
+                                    report_needs_all;
 
 std::string words_for(const Report& report, cl_report_flags_cleat flags) {
   const bool json = (flags & CL_REPORT_JSON_CLEAT) != 0;
@@ -31,7 +32,10 @@ std::string words_for(const Report& report, cl_report_flags_cleat flags) {
 
 Answer answer_from(Report report, const Inputs& inputs, cl_report_flags_cleat flags) {
   if ((flags & CL_REPORT_SYSTEM_LOADER_CLEAT) != 0) add_other_programs(report, inputs.settings);
-  return {words_for(report, flags), report.usable_devices(), report.is_incomplete()};
+  report.needs_all = (flags & report_needs_all) != 0;
+  const bool has_failed = report.needs_all && !faulty_drivers(report).empty();
+  return {words_for(report, flags), has_failed ? 0 : report.usable_devices(),
+          report.is_incomplete()};
 }
 
 cl_int give(const Answer& answer, cl_uint* device_count, size_t size, void* value,
@@ -53,18 +57,22 @@ cl_int CL_API_CALL get_loader_report(cl_report_flags_cleat flags, cl_uint* devic
   return at_c_boundary(flags, device_count, [&] {
     // A program that had no time for start-up does not want to wait for it here either.
     const Choice* choice = latest_choice();
-    const bool is_cut_short = choice != nullptr && choice->cut_short && finished_start_up == nullptr;
+    const bool is_cut_short =
+        choice != nullptr && choice->cut_short && finished_start_up == nullptr;
     if (!is_cut_short) start_up((flags & CL_REPORT_NO_WARNINGS_CLEAT) == 0);
     const StartUp* start = finished_start_up;
     if (start == nullptr && !is_cut_short) {
       return start_up_ran_out_of_memory() ? CL_OUT_OF_HOST_MEMORY : CL_INVALID_OPERATION;
     }
     const Survey& survey = is_cut_short ? *choice->cut_short : start->survey;
-    const std::string question = encode(flags, reinterpret_cast<uintptr_t>(&survey), choice != nullptr ? choice->number : 0);
+    const std::string question =
+        encode(flags, reinterpret_cast<uintptr_t>(&survey), choice != nullptr ? choice->number : 0);
     const Answer& answer = kept_answer(question, [&] {
       const auto no_layers = std::vector<LayerOutcome>(survey.inputs.discovery.layers.size());
-      Report report = make_report(survey, is_cut_short ? no_layers : start->loading.layers, ReportKind::full);
-      if (choice != nullptr) report.notes.insert(report.notes.end(), choice->notes.begin(), choice->notes.end());
+      Report report =
+          make_report(survey, is_cut_short ? no_layers : start->loading.layers, ReportKind::full);
+      if (choice != nullptr)
+        report.notes.insert(report.notes.end(), choice->notes.begin(), choice->notes.end());
       return answer_from(std::move(report), survey.inputs, flags);
     });
     return give(answer, device_count, size, value, size_ret);
@@ -118,7 +126,8 @@ cl_int CL_API_CALL count_working_devices(const char* terms, cl_uint* device_coun
   });
 }
 
-cl_int CL_API_CALL choose_working_device(const char* terms, cl_uint time_limit_ms, cl_device_id* device) {
+cl_int CL_API_CALL choose_working_device(const char* terms, cl_uint time_limit_ms,
+                                         cl_device_id* device) {
   if (device == nullptr) return CL_INVALID_VALUE;
   *device = nullptr;
   return at_c_boundary(0, nullptr, [&] {
@@ -128,9 +137,11 @@ cl_int CL_API_CALL choose_working_device(const char* terms, cl_uint time_limit_m
   });
 }
 
-cl_int CL_API_CALL give_inventory(TakeInventory take, void* user_data) {
+cl_int CL_API_CALL give_inventory(const char* loader, TakeInventory take, void* user_data) {
   return at_c_boundary(0, nullptr, [&] {
+    assume_place_of(loader);
     start_up(false);
+    assume_place_of(nullptr);
     const StartUp* start = finished_start_up;
     if (start == nullptr) return CL_INVALID_OPERATION;
     const std::string bytes = encode_inventory(start->survey);
@@ -144,7 +155,8 @@ cl_int CL_API_CALL give_inventory(TakeInventory take, void* user_data) {
 void* cleat_function(std::string_view wanted) {
   if (wanted == command_greeting) return address_of(start_as_command);
   if (wanted == inventory_function) return address_of<GiveInventory>(give_inventory);
-  if (wanted == "clChooseDeviceCLEAT") return address_of<clChooseDeviceCLEAT_fn>(choose_working_device);
+  if (wanted == "clChooseDeviceCLEAT")
+    return address_of<clChooseDeviceCLEAT_fn>(choose_working_device);
   if (wanted == "clCountWorkingDevicesCLEAT") {
     return address_of<clCountWorkingDevicesCLEAT_fn>(count_working_devices);
   }

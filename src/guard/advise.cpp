@@ -57,10 +57,15 @@ void add_kept_doubts(Survey& survey, Doubts kept, const Survey* own_check) {
     for (const auto& failure : own_check->guard_state->failures) add_doubt(kept, failure);
   }
   for (const auto& doubt : kept) {
-    if (!doubt.program.empty() && doubt.program != file_name(survey.inputs.host.program)) continue;
+    const bool is_own =
+        doubt.program.empty() || doubt.program == file_name(survey.inputs.host.program);
     for (size_t at = 0; at < survey.drivers.size(); ++at) {
-      if (is_about(doubt, survey.drivers[at].candidate))
-        survey.guard_state->questions[at].doubts.push_back(doubt);
+      if ((!is_own && doubt.withheld.empty()) || !is_about(doubt, survey.drivers[at].candidate))
+        continue;
+      if (is_own) survey.guard_state->questions[at].doubts.push_back(doubt);
+      for (const auto& device : is_own ? Strings() : doubt.withheld) {
+        survey.drivers[at].withheld_elsewhere.push_back({device, doubt.program});
+      }
     }
   }
 }

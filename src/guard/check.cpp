@@ -30,9 +30,21 @@ void add_results(const Trial& trial, size_t at, DriverResult& result) {
   }
 }
 
+constexpr int64_t exit_limit_ms = 5000;
+
+// The devices work, so nothing is withheld for this.
+void find_hang_at_exit(TrialRunner& runner, const Drivers& drivers, const TrialOptions& options) {
+  for (DriverRecord* driver : drivers) {
+    if (drivers.size() == 1 || runner.run({driver->request}, options).hung_at_exit) {
+      driver->checked.notes.push_back(cause::hangs_at_exit{decimal(exit_limit_ms)});
+    }
+  }
+}
+
 // With `as_program`, the children get what a trial's do.
 void run_kernels(TrialRunner& runner, Drivers drivers, const Program& program, bool as_program) {
   TrialOptions options{.kernels = kernels_of_all, .keeps_descriptors = as_program};
+  options.exit_limit_ms = exit_limit_ms;
   if (as_program) options.host_libraries = program.libraries;
   while (!drivers.empty()) {
     std::vector<LoadRequest> requests;
@@ -43,8 +55,12 @@ void run_kernels(TrialRunner& runner, Drivers drivers, const Program& program, b
       trial.death->finding = {};
     }
     for (size_t at = 0; at < drivers.size(); ++at) add_results(trial, at, drivers[at]->checked);
-    if (!trial.death) return;
     size_t& first = options.kernels.first_device;
+    if (!trial.death) {
+      first = 0;
+      if (trial.hung_at_exit) find_hang_at_exit(runner, drivers, options);
+      return;
+    }
     if (trial.death->device) {
       first = std::max(first, trial.death->device->number) + 1;
     } else {

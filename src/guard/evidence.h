@@ -54,7 +54,7 @@ struct Doubt {
   };
   void fields(auto& each) {
     each(source, with_kernel, newer_queue_call, ended_twice, may_repair, note, since, library,
-         files, program);
+         files, program, withheld);
   }
 
   Source source = Source::rehearsal;
@@ -71,6 +71,7 @@ struct Doubt {
   std::string library{};
   std::vector<WatchedFile> files{};
   std::string program{};  // the executable's file name; empty for all of the user's programs
+  Strings withheld{};     // as in Withholding::device, by that program's last trial
 };
 
 using Doubts = std::vector<Doubt>;

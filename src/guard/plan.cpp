@@ -9,9 +9,19 @@
 #include "loader/discovery/known_drivers.h"
 #include "loader/loading/decisions.h"
 #include "os/conventions.h"
+#include "os/path.h"
 
 namespace cleat::guard {
 namespace {
+
+// No trial can foresee a library that the program opens after start-up, so the report names this
+// one.
+void note_llvm(Rehearsal& rehearsal) {
+  for (const auto& library : rehearsal.libraries) {
+    if (!file_name(library.path).starts_with("libLLVM")) continue;
+    return rehearsal.result.notes.push_back(cause::brings_llvm{library.path});
+  }
+}
 
 // The second sign that a driver can have no device, which does not rest on the plan.
 std::vector<bool> drivers_without_hardware(const Inputs& inputs, const Rehearsals& plan) {
@@ -93,6 +103,7 @@ void make_plan(Survey& survey, Cache& cache) {
     if (!plan[at].took_place) continue;
     plan[at].libraries = libraries_that_may_clash(
         drivers[at].library, watch.libraries_of(drivers[at].library, runner.libraries_seen));
+    note_llvm(plan[at]);
     if (plan[at].fault.cause == Cause::hung)
       DriverHistory(cache, inputs, drivers[at], plan[at], {}).note_hang();
   }

@@ -10,6 +10,14 @@
 namespace cleat::guard {
 namespace {
 
+Strings withheld_devices(const DriverRecord& driver) {
+  Strings names(driver.is(Use::withhold) ? 1 : 0);
+  for (const auto& device : driver.decision.faults) {
+    if (device.standing == Standing::withheld) names.push_back(device.name);
+  }
+  return names;
+}
+
 class Settler {
  public:
   explicit Settler(Survey& survey) : survey_(survey), state_(*survey.guard_state) {}
@@ -41,7 +49,7 @@ class Settler {
 
     const bool is_hang = verdict.death.cause == Cause::hung;
     if (is_hang && !has_hung) history(at).note_hang();
-    renew(questions.doubts, verdict);
+    renew(questions.doubts, verdict, withheld_devices(survey_.drivers[at]));
     for (const auto& doubt : questions.doubts) {
       if (const auto seconds = answer_lifetime(doubt, verdict, strict))
         history(at).keep_pass(doubt, verdict.repair, *seconds);
@@ -116,11 +124,16 @@ class Settler {
     keep_doubts(cache(), std::move(kept));
   }
 
-  void renew(Doubts& doubts, const Verdict& verdict) {
+  void renew(Doubts& doubts, const Verdict& verdict, const Strings& withheld) {
     std::optional<Doubts> kept;
     for (auto& doubt : doubts) {
-      const auto renewed = renewal_of(doubt, verdict, os::file_clock());
+      auto renewed = renewal_of(doubt, verdict, os::file_clock());
+      if (doubt.source == Doubt::Source::failure && !doubt.program.empty() &&
+          doubt.withheld != withheld) {
+        renewed = doubt;
+      }
       if (!renewed) continue;
+      renewed->withheld = withheld;
       if (!kept) kept = recall_doubts(cache());
       add_doubt(*kept, doubt = *renewed);
     }

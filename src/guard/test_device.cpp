@@ -5,9 +5,12 @@
 
 namespace cleat::guard {
 
-DeviceTest test_device(const Survey& survey, size_t driver, size_t number, const DeviceInfo& device) {
+DeviceTest test_device(const Survey& survey, size_t driver, size_t number,
+                       const DeviceInfo& device) {
   // The program may have locked itself down since start-up.
-  if (!survey.guard_state || (!survey.inputs.has_consent && os::inspect_confinement() != os::Confinement::none)) return {};
+  if (!survey.guard_state ||
+      (!survey.inputs.has_consent && os::inspect_confinement() != os::Confinement::none))
+    return {};
   const Rehearsal& rehearsal = survey.guard_state->plan[driver];
   const Doubts doubts = {{.source = Doubt::Source::choice,
                           .with_kernel = true,
@@ -21,7 +24,8 @@ DeviceTest test_device(const Survey& survey, size_t driver, size_t number, const
   std::erase_if(suspect.company, [&](size_t at) { return !survey.drivers[at].was_opened(); });
   const auto runner = make_process_runner(survey.inputs, {});
   runner->unavailable = recall_silent_child(cache);
-  DeviceTest test = try_device(suspect, number, device.name, survey, inspect_program(survey.inputs), *runner);
+  DeviceTest test =
+      try_device(suspect, number, device.name, survey, inspect_program(survey.inputs), *runner);
   keep_silent_child(cache, runner->unavailable);
   if (test.took_place && !test.fault) history.keep_pass(doubts[0], {}, lifetime::unlimited);
   return test;

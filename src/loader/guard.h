@@ -44,7 +44,8 @@ struct DeviceTest {
 
 // After start-up: whether a device, which is that `number` among its driver's, has run a kernel
 // correctly in a child of this program.
-DeviceTest test_device(const Survey& survey, size_t driver, size_t number, const DeviceInfo& device);
+DeviceTest test_device(const Survey& survey, size_t driver, size_t number,
+                       const DeviceInfo& device);
 
 // In place of a slot: the library is being opened.
 inline constexpr size_t opening = slot::count;

@@ -19,7 +19,10 @@ void check(Survey& survey, const OnWait& /*on_wait*/) {
   load_all_spares(survey);
 }
 
-DeviceTest test_device(const Survey& /*survey*/, size_t /*driver*/, size_t /*number*/, const DeviceInfo& /*device*/) { return {}; }
+DeviceTest test_device(const Survey& /*survey*/, size_t /*driver*/, size_t /*number*/,
+                       const DeviceInfo& /*device*/) {
+  return {};
+}
 
 InsideDriver::InsideDriver(size_t /*driver*/, size_t /*slot*/) noexcept : counter_(0) {}
 

@@ -105,17 +105,21 @@ const StartUp* start_up(bool with_warnings) noexcept {
 void look_again_if_nothing_was_found() noexcept try {
   const auto has_file = [](const Inputs& inputs) {
     const auto is_there = [](const Candidate& candidate) { return candidate.stamp.exists(); };
-    return std::ranges::any_of(inputs.discovery.drivers, is_there) || !inputs.discovery.layers.empty();
+    return std::ranges::any_of(inputs.discovery.drivers, is_there) ||
+           !inputs.discovery.layers.empty();
   };
   const StartUp* finished = finished_start_up;
-  if (!os::conventions.looks_again || finished == nullptr || has_file(finished->survey.inputs) || finished->loading.platforms.at(0) != nullptr) {
+  if (!os::conventions.looks_again || finished == nullptr || has_file(finished->survey.inputs) ||
+      finished->loading.platforms.at(0) != nullptr) {
     return;
   }
   const os::CallerShield shield;
-  auto next = std::make_unique<StartUp>(read_inputs(Environment::of_this_process(), caller == guard::Caller::command));
+  auto next = std::make_unique<StartUp>(
+      read_inputs(Environment::of_this_process(), caller == guard::Caller::command));
   // The earlier one has given out no handle, and stays for any thread that is reading it.
   auto* earlier = const_cast<StartUp*>(finished);
-  if (!has_file(next->survey.inputs) || !shared_state.compare_exchange_strong(earlier, next.get())) return;
+  if (!has_file(next->survey.inputs) || !shared_state.compare_exchange_strong(earlier, next.get()))
+    return;
   static_cast<void>(next.release());
   finished_start_up.compare_exchange_strong(finished, nullptr);
 } catch (const std::bad_alloc&) {

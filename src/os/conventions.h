@@ -11,12 +11,14 @@ struct Conventions {
   std::string_view library_path_variable;
   // If so, the search path can shadow a driver's own libraries.
   bool library_path_comes_first;
+  // LD_LIBRARY_PATH outranks an RPATH, a RUNPATH is inherited, and no file is passed over.
+  bool searches_as_musl;
   bool names_ignore_case;  // of variables and of libraries
   bool sorts_platforms;
   bool privileged_may_spawn;
   bool shell_is_cmd;
   bool has_direct3d;
-  bool looks_again;  // for drivers, at each call until one is registered
+  bool looks_again;     // for drivers, at each call until one is registered
   bool shows_hardware;  // as device nodes and pci_gpus()
   std::string_view cache_home_variable;
   std::string_view config_home_variable;

@@ -55,6 +55,8 @@ std::string real_path(const std::string& path);
 
 // The path that this process was started by, which may be a link or a script. Empty on Windows.
 std::string started_file();
+// The first argument of this process that is no option. Empty on Windows.
+std::string first_operand();
 
 // A regular file open for reading. Opening never blocks.
 class File {

@@ -30,6 +30,8 @@ struct DeviceNode {
 
 // The compute device nodes that exist but that this process may not open.
 std::vector<DeviceNode> forbidden_device_nodes();
+// This process's account, as a word that any user's shell reads alike.
+std::string account_for_shell();
 
 struct Gpu {
   std::string address;  // on the PCI bus, or else a device node. Windows gives none
@@ -49,8 +51,8 @@ bool is_in_container();
 // The files of these names in the driver packages that Windows keeps, the newest first.
 Strings files_in_driver_store(const Strings& names);
 
-// For a pattern with `*`, such as those of device nodes. Nothing on Windows, where the table of
-// known drivers would name folders that any user can make.
+// For a pattern with `*` or `?`, such as those of device nodes. Nothing on Windows, where the table
+// of known drivers would name folders that any user can make.
 Strings paths_matching(const std::string& pattern);
 
 // Whether files can be made in the folder, or it can be made itself.
@@ -60,6 +62,8 @@ struct SystemInfo {
   std::string name;
   std::string kernel;
   std::string c_library;
+  std::string host{};
+  std::string distribution{};  // such as debian-12
 };
 
 SystemInfo describe_system();

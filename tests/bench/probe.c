@@ -47,7 +47,8 @@ int main(int count, char** arguments) {
   cl_uint platform_count = 0;
   if (count < 2) return 2;
   if (strcmp(arguments[1], "choose") == 0) {
-    clChooseDeviceCLEAT_fn choose = (clChooseDeviceCLEAT_fn)clGetExtensionFunctionAddress("clChooseDeviceCLEAT");
+    clChooseDeviceCLEAT_fn choose =
+        (clChooseDeviceCLEAT_fn)clGetExtensionFunctionAddress("clChooseDeviceCLEAT");
     cl_device_id device = NULL;
     return choose("gpu&opencl>=1.2,cpu", 0, &device) != CL_SUCCESS;
   }

@@ -12,6 +12,7 @@
 //   list_through LOADER   pass each platform to another loader, for its name, devices and a hint
 //   NAME ARGUMENT...      call an API function and print its result
 //   everything            call every function that reaches drivers, with numbered arguments
+//   everything usable     the same, with NULL for the outputs that a layer may read
 //   name_from FUNCTION    look up one of the fakes' functions, without and with the platform
 //   at_exit COMMAND...    from an atexit handler that was registered before start-up
 //   open PATH             load a library; open_in_thread from another thread; share for all to use
@@ -144,7 +145,8 @@ void print_ways_to_devices() {
 
 void choose(int limit_ms, const std::string& terms) {
   cl_device_id device = nullptr;
-  const cl_int code = reinterpret_cast<clChooseDeviceCLEAT_fn>(clGetExtensionFunctionAddress("clChooseDeviceCLEAT"))(terms.c_str(), static_cast<cl_uint>(limit_ms), &device);
+  const cl_int code = reinterpret_cast<clChooseDeviceCLEAT_fn>(clGetExtensionFunctionAddress(
+      "clChooseDeviceCLEAT"))(terms.c_str(), static_cast<cl_uint>(limit_ms), &device);
   say("chose " + (code == CL_SUCCESS ? name_of(device) : std::to_string(code)));
 }
 
@@ -168,7 +170,7 @@ class Client {
     if (verb == "use") return use(platforms().at(std::stoul(rest)));
     if (verb == "borrow") return use(first_platform_of(rest));
     if (verb == "list_through") return list_through(rest);
-    if (verb == "everything") return call_everything();
+    if (verb == "everything") return call_everything(words.size() > 1);
     if (verb == "name_from") return name_from(rest);
     if (verb == "at_exit") return deferred_.push_back(rest);
     if (verb == "open") {
@@ -182,11 +184,13 @@ class Client {
     if (verb == "open_in_thread") return open_in_thread(rest);
     if (verb == "contexts") return make_contexts(std::stoi(words[1]), std::stoi(words[2]));
 #ifdef _WIN32
-    if (verb == "narrow_search") return void(SetDefaultDllDirectories(LOAD_LIBRARY_SEARCH_DEFAULT_DIRS));
+    if (verb == "narrow_search")
+      return void(SetDefaultDllDirectories(LOAD_LIBRARY_SEARCH_DEFAULT_DIRS));
     if (verb == "dll_folder") return void(SetDllDirectoryA(rest.c_str()));
     if (verb == "register") {
       const DWORD on = 0;
-      return void(RegSetKeyValueA(HKEY_LOCAL_MACHINE, R"(SOFTWARE\Khronos\OpenCL\Vendors)", rest.c_str(), REG_DWORD, &on, sizeof on));
+      return void(RegSetKeyValueA(HKEY_LOCAL_MACHINE, R"(SOFTWARE\Khronos\OpenCL\Vendors)",
+                                  rest.c_str(), REG_DWORD, &on, sizeof on));
     }
 #endif
     if (verb == "touch") return test_system::make_file(rest);
@@ -306,13 +310,24 @@ class Client {
     return words;
   }
 
-  void call_everything() {
+  template <class Return, class... Arguments>
+  static void clear_outputs(Words& words, Return(CL_API_CALL* /*signature*/)(Arguments...)) {
+    const std::array is_output = {
+        false, (std::is_same_v<Arguments, cl_event*> || std::is_same_v<Arguments, cl_kernel*> ||
+                std::is_same_v<Arguments, cl_device_id*>)...};
+    for (size_t at = 0; at < is_output.size(); ++at) {
+      if (is_output[at]) words[at] = "0";
+    }
+  }
+
+  void call_everything(bool usable) {
     const auto call_one = [&](size_t index, auto signature) {
       const bool stays_in_loader = index == slot::clGetPlatformIDs ||
                                    index == slot::clUnloadCompiler ||
                                    index == slot::clGetExtensionFunctionAddress;
       if (stays_in_loader || entry_named(cleat::name_of[index]) == nullptr) return;
       Words words = numbered_arguments(index, signature);
+      if (usable) clear_outputs(words, signature);
       // A fallback reads these.
       const std::vector<std::pair<size_t, size_t>> lists = {
           {slot::clCreateImage, 4},

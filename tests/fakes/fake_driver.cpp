@@ -143,7 +143,8 @@ cl_int device_info(cl_device_id device, cl_device_info name, size_t size, void* 
       return text(config().text("device", config().text("name") + " device"));
     case CL_DEVICE_EXTENSIONS:
       return text(std::string(config().has("uuid") ? "cl_khr_device_uuid " : "") +
-                  (config().has("pci") ? "cl_khr_pci_bus_info " : "") + config().text("device_extensions"));
+                  (config().has("pci") ? "cl_khr_pci_bus_info " : "") +
+                  config().text("device_extensions"));
     case uuid_query:
       return numbers({static_cast<cl_uint>(config().number("uuid")) + number, 0, 0, 0}, 4);
     case pci_query:
@@ -527,6 +528,7 @@ const struct Constructor {
     reach("constructor");
     if (config().has("mark")) test_system::set_variable("FAKE_MARK_" + config().text("mark"));
     make_platforms();
+    if (config().text("fault_in") == "exit") std::atexit([] { reach("exit"); });
   }
 } constructor;
 

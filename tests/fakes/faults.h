@@ -17,9 +17,10 @@
 //   fault_at_first=1            only when the process first reaches the step
 //   fault_where=PROCESS...      only in a child, or in the app
 //   fault_if=NAME, fault_if_empty=NAME   only if that variable is set, or set and empty
-//   fault_unless_symbol=NAME    only if the process lacks it (Linux, as are the next two)
+//   fault_unless_symbol=NAME    only if the process lacks it (Linux, as are the next three)
 //   fault_unless_files=N        only if it may open fewer
 //   fault_unless_ignored=SIGNAL
+//   fault_unless_writable=PATH  or $NAME, for the path in that variable
 //   lock_file=1                 offers no platform if its lock file exists, and removes it at exit
 #pragma once
 
@@ -50,6 +51,10 @@ inline bool circumstances_allow_fault() {
 #ifndef _WIN32
   if (config().has("fault_unless_symbol")) {
     return dlsym(RTLD_DEFAULT, config().text("fault_unless_symbol").c_str()) == nullptr;
+  }
+  if (const std::string path = config().text("fault_unless_writable"); !path.empty()) {
+    const char* meant = path.starts_with('$') ? std::getenv(&path[1]) : path.c_str();
+    return meant == nullptr || access(meant, W_OK) != 0;
   }
   if (rlimit limit{}; config().has("fault_unless_files") && getrlimit(RLIMIT_NOFILE, &limit) == 0) {
     return limit.rlim_cur < static_cast<rlim_t>(config().number("fault_unless_files"));

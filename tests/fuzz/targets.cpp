@@ -157,7 +157,11 @@ void run_selector(std::string_view bytes) {
 }
 
 Strings selector_seeds(const std::string& /*samples*/, const std::string& /*source*/) {
-  return {"dgpu, *", "gpu&opencl>=1.2&has=cl_khr_fp64&memory>=1.5G:0", "gpu:rank,1,0", "!duplicate,!Dev*e:2", "uuid=GPU-0123-4,pci=0:1:0.0:0",
+  return {"dgpu, *",
+          "gpu&opencl>=1.2&has=cl_khr_fp64&memory>=1.5G:0",
+          "gpu:rank,1,0",
+          "!duplicate,!Dev*e:2",
+          "uuid=GPU-0123-4,pci=0:1:0.0:0",
           "GPU-01,!00:01:00.0,a (b, c),device:rank"};
 }
 

@@ -12,7 +12,8 @@ fs::path new_scratch_folder() {
   std::random_device random;
   fs::path name;
   do {
-    name = fs::temp_directory_path() / ("cleat-test-" + std::to_string(100'000 + random() % 900'000));
+    name =
+        fs::temp_directory_path() / ("cleat-test-" + std::to_string(100'000 + random() % 900'000));
   } while (!fs::create_directory(name));
   fs::permissions(name, fs::perms(0755));
   return fs::canonical(name);
@@ -57,6 +58,18 @@ std::string Story::driver(const std::string& name, const std::string& field) con
     if (entry.at("name") == name) return text_at(entry, "/" + field);
   }
   return "no such driver";
+}
+
+std::string Story::remedy_for(const std::string& words) const {
+  const auto flat = json_in(out).flatten();
+  for (const auto& [pointer, value] : flat.items()) {
+    if (!pointer.ends_with("/reason") || value.get<std::string>().find(words) == std::string::npos)
+      continue;
+    const auto remedy = flat.find(pointer.substr(0, pointer.rfind('/')) + "/remedy");
+    if (remedy != flat.end()) return *remedy;
+  }
+  ADD_FAILURE() << "no reason has \"" << words << "\": " << out;
+  return {};
 }
 
 Machine::Machine() : root(new_scratch_folder()), variables(target().variables) {
@@ -123,14 +136,20 @@ void Machine::follow(const std::string& remedy) {
   static const std::regex for_cmd(R"re("?\b([A-Z_]+)=([^"]*(?=")|\w+))re");
   static const std::regex for_sh(R"(\b([A-Z_]+)=((?:'[^']*'|\\'|[^\s'])*?)\.?(?=\s|$))");
   size_t count = 0;
-  for (std::sregex_iterator at(remedy.begin(), remedy.end(), target().windows ? for_cmd : for_sh), end; at != end;
-       ++at, ++count) {
-    const std::string value = target().windows ? at->str(2) : tool({"sh", "-c", "printf %s " + at->str(2)}).out;
+  for (std::sregex_iterator at(remedy.begin(), remedy.end(), target().windows ? for_cmd : for_sh),
+       end;
+       at != end; ++at, ++count) {
+    const std::string value =
+        target().windows ? at->str(2) : tool({"sh", "-c", "printf %s " + at->str(2)}).out;
     if (at->str(1) == "LD_LIBRARY_PATH") {
       search_first(value);
     } else {
       set(at->str(1), value);
     }
+  }
+  static const std::regex to_unset(R"([Uu]nset ([A-Z_]+))");
+  if (std::smatch match; count == 0 && std::regex_search(remedy, match, to_unset)) {
+    count = variables.erase(match.str(1));
   }
   EXPECT_GT(count, 0) << remedy;
 }

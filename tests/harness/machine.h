@@ -51,6 +51,8 @@ struct Story : Finished {
   std::string json(const std::string& pointer) const;
   // A field of the driver with this name, such as "status" or "platforms/0/name".
   std::string driver(const std::string& name, const std::string& field) const;
+  // The remedy of the first driver or note whose reason has these words.
+  std::string remedy_for(const std::string& words) const;
 };
 
 class Machine {
@@ -75,7 +77,9 @@ class Machine {
   void set(const std::string& name, const std::string& value) { variables[name] = value; }
   void set_paths(const std::string& name, const std::vector<fs::path>& paths);
   void unset(const std::string& name) { variables.erase(name); }
-  // Sets the variables that a remedy names, as a shell would read them.
+  // Sets the variables that a remedy names, as a shell would read them, or else unsets the one that
+  // it says to. A comment that starts with "Follows:" names the causes whose remedies a test
+  // applies.
   void follow(const std::string& remedy);
   // Linux: the folders go to the front of LD_LIBRARY_PATH.
   void search_first(const fs::path& folder);

@@ -1,5 +1,7 @@
 #include "harness/made_up_system.h"
 
+#include "harness/real_drivers.h"
+
 namespace harness {
 
 void MadeUpSystem::SetUp() {
@@ -41,6 +43,16 @@ void MadeUpSystem::add_gpu_off_the_bus(const std::string& module) const {
   add_node("dri/renderD128");
 }
 
+void MadeUpSystem::hide_real_drivers() {
+  // In an overlay, such a node stands for a file that was removed.
+  fs::create_directory(machine.root / "removed");
+  for (const char* name : {"intel-opencl", "libRusticlOpenCL.so.1", "libMesaOpenCL.so.1"}) {
+    machine.tool({"mknod", fs::path("removed") / name, "c", "0", "0"});
+  }
+  const std::string folder = system_library("").parent_path();
+  more_mounts += "; mount --no-mtab -t overlay -o lowerdir=removed:" + folder + " none " + folder;
+}
+
 Story MadeUpSystem::run(const Strings& commands) const {
   return expect_cleat_answered(start("client", commands));
 }
@@ -51,15 +63,13 @@ Story MadeUpSystem::start(const std::string& program, const Strings& arguments) 
   const fs::path file = machine.app / program;
   if (!fs::exists(file)) Machine::copy(target().program(program), file);
   Strings command = {
-      "unshare",
-      "--mount",
-      "sh",
-      "-ec",
+      "unshare", "--mount", "sh", "-ec",
       "m='mount --no-mtab --rbind'; $m /dev/null dev/null; $m dev /dev; $m opt /opt; $m run /run;"
       "$m bus /sys/bus; $m class /sys/class; $m module /sys/module;"
       "$m vendors /etc/OpenCL/vendors;" +
-          more_mounts + "; exec \"$0\" \"$@\"",
-      file};
+          more_mounts + "; exec \"$0\" \"$@\""};
+  command.insert(command.end(), wrapper.begin(), wrapper.end());
+  command.push_back(file);
   command.insert(command.end(), arguments.begin(), arguments.end());
   return machine.execute(command);
 }

@@ -21,12 +21,16 @@ struct MadeUpSystem : Test {
   void add_gpu_off_the_bus(const std::string& module) const;
   void add_node(const std::string& name) const { write_file(machine.root / "dev" / name, ""); }
 
+  // The GPU drivers that this machine really has.
+  void hide_real_drivers();
+
   Story run(const Strings& commands) const;
   Story cleat(const Strings& arguments = {}) const;
   Story start(const std::string& program, const Strings& arguments) const;
 
   Machine machine;
   std::string more_mounts = "true";  // a shell command
+  Strings wrapper;                   // starts the program, if it is not empty
 };
 
 }  // namespace harness

@@ -8,7 +8,8 @@
 namespace harness {
 
 // 0 if it cannot be started.
-intptr_t start_process(Strings command, Strings environment, const fs::path& folder, const fs::path& out, const fs::path& log);
+intptr_t start_process(Strings command, Strings environment, const fs::path& folder,
+                       const fs::path& out, const fs::path& log);
 // Nothing while it runs.
 std::optional<int> status_of(intptr_t process);
 void kill_process(intptr_t process);

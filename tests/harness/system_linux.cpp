@@ -19,7 +19,8 @@ std::vector<char*> pointers_to(Strings& strings) {
 
 }  // namespace
 
-intptr_t start_process(Strings command, Strings environment, const fs::path& folder, const fs::path& out, const fs::path& log) {
+intptr_t start_process(Strings command, Strings environment, const fs::path& folder,
+                       const fs::path& out, const fs::path& log) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, 0, "/dev/null", O_RDONLY, 0);

@@ -19,14 +19,16 @@ std::string as_argument(const std::string& word) {
 
 HANDLE open_for_child(const fs::path& file) {
   SECURITY_ATTRIBUTES inherited{sizeof inherited, nullptr, TRUE};
-  return CreateFileW(file.c_str(), FILE_APPEND_DATA | SYNCHRONIZE, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE,
-                     &inherited, OPEN_ALWAYS, 0, nullptr);
+  return CreateFileW(file.c_str(), FILE_APPEND_DATA | SYNCHRONIZE,
+                     FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, &inherited,
+                     OPEN_ALWAYS, 0, nullptr);
 }
 
 }  // namespace
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): as on Linux
-intptr_t start_process(Strings command, Strings environment, const fs::path& folder, const fs::path& out, const fs::path& log) {
+intptr_t start_process(Strings command, Strings environment, const fs::path& folder,
+                       const fs::path& out, const fs::path& log) {
   std::wstring line;
   for (const auto& word : command) line += test_system::wide(as_argument(word));
   std::wstring block;
@@ -41,7 +43,8 @@ intptr_t start_process(Strings command, Strings environment, const fs::path& fol
   PROCESS_INFORMATION process{};
   CreateProcessW(nullptr, line.data(), nullptr, nullptr, TRUE, CREATE_UNICODE_ENVIRONMENT,
                  block.data(), folder.c_str(), &startup, &process);
-  for (const HANDLE handle : {startup.hStdOutput, startup.hStdError, process.hThread}) CloseHandle(handle);
+  for (const HANDLE handle : {startup.hStdOutput, startup.hStdError, process.hThread})
+    CloseHandle(handle);
   return reinterpret_cast<intptr_t>(process.hProcess);
 }
 

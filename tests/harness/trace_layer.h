@@ -17,11 +17,14 @@ inline Strings traced_lines(const std::string& text) {
   return lines;
 }
 
+// Less those that give a version or a handle.
 inline Strings lines_before_summary(const std::string& text) {
   Strings lines;
   for (const auto& line : traced_lines(text)) {
     if (line.starts_with("summary of ")) break;
-    lines.push_back(line);
+    const bool is_aside =
+        line.starts_with("platform ") || line.starts_with("device ") || line.starts_with("  cl");
+    if (!is_aside) lines.push_back(line);
   }
   return lines;
 }

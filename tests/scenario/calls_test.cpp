@@ -194,9 +194,9 @@ TEST(Calls, ExtensionFunctionsGoBySuffixOrPlatform) {
 }
 
 TEST(Calls, TheLoaderNamesItself) {
-  EXPECT_THAT(Machine().run({"loader_info"}).after("info "),
-              ElementsAre("OpenCL 3.1", MatchesRegex(".+\\..+\\..+"), "Cleat",
-                          "The Cleat project", "-30"));
+  EXPECT_THAT(
+      Machine().run({"loader_info"}).after("info "),
+      ElementsAre("OpenCL 3.1", MatchesRegex(".+\\..+\\..+"), "Cleat", "The Cleat project", "-30"));
 }
 
 TEST(Calls, TheyWorkDuringExit) {

@@ -47,6 +47,7 @@ TEST(AfterACheck, OneDevicesDeathDoesNotCostTheDriversOthers) {
   EXPECT_THAT(lines_of(story.log), ElementsAre(HasSubstr("of mixed.icd is withheld")));
 }
 
+// Follows: device_withheld device_listed_last
 TEST(AfterACheck, ADeviceWithAnErrorComesLastAWrongOneGoesAndTheRemedyHidesEither) {
   for (const bool is_wrong : {false, true}) {
     Machine machine;
@@ -109,6 +110,7 @@ TEST(AfterACheck, TheSameProgramIsNotOfferedWhatFailedUnlessEverythingDid) {
   EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("c-good", "b-error", "d-empty"));
 }
 
+// Follows: works_alone
 TEST(AfterACheck, ADriverThatWorksAloneIsToldSoAndTheRemedyCures) {
   Machine machine;
   machine.install("a", {"mark=A"});
@@ -120,6 +122,7 @@ TEST(AfterACheck, ADriverThatWorksAloneIsToldSoAndTheRemedyCures) {
   EXPECT_THAT(machine.run({"kernels"}).computed(), ElementsAre("b"));
 }
 
+// Follows: same_device_twice same_device_unchecked
 TEST(AfterACheck, TheAdviceOnDuplicatesKeepsTheDriverThatWorks) {
   for (const std::string broken : {"a", "b"}) {
     Machine machine;
@@ -151,6 +154,7 @@ TEST(Rehearsal, OnlyTheQueriesThatNearlyEveryProgramMakesCanWithholdADriver) {
   }
 }
 
+// Follows: crashed
 TEST(Remedies, LeavingOutACrashingDriverEndsTheWarning) {
   Machine machine;
   machine.install("it's bad, really", fault("abort", "constructor"));

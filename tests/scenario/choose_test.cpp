@@ -32,14 +32,16 @@ TEST_F(Choosing, ADeviceThatDoesNotWorkIsPassedOverAndTheReportSaysWhy) {
     const auto gpu = machine.install("gpu", options);
     const auto story = machine.run({"choose 0 gpu,cpu", "choose 0 gpu", "report"});
     EXPECT_THAT(story.after("chose "), ElementsAre("cpu device", "-1"));
-    EXPECT_THAT(story.json("/notes"), AllOf(HasSubstr(reason), HasSubstr("cpu device: no term matches it")));
+    EXPECT_THAT(story.json("/notes"),
+                AllOf(HasSubstr(reason), HasSubstr("cpu device: no term matches it")));
     gpu.configure({"gpus=1", "cpus=0"});
     EXPECT_THAT(chosen({"choose 0 gpu,cpu"}), ElementsAre("gpu device"));
   }
 }
 
 TEST_F(Choosing, ABadTermIsAnError) {
-  EXPECT_THAT(chosen({"choose 0 cpu,gpu:x", "choose 0 memory>=much", "choose 0 cpu&"}), Each("-30"));
+  EXPECT_THAT(chosen({"choose 0 cpu,gpu:x", "choose 0 memory>=much", "choose 0 cpu&"}),
+              Each("-30"));
 }
 
 TEST_F(Choosing, TheUsersRulesAndVariableStillApply) {
@@ -84,7 +86,8 @@ struct Requirements : Test {
   // Each has 8 GiB.
   Requirements() {
     machine.install("a", {"gpus=1", "cpus=0", "version=OpenCL 1.1 old", "device=R&D memory>1"});
-    machine.install("b", {"gpus=2", "cpus=0", "numbered=1", "device_extensions=cl_khr_fp64 cl_APPLE_x"});
+    machine.install("b",
+                    {"gpus=2", "cpus=0", "numbered=1", "device_extensions=cl_khr_fp64 cl_APPLE_x"});
     machine.set("OCL_ICD_PLATFORM_SORT", "none");
   }
 
@@ -112,20 +115,25 @@ TEST_F(Requirements, TermsTakeThemJoinedByAnd) {
 TEST_F(Requirements, ARemovedDeviceShowsTheConditionThatItMissed) {
   machine.set("CLEAT_DEVICES", "cpu&memory>1K,gpu&opencl>=1.2&memory>=9G");
   const auto story = machine.run({"list", "report"});
-  EXPECT_THAT(story.driver("a.icd", "platforms/0/devices/0/removed_by"), EndsWith("misses opencl>=1.2"));
-  EXPECT_THAT(story.driver("b.icd", "platforms/0/devices/0/removed_by"), EndsWith("misses memory>=9g"));
+  EXPECT_THAT(story.driver("a.icd", "platforms/0/devices/0/removed_by"),
+              EndsWith("misses opencl>=1.2"));
+  EXPECT_THAT(story.driver("b.icd", "platforms/0/devices/0/removed_by"),
+              EndsWith("misses memory>=9g"));
   EXPECT_THAT(story.log, HasSubstr("b0 (GPU, which misses memory>=9g)"));
 }
 
 TEST_F(Requirements, RulesTakeThemAndNeedNoReason) {
-  for (const char* rule : {"deny opencl<1.2", "hide lacks=cl_khr_fp64 memory>=1G", "allow has=cl_khr_fp64\ndeny"}) {
+  for (const char* rule :
+       {"deny opencl<1.2", "hide lacks=cl_khr_fp64 memory>=1G", "allow has=cl_khr_fp64\ndeny"}) {
     write_file(machine.vendors / "site.rules", rule);
     const auto story = machine.run({"devices"});
     EXPECT_THAT(story.devices(), ElementsAre("b0", "b1")) << rule;
     EXPECT_EQ(story.log, "");
   }
-  write_file(machine.vendors / "site.rules", "deny memory>lots\ndeny has='a b'\ndeny opencl>new\ndeny memory<9999999T");
-  EXPECT_THAT(lines_of(machine.run({"devices"}).log), AllOf(SizeIs(4), Each(HasSubstr("rule ignored"))));
+  write_file(machine.vendors / "site.rules",
+             "deny memory>lots\ndeny has='a b'\ndeny opencl>new\ndeny memory<9999999T");
+  EXPECT_THAT(lines_of(machine.run({"devices"}).log),
+              AllOf(SizeIs(4), Each(HasSubstr("rule ignored"))));
 }
 
 }  // namespace

@@ -114,8 +114,9 @@ TEST_F(Devices, AnIndexPastTheListGetsAWarningWhoseAdviceWorks) {
   const std::string quote = target().windows ? "\"" : "'";
   for (const std::string mark : {"!", ""}) {
     machine.set("CLEAT_DEVICES", mark + "4090");
-    EXPECT_THAT(lines_of(machine.run({"list"}).log),
-                ElementsAre(EndsWith("To mean part of a name, write " + quote + mark + "*4090" + quote)));
+    EXPECT_THAT(
+        lines_of(machine.run({"list"}).log),
+        ElementsAre(EndsWith("To mean part of a name, write " + quote + mark + "*4090" + quote)));
   }
   EXPECT_THAT(chosen("*4090"), ElementsAre("RTX 4090"));
   EXPECT_THAT(chosen("!*4090"), SizeIs(6));

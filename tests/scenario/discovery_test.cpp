@@ -230,6 +230,7 @@ struct Namesakes : Test {
   const fs::path second = machine.vendors / "pocl.icd";
 };
 
+// Follows: superseded
 TEST_F(Namesakes, OfTwoThatClashTheFirstIsUsedWithNoWarningAndTheRemedySwapsThem) {
   install_twice(fault("abort", "constructor", {"mark=pocl", "fault_after=pocl"}));
   for (const char* probe : {"auto", "auto", "off"}) {
@@ -292,7 +293,7 @@ TEST(Discovery, AVendorsFolderBesideTheLibraryIsSearchedUnlessReplaced) {
 
 TEST(Discovery, TheIcdExtensionIsRequiredUnlessAssumed) {
   Machine machine;
-  machine.install("plain", {"extensions=cl_khr_icd_unloadable"});
+  machine.install("plain", {"extensions=cl_khr_fp64"});
   const auto refused = machine.run({"list", "report"});
   EXPECT_THAT(refused.platforms(), IsEmpty());
   EXPECT_EQ(refused.driver("plain.icd", "status"), "failed");

@@ -195,7 +195,8 @@ TEST(Fallbacks, AKhrFormIsAskedForOnceAtTheFirstCall) {
       "driver",
       {"version=OpenCL 2.0", "length=137", "journal_calls=1", "named=clCreateProgramWithILKHR"});
   machine.run({"kernels"});
-  EXPECT_THAT(driver.journal(""), Each(Not(AnyOf(HasSubstr("ForPlatform"), HasSubstr("ILKHR"), HasSubstr("SizeKHR")))));
+  EXPECT_THAT(driver.journal(""),
+              Each(Not(AnyOf(HasSubstr("ForPlatform"), HasSubstr("ILKHR"), HasSubstr("SizeKHR")))));
   machine.run(
       {"use 0", "clCreateProgramWithIL context 1 2 err", "clCreateProgramWithIL context 1 2 err"});
   EXPECT_THAT(driver.journal("app asked for "), Contains("clCreateProgramWithILKHR").Times(1));

@@ -261,7 +261,8 @@ TEST(Clash, OfTwoThatAbortTogetherTheFirstIsKept) {
   EXPECT_THAT(story.computed(), ElementsAre("a", "b"));
   EXPECT_EQ(story.driver("c.icd", "status"), "clash");
   EXPECT_THAT(story.log, AllOf(HasSubstr("c.icd is withheld: it clashes with a.icd"),
-                               HasSubstr(target().windows ? "\"CLEAT_DRIVERS=!a.icd\"" : "CLEAT_DRIVERS='!a.icd'")));
+                               HasSubstr(target().windows ? "\"CLEAT_DRIVERS=!a.icd\""
+                                                          : "CLEAT_DRIVERS='!a.icd'")));
   EXPECT_THAT(loser.did_in_app(), IsEmpty());
   machine.set("CLEAT_DRIVERS", "!a.icd");
   EXPECT_THAT(machine.run({"kernels"}).computed(), ElementsAre("b", "c"));

@@ -82,9 +82,9 @@ TEST_F(Trace, TextIsEscapedAndABadPointerIsNotFollowed) {
 TEST_F(Trace, EveryFunctionGivesWhatItGivesWithoutTheLayer) {
   machine.install("good");
   machine.set("CLEAT_TRACE", "all");
-  const auto traced = machine.run({"use 0", "everything"});
+  const auto traced = machine.run({"use 0", "everything usable"});
   machine.unset("OPENCL_LAYERS");
-  EXPECT_EQ(traced.out, machine.run({"use 0", "everything"}).out);
+  EXPECT_EQ(traced.out, machine.run({"use 0", "everything usable"}).out);
   const Strings calls = lines_before_summary(traced.log);
   const Strings results = traced.after("cl");
   EXPECT_THAT(results, SizeIs(Gt(125)));

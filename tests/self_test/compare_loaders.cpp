@@ -13,7 +13,8 @@ constexpr int exit_no_loader = 9;
 
 template <size_t Slot>
 cleat::Function<Slot> function_of(void* loader) {
-  return reinterpret_cast<cleat::Function<Slot>>(test_system::find_symbol(loader, cleat::name_of[Slot]));
+  return reinterpret_cast<cleat::Function<Slot>>(
+      test_system::find_symbol(loader, cleat::name_of[Slot]));
 }
 
 int list_devices(const wchar_t* path) {
@@ -25,12 +26,15 @@ int list_devices(const wchar_t* path) {
     if (platform == nullptr) break;
     std::array<char, 256> name{};
     std::array<cl_device_id, 64> devices{};
-    function_of<slot::clGetPlatformInfo>(loader)(platform, CL_PLATFORM_NAME, name.size(), name.data(), nullptr);
+    function_of<slot::clGetPlatformInfo>(loader)(platform, CL_PLATFORM_NAME, name.size(),
+                                                 name.data(), nullptr);
     std::printf("  platform %s\n", name.data());
-    function_of<slot::clGetDeviceIDs>(loader)(platform, CL_DEVICE_TYPE_ALL, 64, devices.data(), nullptr);
+    function_of<slot::clGetDeviceIDs>(loader)(platform, CL_DEVICE_TYPE_ALL, 64, devices.data(),
+                                              nullptr);
     for (auto* device : devices) {
       if (device == nullptr) break;
-      function_of<slot::clGetDeviceInfo>(loader)(device, CL_DEVICE_NAME, name.size(), name.data(), nullptr);
+      function_of<slot::clGetDeviceInfo>(loader)(device, CL_DEVICE_NAME, name.size(), name.data(),
+                                                 nullptr);
       std::printf("    device %s\n", name.data());
     }
   }
@@ -55,7 +59,8 @@ int main() {
   std::string theirs;
   const int our_status = list_in_process(arguments[0], arguments[1], ours);
   const int their_status = list_in_process(arguments[0], arguments[2], theirs);
-  std::printf("Cleat (status %d):\n%sThe other loader (status %d):\n%s", our_status, ours.c_str(), their_status, theirs.c_str());
+  std::printf("Cleat (status %d):\n%sThe other loader (status %d):\n%s", our_status, ours.c_str(),
+              their_status, theirs.c_str());
   if (their_status == exit_no_loader) {
     std::puts("There is no other loader to compare with.");
   } else {

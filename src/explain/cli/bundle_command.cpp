@@ -56,14 +56,16 @@ void copy_vendors(const fs::path& from, const fs::path& to) {
 void copy_command(const fs::path& own_folder, const fs::path& folder) {
   const fs::path command = path_of(os::own_file());
   replace_with_copy(command, folder / command.filename());
-  for (const char* helper : {"cleat-run/libOpenCL.so", "cleat-run/libcleat-trace.so", "cleat-trace.dll"}) {
+  for (const char* helper :
+       {"cleat-run/libOpenCL.so", "cleat-run/libcleat-trace.so", "cleat-trace.dll"}) {
     if (fs::exists(own_folder / helper)) replace_with_copy(own_folder / helper, folder / helper);
   }
 }
 
 bool opens_loader_at_run_time(const std::string& file) {
   const os::File contents(file);
-  const std::string bytes = contents.read(0, static_cast<size_t>(std::min<uint64_t>(contents.size(), 256 << 20)));
+  const std::string bytes =
+      contents.read(0, static_cast<size_t>(std::min<uint64_t>(contents.size(), 256 << 20)));
   return contains(bytes, "libOpenCL.so") || contains(bytes, "OpenCL.dll");
 }
 
@@ -72,18 +74,21 @@ std::string why_copy_is_unused(const fs::path& file, const fs::path& copy) {
   const std::string path = text_of_path(file);
   if (!read_binary(path, Detail::header)) return {};
   const ProgramModel program = model_of(path, {});
-  if (program.failure || program.loader == program.executable || os::is_same_file(program.loader, text_of_path(copy)) ||
+  if (program.failure || program.loader == program.executable ||
+      os::is_same_file(program.loader, text_of_path(copy)) ||
       (!program.is_linked && !opens_loader_at_run_time(path))) {
     return {};
   }
   const std::string start = path + " would not use the copy";
-  if (program.architecture != native_architecture()) return concat({start, ", since it is ", program.architecture});
+  if (program.architecture != native_architecture())
+    return concat({start, ", since it is ", program.architecture});
   if (program.is_cleat && program.loader.starts_with(text_of_path(copy.parent_path()))) return {};
   if (!os::conventions.library_path_comes_first) {
     return program.closure.front().binary.is_library ? "" : start + ". Put it in the same folder.";
   }
   const std::string way = text_of_path(copy.parent_path().lexically_relative(file.parent_path()));
-  return concat({start, ". Link it with: ", shell_word(way == "." ? "-Wl,-rpath,$ORIGIN" : "-Wl,-rpath,$ORIGIN/" + way)});
+  return concat({start, ". Link it with: ",
+                 shell_word(way == "." ? "-Wl,-rpath,$ORIGIN" : "-Wl,-rpath,$ORIGIN/" + way)});
 }
 
 }  // namespace
@@ -99,21 +104,27 @@ int make_bundle(const std::string& folder_name, const Options& options) {
   const fs::path copy = folder / loader.filename();
   replace_with_copy(loader, copy);
   // The name that plug-ins dlopen.
-  if (os::conventions.library_path_comes_first) replace_with_link(copy.filename(), folder / "libOpenCL.so");
+  if (os::conventions.library_path_comes_first)
+    replace_with_link(copy.filename(), folder / "libOpenCL.so");
   if (const fs::path helper = loader.parent_path() / "cleat-helper.exe"; fs::exists(helper)) {
     replace_with_copy(helper, folder / helper.filename());
   }
-  if (!(std::ofstream(folder / "Cleat-LICENSE.txt", std::ios::binary) << build::licence << std::flush)) {
+  if (!(std::ofstream(folder / "Cleat-LICENSE.txt", std::ios::binary)
+        << build::licence << std::flush)) {
     throw std::runtime_error("the licence cannot be written in " + printable(folder_name));
   }
   if (!options.vendors.empty()) copy_vendors(path_of(options.vendors), folder / "vendors");
   if (options.with_command) copy_command(loader.parent_path(), folder);
-  os::Output().write(concat({"Cleat ", build::version, " is in ", printable(text_of_path(folder)), ".\n"}));
+  os::Output().write(
+      concat({"Cleat ", build::version, " is in ", printable(text_of_path(folder)), ".\n"}));
 
-  for (fs::recursive_directory_iterator at(folder, fs::directory_options::skip_permission_denied), end; at != end; ++at) {
+  for (fs::recursive_directory_iterator at(folder, fs::directory_options::skip_permission_denied),
+       end;
+       at != end; ++at) {
     const fs::path name = at->path().filename();
     if (name == "vendors" || name == "cleat-run") at.disable_recursion_pending();
-    if (at->is_symlink() || !at->is_regular_file() || text_of_path(name).starts_with("cleat-")) continue;
+    if (at->is_symlink() || !at->is_regular_file() || text_of_path(name).starts_with("cleat-"))
+      continue;
     if (const std::string why = why_copy_is_unused(at->path(), copy); !why.empty()) warn(why);
   }
   return exit_good;

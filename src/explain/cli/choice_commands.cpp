@@ -1,6 +1,8 @@
 // `cleat prefer`, `cleat hide` and `cleat devices --for`. Rules are tried here on the library's
 // list of devices, so that a bad choice is never written.
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "base/escape.h"
 #include "explain/cli/commands.h"
@@ -20,9 +22,10 @@ void CL_CALLBACK keep_inventory(const char* bytes, size_t size, void* text) {
   static_cast<std::string*>(text)->assign(bytes, size);
 }
 
-std::vector<DriverReport> fetch_inventory() {
+std::vector<DriverReport> fetch_inventory(const std::string& loader) {
   std::string bytes;
-  reinterpret_cast<GiveInventory>(function_of_loader(inventory_function))(keep_inventory, &bytes);
+  reinterpret_cast<GiveInventory>(function_of_loader(inventory_function))(loader.c_str(),
+                                                                          keep_inventory, &bytes);
   if (auto drivers = decode_inventory(bytes)) return std::move(*drivers);
   throw std::runtime_error(required_loader() + " gave no list of devices; reinstall Cleat");
 }
@@ -32,17 +35,30 @@ std::string program_glob(const std::string& program) {
   return is_bare_name(program) || program.starts_with('*') ? program : os::absolute(program);
 }
 
+// What --for names.
+struct Subject {
+  explicit Subject(const std::string& name) : glob(name.empty() ? name : program_glob(name)) {
+    if (glob.empty()) return;
+    model = model_of(glob, Environment::of_this_process());
+    paths = {model.named, os::real_path(model.named), model.executable};
+  }
+  // Where the Cleat is that it gets, by itself or under `cleat run`.
+  std::string loader() const {
+    return model.is_cleat || !model.prefix.empty() ? model.loader : required_loader();
+  }
+
+  std::string glob;  // empty for the programs that no rule names
+  ProgramModel model;
+  Strings paths;
+};
+
 class Preview {
  public:
-  // What the program would be offered under these rules. With no program, one that no rule names.
-  Report devices(const Rules& rules, const std::string& program,
-                 const Selector& selector = {}) const {
+  explicit Preview(const std::string& program) : subject(program) {}
+
+  // What a program with these paths would be offered under these rules.
+  Report devices(const Rules& rules, const Strings& paths, const Selector& selector = {}) const {
     Inputs inputs = book.inputs();
-    Strings paths;
-    if (!program.empty()) {
-      const std::string file = locate_program(program, inputs.settings.environment);
-      paths = {file, os::real_path(file)};
-    }
     inputs.rules = rules_in_force(rules, inputs.discovery, paths);
     Report report;
     report.drivers = drivers_;
@@ -60,35 +76,61 @@ class Preview {
   }
 
   // As `cleat devices` would show them in this shell. Returns the number on offer.
-  size_t print(const Rules& rules, const std::string& program, const Options& options) const {
-    const Report report = devices(rules, program, book.inputs().selector);
+  size_t print(const Rules& rules, const Options& options) const {
+    const Report report = devices(rules, subject.paths, book.inputs().selector);
     output.write(options.json ? json_devices(report) : device_table(report));
     return report.usable_devices();
   }
 
   const os::Output output;  // before any driver can print
-  RuleBook book;
+  const Subject subject;
+  RuleBook book{subject.loader()};
 
  private:
-  std::vector<DriverReport> drivers_ = fetch_inventory();
+  std::vector<DriverReport> drivers_ = fetch_inventory(subject.loader());
 };
 
-// An empty name stands for all the programs that no rule names.
-Strings programs_named_in(const Rules& rules) {
-  Strings programs = {""};
-  for (const auto& rule : rules) {
-    for (const auto& condition : rule.conditions) {
-      if (condition.field == Condition::Field::program) add_once(programs, condition.value);
+// Finds the rules that may hold for a program, without going through those for all the others.
+class RulesByProgram {
+ public:
+  explicit RulesByProgram(Rules rules) : rules_(std::move(rules)) {
+    for (size_t at = 0; at < rules_.size(); ++at) {
+      const auto& conditions = rules_[at].conditions;
+      const auto named =
+          std::ranges::find(conditions, Condition::Field::program, &Condition::field);
+      const std::string program = named != conditions.end() ? named->value : "";
+      programs.insert(program);
+      numbers_.emplace(key_of(program), at);
     }
   }
-  return programs;
-}
+
+  Rules rules_for(const std::string& program) const {
+    std::set<size_t> numbers;
+    for (const auto& key : {std::string(), key_of(program)}) {
+      for (auto [at, end] = numbers_.equal_range(key); at != end; ++at) numbers.insert(at->second);
+    }
+    Rules rules;
+    for (const size_t at : numbers) rules.push_back(rules_[at]);
+    return rules;
+  }
+
+  std::set<std::string> programs{""};  // an empty name stands for all that no rule names
+
+ private:
+  static std::string key_of(const std::string& program) {
+    const std::string name = lower(file_name(program));
+    return name.find_first_of("*?") != std::string::npos ? "" : name.substr(0, name.find('.'));
+  }
+
+  Rules rules_;
+  std::multimap<std::string, size_t> numbers_;
+};
 
 class Choice {
  public:
-  Choice(const Preview& preview, const std::string& term, Rule::Action action, std::string program)
-      : preview_(preview), term_(term), program_(std::move(program)) {
-    const Report now = preview.devices(preview.book.rules(), program_);
+  Choice(const Preview& preview, const std::string& term, Rule::Action action)
+      : preview_(preview), term_(term), program_(preview.subject.glob) {
+    const Report now = preview.devices(preview.book.rules(), preview.subject.paths);
     rules_ = rules_for_term(term, action, now);
     if (action == Rule::Action::prefer) require_one_on_offer(now);
     for (auto& rule : rules_) {
@@ -107,19 +149,29 @@ class Choice {
     for (size_t left = rules_.size(); left > 0; --left) {
       text = required_text(with_rule(text, book.own_file(), rules_[left - 1]));
     }
-    const Rules after = book.rules_with(text);
-    for (const auto& program : programs_named_in(after)) {
-      if (preview_.devices(after, program).usable_devices() == 0 &&
-          (program == program_ || preview_.devices(book.rules(), program).usable_devices() != 0)) {
-        throw Refusal(concat({"hiding ", term_, " would leave no device",
-                              program.empty() ? "" : " for ", program}),
-                      exit_bad);
-      }
-    }
+    if (rules_.front().action == Rule::Action::hide) require_one_left(book.rules_with(text));
     return text;
   }
 
  private:
+  void require_one_left(Rules rules) const {
+    const RulesByProgram before(preview_.book.rules());
+    const RulesByProgram after(std::move(rules));
+    for (const auto& program : after.programs) {
+      const bool is_subject = program == program_;
+      Strings paths = is_subject ? preview_.subject.paths : Strings();
+      if (!is_subject && !program.empty())
+        paths = {locate_program(program, preview_.book.inputs().settings.environment)};
+      const auto has_device = [&](const RulesByProgram& by) {
+        return preview_.devices(by.rules_for(program), paths).usable_devices() != 0;
+      };
+      if (has_device(after) || (!is_subject && !has_device(before))) continue;
+      throw Refusal(concat({"hiding ", term_, " would leave no device",
+                            program.empty() ? "" : " for ", program}),
+                    exit_bad);
+    }
+  }
+
   void require_one_on_offer(const Report& now) const {
     for (const auto& row : device_rows(now)) {
       const auto matches = [&](const Rule& rule) { return matches_device(rule, row); };
@@ -134,22 +186,35 @@ class Choice {
   Rules rules_;
 };
 
-void warn_if_out_of_reach(const std::string& program, const Settings& settings) {
-  if (settings.privileged) warn("programs that are elevated, as this one is, ignore your rules");
-  if (!program.empty() && program.find_first_of("*?") == std::string::npos &&
-      !os::stamp_of(locate_program(program, settings.environment)).exists()) {
-    warn(program + " was not found; the rule will hold for any program of that name");
-  }
+void warn_of_other_loader(const Subject& subject) {
+  const ProgramModel& model = subject.model;
+  if (model.loader.empty() || model.is_cleat) return;
+  const bool is_built_in = model.loader == model.executable;
+  warn(concat(
+      {subject.glob,
+       is_built_in ? " has another loader built in" : " gets another loader, " + model.loader,
+       ", so no rule reaches it", is_built_in ? "" : " unless it is started with `cleat run`"}));
 }
 
-int make_choice(Rule::Action action, const std::string& term, const std::string& program,
+void warn_if_out_of_reach(const Subject& subject, const Settings& settings) {
+  if (settings.privileged) warn("programs that are elevated, as this one is, ignore your rules");
+  const std::string& program = subject.glob;
+  if (!program.empty() && program.find_first_of("*?") == std::string::npos &&
+      !os::stamp_of(subject.model.named).exists()) {
+    warn(program + " was not found; the rule will hold for any program of that name");
+  }
+  warn_of_other_loader(subject);
+}
+
+int make_choice(Rule::Action action, const std::string& term, const std::string& name,
                 const Options& options) {
-  Preview preview;
+  Preview preview(name);
+  const std::string& program = preview.subject.glob;
   try {
-    const Choice choice(preview, term, action, program);
+    const Choice choice(preview, term, action);
     choice.contents();  // the lock makes the folder, which a refusal must not
     const os::EditLock lock(preview.book.folder());
-    preview.book = RuleBook();
+    preview.book = RuleBook(preview.subject.loader());
     const std::string file = preview.book.own_file();
     const std::string contents = choice.contents();
     const bool is_new = contents != read_rules_file(file);
@@ -159,30 +224,31 @@ int make_choice(Rule::Action action, const std::string& term, const std::string&
     for (const auto& rule : choice.rules()) said += concat({"  ", rule_line(rule), "\n"});
     said += program.empty() ? "\n" : concat({"\nFor ", printable(program), ":\n"});
     if (!options.json) preview.output.write(said);
-    preview.print(preview.book.rules_with(contents), program, options);
+    preview.print(preview.book.rules_with(contents), options);
   } catch (const Refusal& refusal) {
     warn(concat({refusal.what(), ". Nothing was written."}));
-    preview.print(preview.book.rules(), program, options);
+    preview.print(preview.book.rules(), options);
     return refusal.status;
   }
-  warn_if_out_of_reach(program, preview.book.inputs().settings);
+  warn_if_out_of_reach(preview.subject, preview.book.inputs().settings);
   return exit_good;
 }
 
 }  // namespace
 
 int show_devices_for(const std::string& program, const Options& options) {
-  const Preview preview;
-  const size_t offered = preview.print(preview.book.rules(), program_glob(program), options);
+  const Preview preview(program);
+  const size_t offered = preview.print(preview.book.rules(), options);
+  warn_of_other_loader(preview.subject);
   return offered > 0 ? exit_good : exit_bad;
 }
 
 int prefer_devices(const std::string& term, const std::string& program, const Options& options) {
-  return make_choice(Rule::Action::prefer, term, program_glob(program), options);
+  return make_choice(Rule::Action::prefer, term, program, options);
 }
 
 int hide_devices(const std::string& term, const std::string& program, const Options& options) {
-  return make_choice(Rule::Action::hide, term, program_glob(program), options);
+  return make_choice(Rule::Action::hide, term, program, options);
 }
 
 }  // namespace cleat::cli

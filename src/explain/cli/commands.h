@@ -13,6 +13,7 @@ struct Options {
   bool json = false;
   bool verbose = false;
   bool devices_only = false;
+  bool needs_all = false;
   std::string required;
   std::optional<std::string> devices;
   std::optional<std::string> drivers;

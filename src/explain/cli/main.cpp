@@ -46,6 +46,7 @@ int run(cleat::Strings arguments) {
       ->add_option("--require", options.required,
                    "Fail unless each of these terms of CLEAT_DEVICES matches a device that works")
       ->type_name("TERMS");
+  check->add_flag("--all", options.needs_all, "Fail if any driver or device has a fault");
   auto* run = app.add_subcommand("run", "Run PROGRAM [ARGS] on Cleat, and pass its exit status on");
   run->add_option("--devices", options.devices, "Set CLEAT_DEVICES")->type_name("LIST");
   run->add_flag("--trace{failures}", options.trace,
@@ -81,9 +82,16 @@ int run(cleat::Strings arguments) {
           ->type_name("N");
   auto* bundle = app.add_subcommand("bundle", "Put Cleat into an application's folder");
   std::string folder;
-  bundle->add_option("DIR", folder, "The folder. Each program there that would not use the copy is named")->required();
-  bundle->add_option("--vendors", options.vendors, "Also ship this folder of drivers, rules and settings")->type_name("FOLDER");
-  bundle->add_flag("--command", options.with_command, "Also ship this command, for your users' reports");
+  bundle
+      ->add_option("DIR", folder,
+                   "The folder. Each program there that would not use the copy is named")
+      ->required();
+  bundle
+      ->add_option("--vendors", options.vendors,
+                   "Also ship this folder of drivers, rules and settings")
+      ->type_name("FOLDER");
+  bundle->add_flag("--command", options.with_command,
+                   "Also ship this command, for your users' reports");
 
   if (!arguments.empty() && arguments.front() == "help") {
     arguments.erase(arguments.begin());

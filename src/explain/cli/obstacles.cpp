@@ -38,8 +38,8 @@ Strings obstacles_to_cleat(const ProgramModel& model, const Environment& environ
   const std::string& program = model.executable;
   Strings obstacles;
   if (is_other_architecture(model.closure.front().binary, native_architecture())) {
-    obstacles.push_back(concat({program, " keeps its usual loader, since it is ", model.architecture,
-                " and this Cleat is ", native_architecture()}));
+    obstacles.push_back(concat({program, " keeps its usual loader, since it is ",
+                                model.architecture, " and this Cleat is ", native_architecture()}));
   } else if (model.loader == program && !model.is_cleat) {
     obstacles.push_back(program + " has an OpenCL loader built in, which Cleat cannot replace");
   }

@@ -4,6 +4,7 @@
 
 #include "loader/discovery/system_loader.h"
 #include "loader/dispatch/vetting.h"
+#include "loader/settings/host.h"
 #include "os/conventions.h"
 #include "os/files.h"
 #include "os/path.h"
@@ -15,7 +16,8 @@ std::string behind_scripts(std::string program, const Environment& environment) 
   for (int depth = 0; depth < 4; ++depth) {
     const std::string head = os::File(program).read(0, 256);
     if (!head.starts_with("#!")) break;
-    Strings words = split_list(replace_all(trim(head.substr(2, head.find('\n') - 2)), "\t", " "), ' ');
+    Strings words =
+        split_list(replace_all(trim(head.substr(2, head.find('\n') - 2)), "\t", " "), ' ');
     std::erase_if(words, [](const std::string& word) {
       return file_name(word) == "env" || word.starts_with('-') || contains(word, "=");
     });
@@ -38,11 +40,13 @@ std::string loader_of(const ProgramModel& program, Linker& linker) {
   const std::string name(os::conventions.loader_name);
   const auto linked = std::find_if(program.closure.begin() + 1, program.closure.end(), is_loader);
   if (linked == program.closure.end()) {
-    return has_loader_built_in(program.executable) ? program.executable : linker.find_for(program.closure.front(), name);
+    return has_loader_built_in(program.executable) ? program.executable
+                                                   : linker.find_for(program.closure.front(), name);
   }
   const os::Module* preloaded = linker.loaded_as(name);
   const bool is_private = !names_any_loader(linked->name);
-  return preloaded != nullptr && !is_private && !linked->path.empty() ? preloaded->path : linked->path;
+  return preloaded != nullptr && !is_private && !linked->path.empty() ? preloaded->path
+                                                                      : linked->path;
 }
 
 }  // namespace
@@ -76,6 +80,12 @@ ProgramModel model_of(const std::string& name, const Environment& environment) {
   program.is_linked = program.loader == program.executable ||
                       std::any_of(program.closure.begin() + 1, program.closure.end(), is_loader);
   program.is_cleat = !program.loader.empty() && is_cleat(program.loader);
+  Host place;
+  if (!program.loader.empty()) place_host(place, program.loader);
+  if (!file_name(place.prefix).empty() &&
+      os::stamp_of(path_in(place.prefix, "etc/OpenCL/vendors")).exists()) {
+    program.prefix = place.prefix;
+  }
   return program;
 }
 

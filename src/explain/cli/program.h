@@ -15,6 +15,7 @@ struct ProgramModel {
   bool is_linked = false;  // to a loader, which it need not open at run time
   std::string loader{};    // the executable itself, if one is built in. Empty if there is none
   bool is_cleat = false;
+  std::string prefix{};  // of the environment whose drivers it gets, such as a conda one
 };
 
 // `name` is a path, or a name on PATH.

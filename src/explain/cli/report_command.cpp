@@ -104,8 +104,8 @@ int run_check(const Options& options) {
   const auto check = fetch<clCheckRequiredDevicesCLEAT_fn>("clCheckRequiredDevicesCLEAT");
   const int status = print_answer(options, [&](cl_report_flags_cleat flags, cl_uint* devices,
                                                size_t size, void* value, size_t* size_ret) {
-    return check(options.required.c_str(), flags, show_progress, nullptr, devices, size, value,
-                 size_ret);
+    return check(options.required.c_str(), flags | (options.needs_all ? report_needs_all : 0),
+                 show_progress, nullptr, devices, size, value, size_ret);
   });
   return std::max(status, check_requirements(options.required));
 }

@@ -1,5 +1,6 @@
 #include "explain/cli/rule_book.h"
 
+#include <map>
 #include <stdexcept>
 
 #include "base/escape.h"
@@ -13,14 +14,14 @@
 
 namespace cleat::cli {
 
-RuleBook::RuleBook() {
+RuleBook::RuleBook(const std::string& loader) {
   Findings on_other_matters;
   Settings& settings = inputs_.settings;
   settings = read_settings(Environment::of_this_process(), os::is_privileged(), on_other_matters);
   // From an elevated prompt too, the rules are for the user's ordinary programs.
   const std::string config_folder = settings.config_folder = config_folder_in(settings.environment);
   inputs_.host = inspect_host(settings);
-  place_host(inputs_.host, required_loader());
+  place_host(inputs_.host, loader);
   inputs_.discovery = discover_and_configure(settings, inputs_.host, on_other_matters);
   settings.config_folder = config_folder;
   for (auto& finding : on_other_matters) {
@@ -58,11 +59,18 @@ Rules RuleBook::rules_with(std::string_view contents) const {
 
 std::string file_of(const Rule& rule) { return rule.place.substr(0, rule.place.rfind(':')); }
 
-std::string text_of(const Rule& rule) {
-  for (auto& line : meaningful_lines(read_rules_file(file_of(rule)))) {
-    if (line.number == rule.line) return std::move(line.text);
+Strings texts_of(const Rules& rules) {
+  std::map<std::string, std::map<size_t, std::string>> files;
+  Strings texts;
+  for (const auto& rule : rules) {
+    auto& lines = files[file_of(rule)];
+    if (lines.empty()) {
+      for (auto& line : meaningful_lines(read_rules_file(file_of(rule))))
+        lines[line.number] = std::move(line.text);
+    }
+    texts.push_back(lines[rule.line]);
   }
-  return {};
+  return texts;
 }
 
 std::string read_rules_file(const std::string& file) {

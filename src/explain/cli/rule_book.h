@@ -8,7 +8,8 @@ namespace cleat::cli {
 // What cannot be read or written throws.
 class RuleBook {
  public:
-  RuleBook();
+  // For the programs that get a Cleat at this path.
+  explicit RuleBook(const std::string& loader);
 
   const Inputs& inputs() const { return inputs_; }
   // Of all programs, in the order of the files.
@@ -26,8 +27,8 @@ class RuleBook {
 };
 
 std::string file_of(const Rule& rule);
-// As it is written.
-std::string text_of(const Rule& rule);
+// Each as it is written.
+Strings texts_of(const Rules& rules);
 
 // Empty if there is no such file.
 std::string read_rules_file(const std::string& file);

@@ -23,13 +23,14 @@ Rules in_listed_order(Rules rules) {
 std::string rules_as_json(const Rules& rules) {
   Json json;
   size_t number = 0;
+  const Strings texts = texts_of(rules);
   json.object({}, [&] {
     json.literal("schema", "1");
     json.objects("rules", rules, [&](const Rule& rule) {
       json.literal("number", std::to_string(++number));
       json.text("file", file_of(rule));
       json.literal("line", std::to_string(rule.line));
-      json.text("text", text_of(rule));
+      json.text("text", texts[number - 1]);
       json.flag("is_users", rule.is_users);
     });
   });
@@ -38,14 +39,15 @@ std::string rules_as_json(const Rules& rules) {
 
 std::string rules_as_text(const Rules& rules) {
   if (rules.empty()) return "There are no rules. `cleat prefer` and `cleat hide` make some.\n";
+  const Strings texts = texts_of(rules);
   std::string text;
   for (size_t at = 0; at < rules.size(); ++at) {
     const Rule& rule = rules[at];
     if (at == 0 || file_of(rule) != file_of(rules[at - 1])) {
       text += concat({printable(file_of(rule)), rule.is_users ? " (yours)\n" : "\n"});
     }
-    text += concat({"  ", std::to_string(at + 1), "  ",
-                    printable(replace_all(text_of(rule), "\t", " ")), "\n"});
+    text += concat(
+        {"  ", std::to_string(at + 1), "  ", printable(replace_all(texts[at], "\t", " ")), "\n"});
   }
   return text;
 }
@@ -65,7 +67,7 @@ Rule removable_rule(const RuleBook& book, size_t number) {
 }  // namespace
 
 int list_rules(const Options& options) {
-  const RuleBook book;
+  const RuleBook book(required_loader());
   for (const auto& mistake : book.inputs().findings) log(LogLevel::warn, {}, mistake);
   const Rules rules = in_listed_order(book.rules());
   os::Output().write(options.json ? rules_as_json(rules) : rules_as_text(rules));
@@ -73,12 +75,12 @@ int list_rules(const Options& options) {
 }
 
 int remove_rule(size_t number) {
-  const RuleBook unlocked;
+  const RuleBook unlocked(required_loader());
   removable_rule(unlocked, number);  // the lock makes the folder, which a refusal must not
   const os::EditLock lock(unlocked.folder());
-  const Rule rule = removable_rule(RuleBook(), number);
+  const Rule rule = removable_rule(RuleBook(required_loader()), number);
   const std::string file = file_of(rule);
-  const std::string text = text_of(rule);
+  const std::string text = texts_of({rule}).front();
   write_rules_file(file, without_line(read_rules_file(file), file, rule.line));
   os::Output().write(printable(concat({"Removed from ", file, ": ", text})) + "\n");
   return exit_good;

@@ -55,7 +55,8 @@ std::string runtime_of(const ProgramModel& program, const Environment& environme
   for (const auto& dependency : program.closure) {
     if (dependency.name == cpp_runtime) return dependency.path;
   }
-  return linker_for_new_process(environment, native_architecture()).find_for(program.closure.front(), cpp_runtime);
+  return linker_for_new_process(environment, native_architecture())
+      .find_for(program.closure.front(), cpp_runtime);
 }
 
 void preload_cleat(Environment& environment, const ProgramModel& program) {

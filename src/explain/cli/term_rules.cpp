@@ -42,6 +42,19 @@ Rows rows_meant_by(const Term& term, Rows rows) {
   return *term.which < rows.size() ? Rows{rows[static_cast<size_t>(*term.which)]} : Rows();
 }
 
+// The most lasting first. Mesa ends a name with the versions of LLVM and the kernel, in brackets.
+Conditions ways_to_name(const std::string& name) {
+  Conditions ways;
+  const size_t version = std::min(name.find("LLVM "), name.find("DRM "));
+  if (const size_t bracket = name.rfind('(', version);
+      version != std::string::npos && bracket != std::string::npos) {
+    for (const size_t end : {bracket + 1, version})
+      ways.push_back(equals(Field::device, name.substr(0, end) + "*"));
+  }
+  ways.insert(ways.end(), {condition_for_name(name), equals(Field::name, name)});
+  return ways;
+}
+
 // The rules that would also hold for a device that is added later, the most natural first.
 std::vector<Conditions> general_forms(const Term& term, const DeviceInfo& first) {
   if (term.which) return {};
@@ -62,8 +75,11 @@ std::vector<Conditions> general_forms(const Term& term, const DeviceInfo& first)
       }
       return {all};
     }
-    case Term::Kind::name:
-      return {{condition_for_name(first.name)}, {equals(Field::name, first.name)}};
+    case Term::Kind::name: {
+      std::vector<Conditions> forms;
+      for (const auto& name : ways_to_name(first.name)) forms.push_back({name});
+      return forms;
+    }
     default:
       return {{equals(Field::device, term.glob)},
               {equals(Field::vendor, term.glob)},
@@ -71,7 +87,7 @@ std::vector<Conditions> general_forms(const Term& term, const DeviceInfo& first)
   }
 }
 
-// The most lasting first: a card can move to another slot, and Mesa's names hold its versions.
+// The most lasting first: a card can move to another slot.
 std::vector<Conditions> forms_for_device(const DeviceRow& row) {
   const DeviceInfo& device = *row.device;
   std::vector<Conditions> marks;
@@ -80,13 +96,12 @@ std::vector<Conditions> forms_for_device(const DeviceRow& row) {
   }
   if (!device.identity.pci_address.empty()) {
     marks.push_back({equals(Field::pci, device.identity.pci_address)});
-    marks.push_back({marks.back().front(), condition_for_name(device.name)});
+    marks.push_back({marks.back().front(), ways_to_name(device.name).front()});
   }
-  marks.push_back({condition_for_name(device.name)});
-  marks.push_back({equals(Field::name, device.name)});
+  for (const auto& name : ways_to_name(device.name)) marks.push_back({name});
   for (const char* type : {"cpu", "igpu", "dgpu", "accelerator"}) {
     if (!is_of_type(device, type)) continue;
-    marks.push_back({condition_for_name(device.name), equals(Field::type, type)});
+    marks.push_back({ways_to_name(device.name).front(), equals(Field::type, type)});
   }
   const std::string& library = row.driver->candidate.library;
   std::vector<Conditions> forms;

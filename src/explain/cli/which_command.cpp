@@ -65,22 +65,25 @@ std::string as_json(const Answer& answer) {
 }
 
 std::string as_text(const Answer& answer) {
-  const auto loader = concat({answer.model.loader, answer.model.is_cleat ? " (Cleat)" : " (not Cleat)"});
+  const auto loader =
+      concat({answer.model.loader, answer.model.is_cleat ? " (Cleat)" : " (not Cleat)"});
   Strings lines;
   const bool is_built_in = answer.model.loader == answer.model.executable;
   if (!os::is_same_file(answer.model.named, answer.model.executable)) {
-    lines.push_back(concat({answer.model.named, " is a script, which ", answer.model.executable, " runs."}));
+    lines.push_back(
+        concat({answer.model.named, " is a script, which ", answer.model.executable, " runs."}));
   }
   if (is_built_in) {
-    lines.push_back(concat({answer.model.executable, " has ", answer.model.is_cleat ? "Cleat" : "another loader", " built in."}));
+    lines.push_back(concat({answer.model.executable, " has ",
+                            answer.model.is_cleat ? "Cleat" : "another loader", " built in."}));
   } else if (!answer.model.is_linked) {
     lines.push_back(answer.model.executable + " does not link an OpenCL loader.");
     lines.push_back(answer.model.loader.empty()
                         ? "If it opens one at run time, it finds none."
                         : concat({"If it opens one at run time, it gets ", loader, "."}));
   } else if (answer.model.loader.empty()) {
-    lines.push_back(
-        concat({answer.model.executable, " needs ", os::conventions.loader_name, ", which was not found."}));
+    lines.push_back(concat({answer.model.executable, " needs ", os::conventions.loader_name,
+                            ", which was not found."}));
   } else {
     lines.push_back(concat({answer.model.executable, " gets ", loader, "."}));
     lines.emplace_back(answer.missing.empty()
@@ -90,7 +93,8 @@ std::string as_text(const Answer& answer) {
   for (const auto& symbol : answer.missing) lines.push_back("  " + symbol);
   const std::string own = own_loader();
   if (!answer.model.is_cleat && !is_built_in && !own.empty()) {
-    const bool is_renamed = !answer.model.loader.empty() && !is_loader_name(file_name(answer.model.loader));
+    const bool is_renamed =
+        !answer.model.loader.empty() && !is_loader_name(file_name(answer.model.loader));
     lines.push_back(os::conventions.library_path_comes_first
                         ? concat({"To give it Cleat, use `cleat run`, or start it with LD_PRELOAD=",
                                   shell_word(own)})
@@ -109,7 +113,9 @@ int show_which(const std::string& program, const Options& options) {
   const ProgramModel& model = answer.model;
   if (model.failure) {
     warn(model.failure.cause == Cause::not_a_library
-             ? model.executable + " is not a compiled program, and has no #! line. Name its interpreter, or the library that uses OpenCL."
+             ? model.executable +
+                   " is not a compiled program, and has no #! line. Name its interpreter, or the "
+                   "library that uses OpenCL."
              : message_for(model.failure).reason);
     return exit_misuse;
   }

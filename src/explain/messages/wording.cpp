@@ -24,6 +24,7 @@ struct Template {
 
 #define CLEAT_WHERE "[in {call}|while loading (in the dynamic linker or a constructor)]"
 #define CLEAT_LAST_WORDS "[; its last words: {words}]"
+#define CLEAT_PRINTED "[; it printed: {words}]"
 #define CLEAT_GUARD_OFF "the guard is off and drivers load untested, because "
 #define CLEAT_CONSENT "If it may start child processes, set the variable CLEAT_PROBE=auto"
 #define CLEAT_UPDATE "Update or reinstall the driver, or leave it out with CLEAT_DRIVERS={this:x}."
@@ -41,6 +42,8 @@ Template template_for(Cause cause) {
     case none:
     case count:
       break;
+    case more_of_the_same:
+      return {ok, always, "there are {count} more such mistakes"};
     case bad_value:
       return {ok, always, "[{place}: ]{variable}={value} makes no sense and is ignored",
               "Use one of: {accepted}"};
@@ -70,7 +73,8 @@ Template template_for(Cause cause) {
 
     case bad_term:
       return {ok, always, "{term} in CLEAT_DEVICES makes no sense, and matches nothing",
-              "Write terms such as gpu, gpu:1, gpu:rank, !cpu, gpu&memory>=2G, uuid=8f3a or pci=01:00.0"};
+              "Write terms such as gpu, gpu:1, gpu:rank, !cpu, gpu&memory>=2G, uuid=8f3a or "
+              "pci=01:00.0"};
     case index_past_list:
       return {ok, always,
               "{term} in CLEAT_DEVICES matches nothing: a plain number is an index, and the list "
@@ -118,7 +122,8 @@ Template template_for(Cause cause) {
     case wrong_suffix:
       return {skipped, never,
               "it names a library, but is not read because its name does not end in .icd",
-              os::conventions.shell_is_cmd ? "To use it, rename it: move {file:q} {renamed:q}" : "To use it, rename it: mv {file:q} {renamed:q}"};
+              os::conventions.shell_is_cmd ? "To use it, rename it: move {file:q} {renamed:q}"
+                                           : "To use it, rename it: mv {file:q} {renamed:q}"};
     case is_a_folder:
       return {skipped, if_no_device, "{file} is a folder, not a file"};
     case not_a_regular_file:
@@ -151,7 +156,9 @@ Template template_for(Cause cause) {
       return {ok, never, "it is not registered, and is used because no registered driver has a GPU",
               "For other loaders to find it, write {library} into {icd_file}"};
     case gets_every_call:
-      return {ok, never, "no registered driver has a device, so every call goes to {library}, which the program would have had without Cleat"};
+      return {ok, never,
+              "no registered driver has a device, so every call goes to {library}, which the "
+              "program would have had without Cleat"};
     case not_adopted:
       return {ok, never, "in a trial {reason}"};
     case switched_off:
@@ -266,8 +273,7 @@ Template template_for(Cause cause) {
       return {skipped, always, "it claims {count} devices, and the limit is 4096 for each driver",
               "Update the driver, or have it offer fewer."};
     case driver_error:
-      return {failed, if_no_device, "{call} returned {code:e}",
-              "Drivers often do this when their hardware or kernel module is absent."};
+      return {failed, if_no_device, "{call} returned {code:e}"};
     case no_platform:
       return {no_devices, never, "it offers no platform on this machine"};
     case no_device:
@@ -276,13 +282,11 @@ Template template_for(Cause cause) {
       return {no_devices, never,
               "it had no device in the rehearsal, so CLEAT_SKIP_EMPTY left it unloaded"};
     case cannot_have_device:
-      return {no_devices, never,
-              "it is not loaded, since it cannot have a device here"};
+      return {no_devices, never, "it is not loaded, since it cannot have a device here"};
     case device_node_denied:
       return {no_devices, if_no_device, "this user has no permission to open {nodes}",
-              "[Join its group and log in again: sudo usermod -aG {group:q} $USER|Ask the "
-              "administrator "
-              "for access; in a container, pass the device in.]"};
+              "[Join its group and log in again: sudo usermod -aG {groups:q} {account}|Ask the "
+              "administrator for access; in a container, pass the device in.]"};
     case node_missing:
       return {no_devices, if_no_device, "the device node {node} is missing",
               "In a container, pass it in. [{hint}|Otherwise reload the GPU's kernel module.]"};
@@ -304,19 +308,26 @@ Template template_for(Cause cause) {
               "After an update, restart the machine. Otherwise install one version of both."};
     case gpu_too_old:
       return {no_devices, if_no_device, "its newer releases do not serve the {gpu}",
-              "Install {driver}."};
+              "[Install {driver}.]"};
     case no_gpu_under_wsl:
       return {no_devices, if_no_device, "the GPU that WSL passes in (/dev/dxg) is not served",
               "{hint}"};
     case all_in_place:
-      return {no_devices, if_no_device, "its GPU, kernel module and device nodes are all in place",
+      return {no_devices, if_no_device,
+              "Cleat does not know why, since its GPU, kernel module and device nodes are all in "
+              "place" CLEAT_PRINTED,
               "[{hint}|Look in dmesg for an error, and see that this version serves that GPU.]"};
+    case cause_unknown:
+      return {no_devices, never, "Cleat does not know why" CLEAT_PRINTED};
     case hidden_by_variable:
       return {no_devices, if_no_device,
               "{variable} is set [to {value}|and empty], which can hide its devices",
               "Unset {variable}."};
     case variable_needed:
       return {no_devices, if_no_device, "it needs {variable} to offer one",
+              "Set {variable}={value:q}"};
+    case home_variable_unset:
+      return {no_devices, if_no_device, "some of its releases cannot start without {variable}",
               "Set {variable}={value:q}"};
     case could_not_open:
       return {no_devices, if_no_device,
@@ -328,13 +339,17 @@ Template template_for(Cause cause) {
     case driver_cache_unwritable:
       return {no_devices, if_no_device, "it cannot write its cache folder {folder}",
               "Set {variable} to a folder that this user can write."};
+    case temporary_folder_unwritable:
+      return {no_devices, if_no_device, "it cannot write the temporary folder {folder}",
+              "Set TMPDIR to a folder that this user can write."};
     case gpu_without_driver:
-      return {ok, never, "no driver serves the {gpu}", "Install {driver}."};
+      return {ok, never, "no driver serves the {gpu}",
+              "[Install {driver}.|None exists for it. PoCL runs OpenCL on the CPU.]"};
     case gpu_needs_variable:
       return {ok, never, "{driver} does not offer the {gpu} unasked", "Set {variable}={value:q}"};
     case empty_platform_listed:
       return {ok, never, "the platform {platform} is listed, but has no device",
-              "If a program stops at that, set CLEAT_SKIP_EMPTY=1"};
+              "If a program stops at a platform with no device, set CLEAT_SKIP_EMPTY=1"};
     case same_device_twice:
       return {ok, never, "{device} is offered by both {kept} and {spare}",
               "If that is one device, leave one driver out with CLEAT_DRIVERS={spare:x}"};
@@ -392,6 +407,9 @@ Template template_for(Cause cause) {
     case replaces_signals:
       return {ok, never, "it replaces the program's handlers for {signals}",
               "If the program needs its own, set CLEAT_KEEP_SIGNALS=1"};
+    case brings_llvm:
+      return {ok, never,
+              "it loads {library}, which can clash with another LLVM that a program opens later"};
     case not_rehearsed:
       return {skipped, if_no_device, "it was not rehearsed, so CLEAT_STRICT refuses it",
               "Allow the rehearsal, or unset CLEAT_STRICT."};
@@ -401,12 +419,14 @@ Template template_for(Cause cause) {
       return {ok, never,
               "no child process could be started[ ({error})]: drivers load in process, untested"};
     case child_silent:
-      return {ok, never, CLEAT_GUARD_OFF "a child process said nothing for {milliseconds} ms",
-              "A security product may be holding it. Cleat tries again in an hour, or at: cleat check"};
+      return {
+          ok, never, CLEAT_GUARD_OFF "a child process said nothing for {milliseconds} ms",
+          "A security product may be holding it. Cleat tries again in an hour, or at: cleat check"};
     case no_helper:
       return {ok, never, CLEAT_GUARD_OFF "{file} is missing", "Ship it beside the DLL."};
     case other_helper:
-      return {ok, never, CLEAT_GUARD_OFF "{file} is of another build of Cleat", "Ship the one that came with the DLL."};
+      return {ok, never, CLEAT_GUARD_OFF "{file} is of another build of Cleat",
+              "Ship the one that came with the DLL."};
     case no_child_when_privileged:
       return {ok, never,
               "a set-uid program starts no child and ignores the cache: drivers load in process, "
@@ -443,7 +463,8 @@ Template template_for(Cause cause) {
           "Set CLEAT_CACHE_DIR to such a folder, or every start rehearses."};
 
     case no_temporary_folder:
-      return {ok, never, "there is no temporary folder, and so no cache", "Set TEMP or CLEAT_CACHE_DIR, or every start rehearses."};
+      return {ok, never, "there is no temporary folder, and so no cache",
+              "Set TEMP or CLEAT_CACHE_DIR, or every start rehearses."};
     case cache_read_only:
       return {
           ok, never, "the cache folder {folder} is read-only",
@@ -496,9 +517,11 @@ Template template_for(Cause cause) {
     case rule_quote:
       return {ok, always, "{place}: rule ignored: a quote is not closed"};
     case rule_size:
-      return {ok, always, "{place}: rule ignored: \"{word}\" is not a size", "Write memory>=512M or memory<1.5G."};
+      return {ok, always, "{place}: rule ignored: \"{word}\" is not a size",
+              "Write memory>=512M or memory<1.5G."};
     case rule_extension:
-      return {ok, always, "{place}: rule ignored: \"{word}\" is not one extension", "Write has=cl_khr_fp64, once for each."};
+      return {ok, always, "{place}: rule ignored: \"{word}\" is not one extension",
+              "Write has=cl_khr_fp64, once for each."};
 
     case not_a_layer:
       return {failed, always, "{file} is not a layer: it has no {function}"};
@@ -511,10 +534,17 @@ Template template_for(Cause cause) {
       return {ok, always, "the driver lacks {call}, so the call failed with CL_INVALID_OPERATION"};
     case call_failed:
       return {failed, never, "{call} returned {code:e}"};
+    case device_busy:
+      return {failed, never, "{call} returned {code:e}",
+              "The device may be busy or full. Check again when no other program uses it."};
     case build_failed:
       return {failed, never, "clBuildProgram returned {code:e}; its log says: {log:l}"};
     case wrong_result:
       return {failed, never, "a kernel computed a wrong result: {found} instead of {wanted}",
+              CLEAT_UPDATE};
+    case hangs_at_exit:
+      return {ok, never,
+              "after running a kernel, its process hung at exit for over {milliseconds} ms",
               CLEAT_UPDATE};
     case not_checked:
       return {skipped, never, "it was not checked, because that needs a child process"};
@@ -531,7 +561,8 @@ Template template_for(Cause cause) {
     case chosen_untested:
       return {ok, never, "the program was given {device} untested, since no child could try it"};
     case out_of_time:
-      return {Status::hung, never, "the program's limit of {milliseconds} ms ran out[ while it waited for {driver}]"};
+      return {Status::hung, never,
+              "the program's limit of {milliseconds} ms ran out[ while it waited for {driver}]"};
     case ended_in_call:
       return {ok, never, "{program} ended [inside {call} of|while opening] {driver}, {age} ago"};
     case waiting:

@@ -45,16 +45,20 @@ bool lacks_hardware(const KnownDriver& known, const Gpus& gpus) {
 }
 
 Finding lack_of_permission(const KnownDriver* known) {
-  const Strings own = known != nullptr ? existing_paths(known->nodes) : Strings();
+  const Strings own = known != nullptr
+                          ? existing_paths(concat({known->nodes, " ", known->required_nodes}))
+                          : Strings();
   Strings paths;
-  std::string group;
+  Strings groups;
   for (const auto& node : os::forbidden_device_nodes()) {
     if (known != nullptr && !known->nodes.empty() && !contains(own, node.path)) continue;
-    if (paths.empty()) group = node.group;
     paths.push_back(node.path);
+    add_once(groups, node.group);
   }
   if (paths.empty()) return {};
-  return cause::device_node_denied{.nodes = join(paths, ", "), .group = group};
+  if (contains(groups, "")) groups.clear();  // no group would open them all
+  return cause::device_node_denied{
+      .nodes = join(paths, ", "), .groups = join(groups, ","), .account = os::account_for_shell()};
 }
 
 Finding other_module_version(const KnownDriver& known, const std::string& library) {
@@ -70,19 +74,16 @@ Finding other_module_version(const KnownDriver& known, const std::string& librar
 }
 
 Finding missing_node(const KnownDriver& known, const Gpus& gpus) {
-  const Strings required = words_of(known.required_nodes);
-  if (!required.empty() && !existing_paths(required.front()).empty()) {
-    for (const auto& node : required) {
-      if (existing_paths(node).empty()) {
-        return cause::node_missing{.node = node, .hint = known.node_hint};
-      }
-    }
+  const bool has_none = existing_paths(known.nodes).empty();
+  Strings missing = words_of(known.required_nodes);
+  if (missing.empty() && has_none) missing = words_of(known.nodes);
+  std::erase_if(missing, [](const std::string& node) { return !existing_paths(node).empty(); });
+  if (missing.empty()) return {};
+  if (!has_none || gpus.empty() || !os::is_in_container()) {
+    return cause::node_missing{.node = missing.front(), .hint = known.node_hint};
   }
-  if (gpus.empty() || !existing_paths(known.nodes).empty()) return {};
-  const std::string node = (required.empty() ? words_of(known.nodes) : required).front();
-  if (!os::is_in_container()) return cause::node_missing{.node = node, .hint = known.node_hint};
   return cause::gpu_not_passed_in{
-      .gpu = name_of_gpu(gpus.front()), .node = node, .options = known.docker_options};
+      .gpu = name_of_gpu(gpus.front()), .node = missing.front(), .options = known.docker_options};
 }
 
 Finding wrong_module(const KnownDriver& known, const Gpus& gpus) {
@@ -95,14 +96,9 @@ Finding wrong_module(const KnownDriver& known, const Gpus& gpus) {
                                  .modules = join(words_of(known.modules), " or ")};
 }
 
-// The maker's driver for older GPUs, if all of these are such.
-const KnownDriver* older_driver_for(const KnownDriver& known, const Gpus& gpus) {
-  const KnownDriver* older = nullptr;
-  for (const auto& gpu : gpus) {
-    older = driver_to_advise(gpu);
-    if (older == nullptr || older == &known || older->pci_models.empty()) return nullptr;
-  }
-  return is_makers_own(known) ? older : nullptr;
+bool serves_none(const KnownDriver& known, const Gpus& gpus) {
+  return !gpus.empty() &&
+         std::ranges::none_of(gpus, [&](const os::Gpu& gpu) { return serves(known, gpu); });
 }
 
 // `gpus` are those that it is for.
@@ -112,52 +108,68 @@ Finding unreachable_hardware(const KnownDriver& known, const std::string& librar
   if (std::ranges::any_of(gpus, is_wsl_gpu)) return cause::no_gpu_under_wsl{known.wsl_hint};
   if (auto finding = wrong_module(known, gpus)) return finding;
   if (auto finding = other_module_version(known, library)) return finding;
-  if (auto finding = missing_node(known, gpus)) return finding;
-  const KnownDriver* older = older_driver_for(known, gpus);
-  if (older == nullptr) return {};
-  return cause::gpu_too_old{.gpu = name_of_gpu(gpus.front()), .driver = older->install_hint};
+  return missing_node(known, gpus);
 }
 
-// The variable as it is, with what it lacks for those GPUs.
-Finding lacking_value(const KnownDriver& known, const Environment& environment, const Gpus& gpus) {
+// The variable as it is, with what it lacks for the GPUs that wait. Setting it ends the driver's
+// own default, so the value also names what that offers.
+Finding lacking_value(const KnownDriver& known, const DriverReport& driver, const Report& report,
+                      const Environment& environment) {
   if (known.needed.empty()) return {};
   const Strings setting = split(known.needed, '=');
   const std::string now = environment.get(setting[0]);
-  Strings wanted;
-  for (const auto& gpu : gpus) {
-    for (const auto& choice : words_of(known.gpu_values)) {
-      const Strings pair = split(choice, '=');
-      if (glob_matches(pair[0], gpu.module)) add_once(wanted, pair[1]);
+  Strings values = split_list(now, ',');
+  const auto add = [&](const Strings& more) {
+    for (const auto& value : more) {
+      if (!contains(now, value)) add_once(values, value);
+    }
+  };
+  const Gpus gpus = gpus_for(known, report.gpus);
+  for (const auto& row : device_rows(report)) {
+    if (row.driver != &driver || !now.empty()) continue;
+    if (is_of_type(*row.device, "cpu")) add({setting[1]});
+    for (const auto& gpu : gpus) {
+      if (is_listed(gpu, *row.device)) add(values_for(known, gpu));
     }
   }
-  if (wanted.empty()) wanted = {setting[1]};
-  std::erase_if(wanted, [&](const std::string& value) { return contains(now, value); });
-  if (wanted.empty()) return {};
-  if (!now.empty() && !known.gpu_values.empty()) wanted.insert(wanted.begin(), now);
-  return cause::variable_needed{.variable = setting[0], .value = join(wanted, ",")};
+  const size_t kept = values.size();
+  const Gpus waiting = gpus_for(known, unlisted_gpus(report));
+  for (const auto& gpu : waiting.empty() ? gpus : waiting) add(values_for(known, gpu));
+  if (std::ranges::all_of(gpus, is_wsl_gpu)) add({setting[1]});
+  if (values.size() == kept) return {};
+  return cause::variable_needed{.variable = setting[0], .value = join(values, ",")};
 }
 
-void add_causes_in_variables(Findings& causes, const KnownDriver& known,
-                             const Environment& environment) {
+Finding unset_home(const KnownDriver& known, const std::string& library,
+                   const Environment& environment) {
+  const size_t end = std::min(library.rfind("/lib/"), library.rfind("/lib64/"));
+  if (known.home_variable.empty() || environment.has(known.home_variable) ||
+      end == std::string::npos)
+    return {};
+  return cause::home_variable_unset{.variable = known.home_variable,
+                                    .value = end == 0 ? "/usr" : library.substr(0, end)};
+}
+
+Finding unwritable_cache(const KnownDriver& known, const Environment& environment) {
   const Strings caches = with_variables(known.cache_folders, environment);
-  if (!caches.empty() && !os::may_write(caches.front())) {
-    causes.push_back(cause::driver_cache_unwritable{
-        .folder = caches.front(), .variable = words_of(known.cache_folders).front().substr(1)});
-  }
-  for (const auto& name : words_of(known.hiding)) {
-    if (environment.has(name)) {
-      causes.push_back(cause::hidden_by_variable{.variable = name, .value = environment.get(name)});
-    }
-  }
+  if (caches.empty() || os::may_write(caches.front())) return {};
+  return cause::driver_cache_unwritable{
+      .folder = caches.front(), .variable = words_of(known.cache_folders).front().substr(1)};
+}
+
+Finding unwritable_temporary_folder(const Environment& environment) {
+  const std::string folder = environment.get("TMPDIR").empty() ? "/tmp" : environment.get("TMPDIR");
+  return os::may_write(folder) ? Finding() : cause::temporary_folder_unwritable{folder};
 }
 
 // Takes the libraries that it could not open out of its notes, and returns those that matter.
-Findings take_unopened(DriverReport& driver, const KnownDriver* known, const Host& host) {
+Findings take_unopened(DriverReport& driver, const KnownDriver* known, const Gpus& gpus,
+                       const Host& host) {
   Findings unopened;
   Linker linker(host.library_folders);
   std::erase_if(driver.result.notes, [&](const Finding& note) {
     if (!is_unopened_library(note) || note.facts.size() != 2) return false;
-    if (known != nullptr && contains(words_of(known->optional), file_name(note.facts[0]))) {
+    if (known != nullptr && is_optional(*known, file_name(note.facts[0]), gpus)) {
       return true;
     }
     const Finding why =
@@ -170,41 +182,65 @@ Findings take_unopened(DriverReport& driver, const KnownDriver* known, const Hos
   return unopened;
 }
 
-// The surest first. Many drivers also look for libraries that they can do without.
+bool died_without_device(const DriverReport& driver) {
+  return is_death(driver.result.failure) && device_count(driver.result.platforms) == 0;
+}
+
+// What was observed comes first, and then what is inferred. A driver gets the same ones whether it
+// has died or has answered, less those that only change an answer.
 Findings causes_for(const DriverReport& driver, const KnownDriver* known, const Findings& unopened,
                     const Report& report, const Environment& environment) {
   Findings causes;
   const auto add = [&](Finding finding) {
     if (finding) causes.push_back(std::move(finding));
   };
+  const bool has_died = died_without_device(driver);
+  const std::string& library = driver.candidate.library;
+  const bool is_absent = known != nullptr && lacks_hardware(*known, report.gpus);
   const Gpus gpus = known != nullptr ? gpus_for(*known, report.gpus) : Gpus();
-  if (known == nullptr) {
-    add(lack_of_permission(nullptr));
-  } else if (lacks_hardware(*known, report.gpus)) {
-    add(lacking_value(*known, environment, {}));
-    if (causes.empty()) add(cause::no_hardware{known->hardware});
-  } else {
+  const bool is_too_new =
+      known != nullptr && serves_none(*known, gpus) && os::conventions.shows_hardware;
+  if (known == nullptr || (!is_absent && (!has_died || !known->hardware.empty())))
     add(lack_of_permission(known));
-    add(unreachable_hardware(*known, driver.candidate.library, gpus));
-    add(lacking_value(*known, environment, gpus));
+  if (known != nullptr) {
+    if (!is_absent && !is_too_new) add(unreachable_hardware(*known, library, gpus));
+    add(has_died ? unset_home(*known, library, environment)
+                 : lacking_value(*known, driver, report, environment));
+    if (is_absent && causes.empty()) add(cause::no_hardware{known->hardware});
   }
   // A driver that is not registered may have failed its trial in any way.
   const bool is_in_place = causes.empty() && !gpus.empty() && os::conventions.shows_hardware &&
-                           driver.status() != Status::skipped;
-  if (known != nullptr && !lacks_hardware(*known, report.gpus)) {
-    add_causes_in_variables(causes, *known, environment);
+                           driver.status() != Status::skipped && !has_died;
+  if (known != nullptr && !is_absent) {
+    add(unwritable_cache(*known, environment));
+    for (const auto& name : has_died ? Strings() : words_of(known->hiding)) {
+      if (environment.has(name))
+        add(cause::hidden_by_variable{.variable = name, .value = environment.get(name)});
+    }
   }
   for (const auto& note : unopened) add(note);
-  if (is_in_place) add(cause::all_in_place{known->stuck_hint});
+  if (has_died) add(unwritable_temporary_folder(environment));
+  if (is_too_new) {
+    add(cause::gpu_too_old{.gpu = name_of_gpu(gpus.front()),
+                           .driver = drivers_to_install(gpus.front(), environment)});
+  } else if (is_in_place) {
+    add(cause::all_in_place{.hint = known->stuck_hint,
+                            .words = last_line_of(driver.result.output)});
+  }
   return causes;
 }
 
 // Whether another driver serves, or is the one to serve, each GPU that this one is for.
 bool is_spare(const KnownDriver& known, const Report& report) {
-  const Gpus waiting = gpus_for(known, unlisted_gpus(report));
-  const KnownDriver* older = older_driver_for(known, waiting);
+  const auto has_another = [&](const os::Gpu& gpu) {
+    return !serves(known, gpu) &&
+           std::ranges::any_of(known_drivers(), [&](const KnownDriver& other) {
+             return !other.install_hint.empty() && serves(other, gpu) &&
+                    entry_of(other, report) != nullptr;
+           });
+  };
   return !gpus_for(known, report.gpus).empty() &&
-         (waiting.empty() || (older != nullptr && entry_of(*older, report) != nullptr));
+         std::ranges::all_of(gpus_for(known, unlisted_gpus(report)), has_another);
 }
 
 bool has_faulty_device(const DriverReport& driver) {
@@ -226,8 +262,12 @@ Finding why_unserved(const os::Gpu& gpu, const Report& report, const Environment
     const DriverReport* entry = entry_of(known, report);
     if (entry == nullptr) continue;
     const bool has_device = device_count(entry->result.platforms) != 0;
-    if (is_makers_own(known) && (&known == &advised || !has_device)) return {};
-    const Finding lack = is_wsl_gpu(gpu) ? Finding() : lacking_value(known, environment, {gpu});
+    if ((is_makers_own(known) || known.pci_vendors.empty()) &&
+        (&known == &advised || !has_device) && !entry->is_idle) {
+      return {};
+    }
+    const Finding lack =
+        is_wsl_gpu(gpu) ? Finding() : lacking_value(known, *entry, report, environment);
     if (lack && has_device) {
       return cause::gpu_needs_variable{.driver = entry->candidate.label,
                                        .gpu = name_of_gpu(gpu),
@@ -240,11 +280,12 @@ Finding why_unserved(const os::Gpu& gpu, const Report& report, const Environment
   // As when it is kept for a virtual machine. No driver that is installed here would help.
   const bool comes_with_module = gpu.module.empty() && advised.follows_module;
   if (!gpu.vendor.empty() && !has_module && !comes_with_module) return wrong_module(advised, {gpu});
-  if (has_its_module(advised, gpu)) {
+  if (has_its_module(advised, gpu) && !gpu.vendor.empty()) {
     Finding missing = missing_node(advised, {gpu});
     if (missing.cause == Cause::gpu_not_passed_in) return missing;
   }
-  return cause::gpu_without_driver{.gpu = name_of_gpu(gpu), .driver = advised.install_hint};
+  return cause::gpu_without_driver{.gpu = name_of_gpu(gpu),
+                                   .driver = drivers_to_install(gpu, environment)};
 }
 
 }  // namespace
@@ -252,13 +293,15 @@ Finding why_unserved(const os::Gpu& gpu, const Report& report, const Environment
 void add_causes_of_absence(Report& report, const Inputs& inputs) {
   for (auto& driver : report.drivers) {
     const KnownDriver* known = known_driver_for(driver.candidate.library);
-    const Findings unopened = take_unopened(driver, known, inputs.host);
+    const Findings unopened = take_unopened(driver, known, report.gpus, inputs.host);
     const bool is_empty = is_without_device(driver);
     Findings causes;
-    if (is_empty) {
+    if (is_empty || died_without_device(driver)) {
       causes = causes_for(driver, known, unopened, report, inputs.settings.environment);
     } else if (has_faulty_device(driver)) {
       causes = unopened;
+      if (auto folder = unwritable_temporary_folder(inputs.settings.environment))
+        causes.push_back(folder);
     }
     const Cause failure = driver.result.failure.cause;
     if (known == nullptr || known->hardware.empty()) {
@@ -267,7 +310,13 @@ void add_causes_of_absence(Report& report, const Inputs& inputs) {
                failure == Cause::missing_in_sandbox || failure == Cause::in_driver_store) {
       driver.is_idle = lacks_hardware(*known, report.gpus) || is_spare(*known, report);
     }
-    driver.result.notes.insert(driver.result.notes.begin(), causes.begin(), causes.end());
+    // What a death has shown of itself outranks what the machine suggests.
+    Findings& notes = driver.result.notes;
+    notes.insert(died_without_device(driver) ? notes.end() : notes.begin(), causes.begin(),
+                 causes.end());
+    if (is_empty && std::ranges::none_of(notes, may_explain_failure)) {
+      notes.push_back(cause::cause_unknown{last_line_of(driver.result.output)});
+    }
   }
 }
 
@@ -281,6 +330,11 @@ void add_unserved_gpus(Report& report, const Environment& environment, const Str
     };
     if (std::ranges::any_of(unreached, may_serve)) continue;
     if (auto why = why_unserved(gpu, report, environment)) report.notes.push_back(std::move(why));
+  }
+  const auto is_gpu = [](const DeviceRow& row) { return is_of_type(*row.device, "gpu"); };
+  if (std::ranges::any_of(device_rows(report), is_gpu)) return;
+  for (const auto& gpu : unsupported_gpus(report)) {
+    report.notes.push_back(cause::gpu_without_driver{.gpu = name_of_gpu(gpu), .driver = ""});
   }
 }
 

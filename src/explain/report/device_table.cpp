@@ -11,6 +11,8 @@ namespace {
 Strings cells_of(const DeviceRow& row) {
   const DeviceInfo& device = *row.device;
   const std::string removal = why_not_offered(*row.driver, device);
+  const std::string others = join(withheld_from(row), ", ");
+  const std::string yes = others.empty() ? "yes" : "yes, but withheld from " + others;
   return {device.choice.index ? std::to_string(*device.choice.index) : "",
           std::string(is_of_type(device, "igpu") ? "iGPU" : device_type_name(device.type)),
           device.name,
@@ -19,7 +21,7 @@ Strings cells_of(const DeviceRow& row) {
           device.memory != 0 ? std::to_string(device.memory >> 20) + " MiB" : "",
           device.identity.uuid,
           device.identity.pci_address,
-          removal.empty() ? "yes" : "no: " + removal};
+          removal.empty() ? yes : "no: " + removal};
 }
 
 }  // namespace
@@ -27,6 +29,14 @@ Strings cells_of(const DeviceRow& row) {
 std::string why_not_offered(const DriverReport& driver, const DeviceInfo& device) {
   if (device.choice.removal) return message_for(device.choice.removal).reason;
   return driver.offered ? "" : driver.explanation().reason;
+}
+
+Strings withheld_from(const DeviceRow& row) {
+  Strings programs;
+  for (const auto& [device, program] : row.driver->withheld_elsewhere) {
+    if (device.empty() || device == row.device->name) add_once(programs, program);
+  }
+  return programs;
 }
 
 bool is_usable(const DeviceRow& row, const Report& report) {

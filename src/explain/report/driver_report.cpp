@@ -8,11 +8,6 @@
 namespace cleat {
 namespace {
 
-bool may_explain_failure(const Finding& note) {
-  return note.cause != Cause::replaces_signals && note.cause != Cause::dies_when_identified &&
-         note.cause != Cause::adopted && note.cause != Cause::gets_every_call && note.cause != Cause::cannot_have_device;
-}
-
 Findings repairs_of(const DriverRecord& driver) {
   Findings repairs;
   for (const auto& preload : driver.request.preloads) {
@@ -71,11 +66,19 @@ void add_what_was_loaded(DriverReport& report, const DriverRecord& record, Repor
 
 }  // namespace
 
+bool may_explain_failure(const Finding& note) {
+  using enum Cause;
+  constexpr std::array asides = {replaces_signals, dies_when_identified, adopted,
+                                 gets_every_call,  cannot_have_device,   brings_llvm};
+  return std::ranges::count(asides, note.cause) == 0;
+}
+
 DriverReport report_on(const DriverRecord& driver, ReportKind kind) {
   const Decision& decision = driver.decision;
   const bool is_checked = kind == ReportKind::check && driver.is(Use::load);
   DriverReport report{driver.candidate, is_checked ? driver.checked : driver.forecast.result,
                       repairs_of(driver)};
+  report.withheld_elsewhere = driver.withheld_elsewhere;
   DriverResult& result = report.result;
   if (decision.note) result.notes.insert(result.notes.begin(), decision.note);
   if (driver.is(Use::stand_in)) {
@@ -132,12 +135,15 @@ Message DriverReport::explanation() const {
   if (!result.failure || cause == result.notes.end()) return message;
   // A failure to load that has been traced to a library needs no second opinion.
   if (message.status == Status::failed && !message.remedy.empty() &&
-      result.failure.cause != Cause::driver_error && cause->cause != Cause::works_alone) {
+      result.failure.cause != Cause::device_busy && cause->cause != Cause::works_alone) {
     return message;
   }
   const Message note = message_for(*cause, candidate.label);
   message.reason += concat({"; ", note.reason});
-  if (!note.remedy.empty()) message.remedy = note.remedy;
+  // A driver that dies for lack of its hardware is best left out.
+  if (!note.remedy.empty() && (cause->cause != Cause::no_hardware || !is_death(result.failure))) {
+    message.remedy = note.remedy;
+  }
   message.warn = std::max(message.warn, note.warn);
   return message;
 }

@@ -7,12 +7,39 @@ namespace {
 
 constexpr const char* wsl_node = "/dev/dxg";
 
-bool is_listed(const os::Gpu& gpu, const KnownDriver& advised, const DeviceInfo& device) {
-  if (!is_of_type(device, "gpu")) return false;
-  if (gpu.vendor.empty()) return true;
-  const std::string& address = device.identity.pci_address;
-  return address.empty() || gpu.address.empty() ? glob_matches(advised.vendor_name, device.vendor)
-                                                : address == gpu.address;
+// A row of vendors/gpus.def. Lists are separated by spaces.
+struct Generation {
+  TableText name{};
+  TableText pci_vendor{};
+  TableText models{};           // how their device IDs start
+  TableText drivers{};          // the only ones that serve them, by their names in drivers.def
+  TableText more_gpu_values{};  // as KnownDriver::gpu_values
+  TableText needed_library{};   // that a driver can do without for other GPUs
+};
+
+// NOLINTNEXTLINE(modernize-avoid-c-arrays): the file decides the length
+constexpr Generation generations[] = {
+#include "vendors/gpus.def"
+};
+
+// An empty row if the GPU is like its maker's current ones.
+Generation generation_of(const os::Gpu& gpu) {
+  for (const auto& row : generations) {
+    if (gpu.vendor == std::string_view(row.pci_vendor) &&
+        starts_with_one_of(gpu.model, words_of(row.models)))
+      return row;
+  }
+  return {};
+}
+
+// Null off the PCI bus, and for a maker that has none.
+const KnownDriver* makers_driver(const os::Gpu& gpu) {
+  for (const auto& known : known_drivers()) {
+    if (is_makers_own(known) && !known.is_legacy &&
+        gpu.vendor == std::string_view(known.pci_vendors))
+      return &known;
+  }
+  return nullptr;
 }
 
 bool is_anonymous_gpu(const DeviceRow& row) {
@@ -32,11 +59,11 @@ Gpus gpus_of_machine() {
   }
   Strings nodes = existing_paths(wsl_node);
   for (const auto& known : known_drivers()) {
-    if (known.pci_vendors.empty() && known.modules.empty()) {
-      append(nodes, existing_paths(known.nodes));
-    }
+    if (known.pci_vendors.empty()) append(nodes, existing_paths(known.nodes));
   }
-  for (const auto& node : nodes) gpus.push_back({node, {}, {}, {}});
+  for (const auto& node : nodes) {
+    if (!node.starts_with("/dev/dri/")) gpus.push_back({node, {}, {}, {}});
+  }
   return gpus;
 }
 
@@ -50,42 +77,102 @@ bool has_its_module(const KnownDriver& known, const os::Gpu& gpu) {
   });
 }
 
-bool is_for(const KnownDriver& known, const os::Gpu& gpu) {
+bool serves(const KnownDriver& known, const os::Gpu& gpu) {
   if (gpu.vendor.empty()) {
-    return gpu.module.empty() ? contains(existing_paths(known.nodes), gpu.address)
-                              : has_its_module(known, gpu);
+    return gpu.module.empty()
+               ? contains(existing_paths(known.nodes), gpu.address) && !known.is_legacy
+               : has_its_module(known, gpu);
   }
-  const auto is_its_model = [&](const std::string& start) { return gpu.model.starts_with(start); };
-  if (!known.pci_models.empty() && std::ranges::none_of(words_of(known.pci_models), is_its_model)) {
-    return false;
-  }
+  const Generation generation = generation_of(gpu);
   return contains(known.pci_vendors, gpu.vendor) &&
-         (is_makers_own(known) || has_its_module(known, gpu));
+         (is_makers_own(known) || has_its_module(known, gpu)) &&
+         (generation.name.empty() ? !known.is_legacy
+                                  : contains(words_of(generation.drivers), known.name));
+}
+
+bool is_for(const KnownDriver& known, const os::Gpu& gpu) {
+  return &known == makers_driver(gpu) || serves(known, gpu);
 }
 
 const KnownDriver* driver_to_advise(const os::Gpu& gpu) {
   for (const auto& known : known_drivers()) {
-    if (!known.install_hint.empty() && is_for(known, gpu)) return &known;
+    if (!known.install_hint.empty() && serves(known, gpu)) return &known;
   }
-  return nullptr;
+  // Such as an old one that has no kernel module, and so none of Mesa's drivers yet.
+  return generation_of(gpu).drivers.empty() ? nullptr : makers_driver(gpu);
+}
+
+std::string_view sandbox_name(const Environment& environment) {
+  if (!environment.get("FLATPAK_ID").empty()) return "Flatpak";
+  return environment.get("SNAP").empty() ? "" : "snap";
+}
+
+std::string drivers_to_install(const os::Gpu& gpu, const Environment& environment) {
+  const std::string distribution = os::describe_system().distribution;
+  Strings names;
+  for (const auto& known : known_drivers()) {
+    if (known.install_hint.empty() || !serves(known, gpu)) continue;
+    names.emplace_back(known.install_hint);
+    if (contains(words_of(known.distributions), distribution) &&
+        sandbox_name(environment).empty()) {
+      names.back() += concat({" (the package ", known.package, ")"});
+    }
+  }
+  if (names.empty() || sandbox_name(environment).empty()) return join(names, ", or ");
+  return concat({join(names, ", or "), " inside this ", sandbox_name(environment),
+                 " or its runtime, since a package on the host does not reach it"});
+}
+
+Strings values_for(const KnownDriver& known, const os::Gpu& gpu) {
+  Strings values;
+  if (known.gpu_values.empty()) return values;
+  for (const auto& choice :
+       words_of(concat({known.gpu_values, " ", generation_of(gpu).more_gpu_values}))) {
+    const Strings pair = split(choice, '=');
+    if (glob_matches(pair[0], gpu.module)) add_once(values, pair[1]);
+  }
+  return values;
+}
+
+bool is_optional(const KnownDriver& known, std::string_view library, const Gpus& gpus) {
+  return contains(words_of(known.optional), library) &&
+         std::ranges::none_of(gpus, [&](const os::Gpu& gpu) {
+           return library == generation_of(gpu).needed_library;
+         });
 }
 
 std::string name_of_gpu(const os::Gpu& gpu) {
   if (is_wsl_gpu(gpu)) return "GPU that WSL passes in";
-  const KnownDriver* advised = driver_to_advise(gpu);
-  const bool has_maker = advised != nullptr && is_makers_own(*advised) && !gpu.vendor.empty();
-  const std::string_view maker = has_maker ? advised->hardware : std::string_view(gpu.module);
-  return concat({maker, has_maker ? "" : (maker.empty() ? "GPU" : " GPU"),
-                 gpu.address.empty() ? "" : " at ", gpu.address});
+  std::string name(generation_of(gpu).name);
+  if (const KnownDriver* maker = makers_driver(gpu); name.empty() && maker != nullptr)
+    name = maker->hardware;
+  if (name.empty()) name = gpu.module.empty() ? "GPU" : gpu.module + " GPU";
+  return gpu.address.empty() ? name : concat({name, " at ", gpu.address});
+}
+
+bool is_listed(const os::Gpu& gpu, const DeviceInfo& device) {
+  if (!is_of_type(device, "gpu")) return false;
+  const KnownDriver* maker = makers_driver(gpu);
+  if (maker == nullptr) return true;
+  const std::string& address = device.identity.pci_address;
+  return address.empty() || gpu.address.empty() ? glob_matches(maker->vendor_name, device.vendor)
+                                                : address == gpu.address;
+}
+
+Gpus unsupported_gpus(const Report& report) {
+  Gpus gpus = report.gpus;
+  std::erase_if(gpus, [](const os::Gpu& gpu) {
+    return makers_driver(gpu) == nullptr || driver_to_advise(gpu) != nullptr;
+  });
+  return gpus;
 }
 
 Gpus unlisted_gpus(const Report& report) {
   const auto rows = device_rows(report);
   Gpus gpus = report.gpus;
   std::erase_if(gpus, [&](const os::Gpu& gpu) {
-    const KnownDriver* advised = driver_to_advise(gpu);
-    return advised == nullptr || std::ranges::any_of(rows, [&](const DeviceRow& row) {
-             return is_listed(gpu, *advised, *row.device);
+    return driver_to_advise(gpu) == nullptr || std::ranges::any_of(rows, [&](const DeviceRow& row) {
+             return is_listed(gpu, *row.device);
            });
   });
   // A device that names neither an address nor a maker may be any of them.

@@ -17,13 +17,26 @@ bool is_makers_own(const KnownDriver& known);
 bool has_its_module(const KnownDriver& known, const os::Gpu& gpu);
 // Whether it is a driver for that GPU. The maker's own is, even under the wrong kernel module.
 bool is_for(const KnownDriver& known, const os::Gpu& gpu);
+// Whether its current release can have that GPU as a device.
+bool serves(const KnownDriver& known, const os::Gpu& gpu);
 // Null for one that no known driver serves, such as a server's display chip.
 const KnownDriver* driver_to_advise(const os::Gpu& gpu);
+// All that would serve it, in words that fit this system. Empty if none would.
+std::string drivers_to_install(const os::Gpu& gpu, const Environment& environment);
+// What the driver's `needed` variable must list for it.
+Strings values_for(const KnownDriver& known, const os::Gpu& gpu);
+// Whether the driver loads that library only to see if it is there.
+bool is_optional(const KnownDriver& known, std::string_view library, const Gpus& gpus);
+// "Flatpak", "snap" or nothing.
+std::string_view sandbox_name(const Environment& environment);
 // Such as "AMD GPU at 0000:03:00.0".
 std::string name_of_gpu(const os::Gpu& gpu);
 
+bool is_listed(const os::Gpu& gpu, const DeviceInfo& device);
 // Those that a driver could serve, and that none has listed.
 Gpus unlisted_gpus(const Report& report);
+// Those of a maker of OpenCL drivers, for which it has never made one.
+Gpus unsupported_gpus(const Report& report);
 // The name of a GPU that is there, if none is usable.
 std::string unusable_gpu(const Report& report);
 

@@ -43,6 +43,10 @@ Headline headline_of(const Report& report) {
     return {concat({"No OpenCL device is usable", gpu.empty() ? "" : ", not even the ", gpu, "."}),
             Color::broken};
   }
+  if (const Strings faulty = faulty_drivers(report); report.needs_all && !faulty.empty()) {
+    return {concat({"Not everything works: there is a fault in ", join(faulty, ", "), "."}),
+            Color::broken};
+  }
   const std::string_view start = report.is_check ? "OpenCL works" : "OpenCL is available";
   if (!gpu.empty()) {
     const bool only_cpus = std::ranges::all_of(device_rows(report), [&](const DeviceRow& row) {

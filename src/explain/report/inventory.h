@@ -10,8 +10,11 @@ namespace cleat {
 inline constexpr const char* inventory_function = "cleatInventory";
 // Tells the library that the program is the command.
 inline constexpr const char* command_greeting = "cleatStartAsCommand";
+// For `cleat check --all`: any fault is the headline, and leaves no device in the count.
+inline constexpr cl_bitfield report_needs_all = cl_bitfield{1} << 47;
 using TakeInventory = void(CL_CALLBACK*)(const char* bytes, size_t size, void* user_data);
-using GiveInventory = cl_int(CL_API_CALL*)(TakeInventory take, void* user_data);
+// The drivers are those that a Cleat at the path `loader` would find.
+using GiveInventory = cl_int(CL_API_CALL*)(const char* loader, TakeInventory take, void* user_data);
 
 std::string encode_inventory(const Survey& survey);
 // Nothing if another release made it.

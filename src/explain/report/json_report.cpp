@@ -42,6 +42,7 @@ void write_device(Json& json, const DeviceRow& row) {
   const std::string removal = why_not_offered(*row.driver, device);
   json.flag("offered", removal.empty());
   json.text("removed_by", removal);
+  json.texts("withheld_from", withheld_from(row));
   if (!device.checked) return;
   json.flag("works", !device.fault);
   json.text("reason", message_for(device.fault).reason);
@@ -78,6 +79,7 @@ void write_driver(Json& json, const DriverReport& driver) {
 
 void write_system(Json& json, const Report& report) {
   json.text("name", report.system.name);
+  json.text("host", report.system.host);
   json.text("kernel", report.system.kernel);
   json.text("c_library", report.system.c_library);
   json.text("program", report.program);
@@ -119,11 +121,13 @@ std::string json_report(const Report& report) {
       json.text("cache", report.cache_file);
     });
     json.object("system", [&] { write_system(json, report); });
+    json.literal("time", decimal(report.time));
     json.text("headline", headline_of(report).text);
     json.objects("required", report.required, [&](const Requirement& required) {
       json.text("term", required.term);
       json.flag("met", required.devices != 0);
     });
+    json.texts("faulty_drivers", faulty_drivers(report));
     json.flag("checked", report.is_check);
     json.literal("usable_devices", std::to_string(report.usable_devices()));
     json.objects("searched", report.searched, [&](const Place& place) {

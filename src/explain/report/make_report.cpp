@@ -50,6 +50,20 @@ void add_board_driver(Report& report, const Survey& survey, ReportKind kind) {
   }
 }
 
+std::string abridged(std::string text) {
+  constexpr size_t longest = 300;
+  return text.size() > longest ? text.substr(0, longest) + "..." : text;
+}
+
+// A generated variable or file can hold thousands of mistakes.
+void keep_few_of_each(Findings& notes) {
+  constexpr size_t most = 10;
+  std::array<uint32_t, static_cast<size_t>(Cause::count)> seen{};
+  const size_t removed = std::erase_if(
+      notes, [&](const Finding& note) { return ++seen[static_cast<size_t>(note.cause)] > most; });
+  if (removed != 0) notes.push_back(cause::more_of_the_same{std::to_string(removed)});
+}
+
 void add_notes_on_selector(Report& report, const Inputs& inputs, bool chose_nothing) {
   if (inputs.selector.empty()) return;
   Strings names;
@@ -77,11 +91,12 @@ void add_notes_on_selector(Report& report, const Inputs& inputs, bool chose_noth
     if (!row.device->choice.index) break;
     const std::string missed = missed_condition(inputs.selector, *row.platform, *row.device);
     devices.push_back(concat({std::to_string(*row.device->choice.index), ": ", row.device->name,
-                              " (", device_type_name(row.device->type), missed.empty() ? "" : ", which misses ", missed, ")"}));
+                              " (", device_type_name(row.device->type),
+                              missed.empty() ? "" : ", which misses ", missed, ")"}));
   }
-  report.notes.push_back(cause::nothing_chosen{.value = inputs.settings.devices,
+  report.notes.push_back(cause::nothing_chosen{.value = abridged(inputs.settings.devices),
                                                .devices = join(devices, ", "),
-                                               .mistakes = join(mistakes, ", "),
+                                               .mistakes = abridged(join(mistakes, ", ")),
                                                .as_name = as_name});
 }
 
@@ -103,7 +118,8 @@ void add_notes_on_platforms(Report& report, const Inputs& inputs) {
 
 // Its name, unless that would match another device too.
 std::string term_for(const DeviceRow& row, const std::vector<DeviceRow>& rows) {
-  const std::string name = replace_all(replace_all(replace_all(row.device->name, ":", "?"), ",", "?"), "&", "?");
+  const std::string name =
+      replace_all(replace_all(replace_all(row.device->name, ":", "?"), ",", "?"), "&", "?");
   const Selector terms = parse_selector(name, 0);
   const auto matches = [&](const DeviceRow& other) {
     return !terms.empty() && term_matches(terms[0], *other.platform, *other.device);
@@ -143,13 +159,12 @@ void sharpen_findings(Report& report, const Inputs& inputs) {
   }
 
   const std::string flatpak = inputs.settings.environment.get("FLATPAK_ID");
-  const bool is_sandboxed = !flatpak.empty() || !inputs.settings.environment.get("SNAP").empty();
+  const std::string_view sandbox = sandbox_name(inputs.settings.environment);
   for (auto& driver : report.drivers) {
     DriverResult& result = driver.result;
-    if (is_sandboxed && result.failure.cause == Cause::library_missing) {
-      result.failure = cause::missing_in_sandbox{.file = driver.candidate.library,
-                                                 .sandbox = flatpak.empty() ? "snap" : "Flatpak",
-                                                 .flatpak = flatpak};
+    if (!sandbox.empty() && result.failure.cause == Cause::library_missing) {
+      result.failure = cause::missing_in_sandbox{
+          .file = driver.candidate.library, .sandbox = sandbox, .flatpak = flatpak};
     }
     std::erase_if(result.notes, [&](const Finding& note) {
       return inputs.settings.keep_signals && note.cause == Cause::replaces_signals;
@@ -159,7 +174,11 @@ void sharpen_findings(Report& report, const Inputs& inputs) {
 
 void add_what_the_machine_shows(Report& report, const Inputs& inputs, ReportKind kind) {
   sharpen_findings(report, inputs);
-  if (kind == ReportKind::brief && report.usable_devices() != 0) return;
+  const auto has_died = [](const DriverReport& driver) { return is_death(driver.result.failure); };
+  if (kind == ReportKind::brief && report.usable_devices() != 0 &&
+      std::ranges::none_of(report.drivers, has_died)) {
+    return;
+  }
   report.gpus = gpus_of_machine();
   if (kind == ReportKind::brief) return add_causes_of_absence(report, inputs);
   add_switches(report, inputs);
@@ -201,6 +220,7 @@ Report make_report(const Survey& survey, const std::vector<LayerOutcome>& layers
     if (!driver.result.failure) driver.result.failure = why_nothing_is_usable(driver, is_check);
   }
   add_notes_on_selector(report, inputs, platforms == 0);
+  keep_few_of_each(report.notes);
   add_notes_on_faulty_devices(report);
   add_notes_on_platforms(report, inputs);
   if (!is_check && platforms > 0 && inputs.settings.default_platform >= platforms) {
@@ -210,8 +230,8 @@ Report make_report(const Survey& survey, const std::vector<LayerOutcome>& layers
     const Candidate& layer = found.layers[at];
     report.layers.emplace_back(layer, is_check ? LayerOutcome{layer.refusal} : layers[at]);
   }
-  add_what_the_machine_shows(report, inputs, kind);
   report.endings = survey.endings;
+  add_what_the_machine_shows(report, inputs, kind);
   return report;
 }
 

@@ -22,6 +22,7 @@ struct DriverReport {
   bool devices_known = true;
   std::optional<int64_t> load_microseconds{};
   int64_t start_milliseconds = 0;  // with the listing of its devices
+  std::vector<Withholding> withheld_elsewhere{};
   bool is_idle = false;  // it has no device, and this machine has no GPU that is waiting for it
 };
 
@@ -51,6 +52,8 @@ struct Report {
   // Not in a brief report
   os::SystemInfo system{};
   std::string program{};
+  std::string settings_file{};  // the user's, which need not exist
+  int64_t time = 0;             // in seconds since 1970
   std::vector<os::Gpu> gpus{};  // also in a brief one without a device
   std::vector<Variable> driver_variables{};
   std::vector<Ending> endings{};
@@ -58,6 +61,7 @@ struct Report {
   // Only if asked for
   Findings other_programs{};
   std::vector<Requirement> required{};
+  bool needs_all = false;
 };
 
 // A brief one asks no driver anything and searches nowhere: it is for start-up's warnings. A full
@@ -66,6 +70,8 @@ enum class ReportKind : uint8_t { brief, full, check };
 Report make_report(const Survey& survey, const std::vector<LayerOutcome>& layers, ReportKind kind);
 // What the record says, before the choice of devices.
 DriverReport report_on(const DriverRecord& driver, ReportKind kind);
+
+bool may_explain_failure(const Finding& note);
 
 // These look at the machine, and go by the report's `gpus`.
 // Drivers that are there, and that this search did not reach. Returns the libraries of those that
@@ -81,6 +87,9 @@ void add_other_programs(Report& report, const Settings& settings);
 // Where a variable would give a better list of devices, or a quicker start.
 void add_switches(Report& report, const Inputs& inputs);
 void add_requirements(Report& report, const Selector& terms);
+
+// Their names. To have no hardware here, or to be left out on purpose, is no fault.
+Strings faulty_drivers(const Report& report);
 
 struct TextStyle {
   bool verbose = false;
@@ -115,6 +124,8 @@ struct DeviceRow {
 std::vector<DeviceRow> device_rows(const Report& report);
 // Empty if it is offered.
 std::string why_not_offered(const DriverReport& driver, const DeviceInfo& device);
+// The other programs that do not get it.
+Strings withheld_from(const DeviceRow& row);
 // Whether it is offered and, in a check, has worked.
 bool is_usable(const DeviceRow& row, const Report& report);
 // Numbers count among the devices that are offered and have passed the check.

@@ -5,6 +5,8 @@
 #include "build_config.h"
 #include "explain/messages/wrap.h"
 #include "explain/report/triage.h"
+#include "loader/settings/environment.h"
+#include "os/conventions.h"
 
 namespace cleat {
 namespace {
@@ -21,9 +23,13 @@ class ShortReport {
     write_devices();
     const Triage sorted = triage(report_);
     write_problems(sorted.problems);
+    write_how_to_keep_a_variable(sorted.problems);
     write_endings();
     if (!sorted.problems.empty() || !report_.endings.empty()) text_ += '\n';
     write_names("Drivers with no device here: ", sorted.idle);
+    for (const auto& note : report_.notes) {
+      if (note.cause == Cause::empty_platform_listed) write_remedy(message_for(note));
+    }
     write_names("Drivers that are left out: ", sorted.left_out);
     Strings layers;
     for (const auto& [layer, outcome] : report_.layers) {
@@ -68,9 +74,11 @@ class ShortReport {
     std::vector<std::pair<std::string, size_t>> kinds;
     for (const auto& row : device_rows(report_)) {
       if (!is_usable(row, report_)) continue;
-      const std::string line = concat({device_type_name(row.device->type), ": ", row.device->name,
-                                       " (", row.driver->candidate.label,
-                                       row.driver->repairs.empty() ? "" : ", repaired", ")"});
+      const std::string others = join(withheld_from(row), ", ");
+      const std::string line =
+          concat({device_type_name(row.device->type), ": ", row.device->name, " (",
+                  row.driver->candidate.label, row.driver->repairs.empty() ? "" : ", repaired", ")",
+                  others.empty() ? "" : ", withheld from ", others});
       if (kinds.empty() || kinds.back().first != line) kinds.emplace_back(line, 0);
       ++kinds.back().second;
     }
@@ -83,7 +91,7 @@ class ShortReport {
   }
 
   void write_problems(const std::vector<Problem>& problems) {
-    constexpr ptrdiff_t most_lines = 16;  // with the rest, about a screen
+    constexpr ptrdiff_t most_lines = 14;  // with the rest, about a screen
     if (!problems.empty()) text_ += '\n';
     const auto start = static_cast<ptrdiff_t>(text_.size());
     size_t left = problems.size();
@@ -123,6 +131,27 @@ class ShortReport {
       write_wrapped("    | ", lines[at]);
     }
     if (lines.size() > most_lines) text_ += "    | ... the verbose report has more\n";
+  }
+
+  // For the first variable that a remedy sets. The dynamic linker's are for one program alone.
+  void write_how_to_keep_a_variable(const std::vector<Problem>& problems) {
+    for (const auto& problem : problems) {
+      for (const auto& word : split(problem.messages.front().remedy, ' ')) {
+        const size_t end = word.find_first_not_of("\"ABCDEFGHIJKLMNOPQRSTUVWXYZ_");
+        if (end == 0 || end == std::string::npos || word[end] != '=' ||
+            starts_with_one_of(word, {"LD_", "GLIBC_"})) {
+          continue;
+        }
+        const bool is_own =
+            contains(word.substr(0, end), "CLEAT_") && !report_.settings_file.empty();
+        const std::string elsewhere = os::conventions.shell_is_cmd
+                                          ? "set it with setx"
+                                          : "put it in /etc/environment and log in again";
+        return write_wrapped(
+            {}, concat({"To make a variable last, also for programs started from an icon, ",
+                        is_own ? "put it in " + report_.settings_file : elsewhere}));
+      }
+    }
   }
 
   void write_endings() {

@@ -21,12 +21,17 @@ bool may_be_one_device(const DeviceInfo& one, const DeviceInfo& other) {
          (one.identity.pci_address.empty() || other.identity.pci_address.empty());
 }
 
-Finding advice_on_twins(const DeviceRow& first, const DeviceRow& second, bool checked,
+Finding advice_on_twins(const DeviceRow& first, const DeviceRow& second, const Report& report,
                         const std::string& terms) {
   const std::string& device = first.device->name;
   const std::string& one = first.driver->candidate.label;
   const std::string& other = second.driver->candidate.label;
-  if (have_one_identity(first.device->identity, second.device->identity) && !first.device->fault) {
+  const bool checked = report.is_check;
+  const bool is_suspect =
+      !checked &&
+      std::ranges::count(report.endings, first.driver->candidate.library, &Ending::library) != 0;
+  if (have_one_identity(first.device->identity, second.device->identity) && !first.device->fault &&
+      !is_suspect) {
     return cause::duplicate_device{
         .device = device,
         .first = one,
@@ -52,7 +57,7 @@ void add_twins(Report& report, const std::vector<DeviceRow>& rows, const std::st
     });
     if (twin == row) continue;
     noted.push_back(row->driver);
-    report.notes.push_back(advice_on_twins(*twin, *row, report.is_check, terms));
+    report.notes.push_back(advice_on_twins(*twin, *row, report, terms));
   }
 }
 

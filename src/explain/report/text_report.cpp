@@ -93,6 +93,8 @@ class TextReport {
       const bool works = device.checked && !device.fault;
       body(concat({device_type_name(device.type), ": ", device.name, works ? " (works)" : ""}));
       if (device.choice.removal) body("not offered: " + message_for(device.choice.removal).reason);
+      for (const auto& program : withheld_from({&driver, &platform, &device}))
+        body("withheld from " + program);
       if (style_.verbose) {
         body(concat({"version: ", device.version, "; driver ", device.driver_version}));
       }

@@ -117,6 +117,34 @@ void add_notes(std::vector<Problem>& problems, const Report& report) {
 
 }  // namespace
 
+Strings faulty_drivers(const Report& report) {
+  Strings names;
+  for (const auto& driver : report.drivers) {
+    using enum Cause;
+    const Finding& failure = driver.result.failure;
+    const bool has_failed =
+        failure && !driver.is_idle && !is_deliberate(failure) &&
+        device_count(driver.result.platforms) == 0 &&
+        !is_one_of(failure, {denied, other_architecture, not_registered, in_driver_store});
+    const bool is_withheld =
+        message_for(failure).warn == Warn::always || failure.cause == held_by_process;
+    if (has_failed || is_withheld ||
+        std::ranges::count(driver.result.notes, hangs_at_exit, &Finding::cause) != 0) {
+      add_once(names, driver.candidate.label);
+    }
+  }
+  for (const auto& row : device_rows(report)) {
+    const DeviceInfo& device = *row.device;
+    const bool is_unwanted = device.choice.removal && device.standing != Standing::withheld;
+    // One that is not meant to build from source has an excuse, and a full one has none.
+    if (device.fault && !is_unwanted &&
+        (!device.is_excused || device.fault.cause == Cause::device_busy)) {
+      add_once(names, row.driver->candidate.label);
+    }
+  }
+  return names;
+}
+
 Triage triage(const Report& report) {
   Triage sorted;
   const Gpus waiting = unlisted_gpus(report);
@@ -129,7 +157,9 @@ Triage triage(const Report& report) {
       Problem problem = problem_of(driver, waiting);
       const bool matters = has_none || (lacks_gpu && problem.urgency == Urgency::gpu);
       if (is_deliberate(driver.result.failure) && !matters) {
-        sorted.left_out.push_back(driver.candidate.label);
+        // A second entry for one library leaves nothing out.
+        if (driver.result.failure.cause != Cause::duplicate)
+          sorted.left_out.push_back(driver.candidate.label);
       } else {
         sorted.problems.push_back(std::move(problem));
       }

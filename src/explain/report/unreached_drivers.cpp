@@ -7,6 +7,20 @@
 namespace cleat {
 namespace {
 
+// Such as a second library of a driver that is in use.
+void remove_needless(std::vector<DriverReport>& drivers) {
+  std::vector<const KnownDriver*> in_use;
+  for (const auto& driver : drivers) {
+    if (has_gpu(driver.result.platforms) && !is_unregistered(driver.candidate)) {
+      in_use.push_back(known_driver_for(driver.candidate.library));
+    }
+  }
+  std::erase_if(drivers, [&](const DriverReport& driver) {
+    return is_unregistered(driver.candidate) && !driver.offered &&
+           std::ranges::count(in_use, known_driver_for(driver.candidate.library)) != 0;
+  });
+}
+
 void add_unregistered(Report& report, const Inputs& inputs) {
   for (const auto& candidate :
        unregistered_drivers(inputs.settings, inputs.host, inputs.discovery)) {
@@ -80,6 +94,7 @@ void add_sandbox_folders(Report& report, const Inputs& inputs, Strings& librarie
 }  // namespace
 
 Strings add_unreached_drivers(Report& report, const Inputs& inputs) {
+  remove_needless(report.drivers);
   add_unregistered(report, inputs);
   Strings libraries;
   add_hiding_variable(report, inputs, libraries);

@@ -72,7 +72,9 @@ bool is_about(const Doubt& doubt, const Candidate& driver) {
          std::ranges::all_of(doubt.files, is_unchanged);
 }
 
-Finding recall_silent_child(Cache& cache) { return cache.recall<Finding>({Cache::Kind::hang, {}}).value_or(Finding()); }
+Finding recall_silent_child(Cache& cache) {
+  return cache.recall<Finding>({Cache::Kind::hang, {}}).value_or(Finding());
+}
 
 void keep_silent_child(Cache& cache, const Finding& why_unavailable) {
   if (why_unavailable.cause == Cause::child_silent && !recall_silent_child(cache)) {
@@ -84,8 +86,9 @@ void keep_silent_child(Cache& cache, const Finding& why_unavailable) {
 // for this executable with these libraries.
 Cache::Key DriverHistory::pass_key(const Doubt& doubt) const {
   Writer key;
-  key(doubt.source, doubt.with_kernel, doubt.since, doubt.device, driver_.library, inputs_.settings.strict,
-      inputs_.host.can_bind_deeply, steering_entries(inputs_.settings.environment));
+  key(doubt.source, doubt.with_kernel, doubt.since, doubt.device, driver_.library,
+      inputs_.settings.strict, inputs_.host.can_bind_deeply,
+      steering_entries(inputs_.settings.environment));
   if (doubt.source == Doubt::Source::library) {
     for (const auto& library : clash_.libraries) key(identity_of(library.path), library.is_global);
   } else {

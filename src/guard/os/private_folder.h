@@ -57,7 +57,8 @@ bool is_own_folder(const std::string& path);
 // Cleat's runtime folder in an ordinary login of this user; empty where the system has none.
 std::string usual_runtime_folder();
 
-// The place for this user's short-lived files, given the value of TMPDIR (which may be empty). Empty if there is none.
+// The place for this user's short-lived files, given the value of TMPDIR (which may be empty).
+// Empty if there is none.
 std::string temporary_folder_for_user(const std::string& preferred_parent);
 
 }  // namespace cleat::os

@@ -200,7 +200,9 @@ class Examination {
                            size_t first_device) const {
     TrialOptions options{.host_libraries = libraries, .keeps_descriptors = true};
     const bool with_kernel = any_doubt(&Doubt::with_kernel);
-    if (with_kernel) options.kernels = {own, first_device, any_doubt(&Doubt::newer_queue_call), has_source(Source::choice)};
+    if (with_kernel)
+      options.kernels = {own, first_device, any_doubt(&Doubt::newer_queue_call),
+                         has_source(Source::choice)};
     if (suspect_.has_hung_lately) {
       options.limits_ms[own] = limit_after_hang_ms + (with_kernel ? more_for_kernel_ms : 0);
     }
@@ -221,7 +223,8 @@ Verdict try_driver(const Suspect& suspect, const Survey& survey, const Program& 
   return Examination(suspect, survey, program, runner).run();
 }
 
-guard::DeviceTest try_device(const Suspect& suspect, size_t number, const std::string& name, const Survey& survey, const Program& program, TrialRunner& runner) {
+guard::DeviceTest try_device(const Suspect& suspect, size_t number, const std::string& name,
+                             const Survey& survey, const Program& program, TrialRunner& runner) {
   return Examination(suspect, survey, program, runner).run_one_kernel(number, name);
 }
 

@@ -21,7 +21,8 @@ Verdict try_driver(const Suspect& suspect, const Survey& survey, const Program& 
                    TrialRunner& runner);
 
 // One kernel on one device of a driver that the program has loaded. No repair can follow.
-guard::DeviceTest try_device(const Suspect& suspect, size_t number, const std::string& name, const Survey& survey, const Program& program, TrialRunner& runner);
+guard::DeviceTest try_device(const Suspect& suspect, size_t number, const std::string& name,
+                             const Survey& survey, const Program& program, TrialRunner& runner);
 
 // Whether a death shows only that the child is not the program.
 bool is_void(const Trial& trial, const std::string& library, const Program& program);

@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "guard/rehearsal/planner.h"
+#include "loader/discovery/known_drivers.h"
 #include "loader/loading/decisions.h"
 #include "os/process.h"
 
@@ -23,6 +24,19 @@ Finding harm_done(const Trial& trial, const Inputs& inputs, const Rehearsals& pl
     }
   }
   return {};
+}
+
+// Its entry names another of its libraries, and the user has left that out.
+bool is_unwanted(const Candidate& driver, const Inputs& inputs, const Rehearsals& plan) {
+  const auto& entries = inputs.discovery.drivers;
+  for (size_t at = 0; at < entries.size(); ++at) {
+    if (known_driver_for(entries[at].library) != known_driver_for(driver.library)) continue;
+    if (entries[at].refusal.cause == Cause::excluded ||
+        denial_by_name(inputs.rules, entries[at].library) || has_gpu(plan[at].result.platforms)) {
+      return true;
+    }
+  }
+  return false;
 }
 
 Trial run_announcing_wait(TrialRunner& runner, const std::vector<LoadRequest>& requests) {
@@ -46,7 +60,10 @@ void rehearse_adoptable(TrialRunner& runner, const Inputs& inputs, Rehearsals& p
   if (std::ranges::any_of(loadable, [&](size_t at) { return has_gpu(plan[at].result.platforms); }))
     return;
   for (size_t at = 0; at < drivers.size(); ++at) {
-    if (!is_unregistered(drivers[at]) || refusal_of(drivers[at], inputs.rules)) continue;
+    if (!is_unregistered(drivers[at]) || drivers[at].refusal ||
+        is_unwanted(drivers[at], inputs, plan)) {
+      continue;
+    }
     std::vector<LoadRequest> requests;
     for (const size_t earlier : loadable)
       requests.push_back(rehearsal_request(drivers[earlier], plan[earlier]));

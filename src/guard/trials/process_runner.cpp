@@ -56,11 +56,13 @@ os::Child::State listen(os::Child& child, RecordReader& reader) {
 }
 
 // Meanwhile the drivers remove their lock files, which the application would trip over.
-void await_end(os::Child& child, RecordReader& reader) {
-  const int64_t deadline = os::monotonic_microseconds() + tidying_ms * 1000;
-  while (listen(child, reader) != os::Child::State::gone &&
-         os::monotonic_microseconds() < deadline) {
+bool await_end(os::Child& child, RecordReader& reader, int64_t limit_ms = tidying_ms) {
+  Watch watch;
+  while (listen(child, reader) != os::Child::State::gone) {
+    watch.tick(child, os::Child::State::running);
+    if (watch.running_ms() >= limit_ms) return false;
   }
+  return true;
 }
 
 class ProcessRunner final : public TrialRunner {
@@ -129,7 +131,8 @@ class ProcessRunner final : public TrialRunner {
       auto trial = watch(child, request, options);
       // The folders that it was given may be what breaks it.
       if (trial || !options.folders_first.empty()) return trial;
-      if (attempt == 2 || trial.failure().cause == Cause::child_silent) unavailable = trial.failure();
+      if (attempt == 2 || trial.failure().cause == Cause::child_silent)
+        unavailable = trial.failure();
     }
     return unavailable;
   }
@@ -145,7 +148,8 @@ class ProcessRunner final : public TrialRunner {
     while ((state = listen(child, *reader)) != os::Child::State::gone && !reader->over() &&
            !reader->is_dying()) {
       if (meanwhile) meanwhile();
-      throw_if_out_of_time(reader->phases() > 0 ? request.sequence.drivers[reader->current_driver()].name : "");
+      throw_if_out_of_time(
+          reader->phases() > 0 ? request.sequence.drivers[reader->current_driver()].name : "");
       watch.tick(child, state);
       const size_t progress = reader->host_libraries_begun() + reader->phases();
       if (std::exchange(progress_timed, progress) != progress) {
@@ -180,8 +184,11 @@ class ProcessRunner final : public TrialRunner {
       return Trial{.outcomes = std::vector<Outcome>(request.sequence.drivers.size()),
                    .fatal_library = reader->host_libraries_begun() - 1};
     }
-    if (state != os::Child::State::gone) await_end(child, *reader);
-    return reader->conclude(child.ending());
+    const bool has_ended = state == os::Child::State::gone ||
+                           await_end(child, *reader, std::max(tidying_ms, options.exit_limit_ms));
+    Trial trial = reader->conclude(child.ending());
+    trial.hung_at_exit = !has_ended && !trial.death;
+    return trial;
   }
 
   const Settings& settings_;

@@ -18,11 +18,6 @@ void append_keeping_end(std::string& kept, std::string_view more) {
   if (kept.size() > output_kept) kept.erase(0, kept.size() - output_kept);
 }
 
-std::string last_line_of(std::string_view text) {
-  text = trim(text);
-  return std::string(trim(text.substr(text.rfind('\n') + 1)).substr(0, 200));
-}
-
 Finding finding_for(os::ChildEnd ending, std::string_view call, std::string_view words) {
   using Kind = os::ChildEnd::Kind;
   switch (ending.kind) {

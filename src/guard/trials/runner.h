@@ -19,6 +19,7 @@ struct TrialOptions {
   std::vector<HostLibrary> host_libraries{};
   bool keeps_descriptors = false;         // the program's inheritable ones
   std::map<size_t, int64_t> limits_ms{};  // by driver, if less than the time-out is allowed
+  int64_t exit_limit_ms = 0;              // how long the child may take to exit, if that matters
 };
 
 inline constexpr KernelRequest kernels_of_all{KernelRequest::every_driver};

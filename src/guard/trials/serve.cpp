@@ -133,7 +133,8 @@ void run_kernels(const std::vector<Driver>& drivers, const KernelRequest& reques
     for (size_t platform = 0; platform < platforms.size(); ++platform) {
       const auto& devices = platforms[platform].devices;
       for (size_t device = 0; device < devices.size(); ++device, ++number) {
-        if (number < request.first_device || (request.only_first && number > request.first_device)) continue;
+        if (number < request.first_device || (request.only_first && number > request.first_device))
+          continue;
         os::in_child::begin_driver();
         begin_phase(Record::device, driver, platform, device, number);
         const KernelResult result =

@@ -57,12 +57,13 @@ class Calls {
   }
 
   void end(size_t index, cl_int code) {
-    constexpr std::array excuses = {CL_DEVICE_NOT_AVAILABLE, CL_COMPILER_NOT_AVAILABLE,
-                                    CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES,
-                                    CL_OUT_OF_HOST_MEMORY};
+    constexpr std::array if_busy = {CL_DEVICE_NOT_AVAILABLE, CL_MEM_OBJECT_ALLOCATION_FAILURE,
+                                    CL_OUT_OF_RESOURCES, CL_OUT_OF_HOST_MEMORY};
     if (code == CL_SUCCESS) return;
-    fault_ = cause::call_failed{.call = name_of[index], .code = decimal(code)};
-    has_excuse_ = std::ranges::count(excuses, code) != 0;
+    const bool is_busy = std::ranges::count(if_busy, code) != 0;
+    fault_ = make_finding(is_busy ? Cause::device_busy : Cause::call_failed,
+                          {name_of[index], decimal(code)});
+    has_excuse_ = is_busy || code == CL_COMPILER_NOT_AVAILABLE;
   }
 
   Announce announce_;

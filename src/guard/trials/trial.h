@@ -46,6 +46,7 @@ struct Trial {
   Strings base_libraries{};  // that the child had before any driver
   bool reached_drivers = false;
   std::optional<size_t> fatal_library{};  // of the program's, if the child died or hung in one
+  bool hung_at_exit = false;
 };
 
 // Gives the devices of `platforms` that have no result yet what the trial's kernels showed of them.

@@ -307,7 +307,9 @@ class Search {
   // Mistakes are reported when the rules in force are read.
   Rules rules_for_this_program(const Strings& files) const {
     Findings mistakes;
-    return rules_for_program(read_rules(files, mistakes), program_paths(settings_, host_));
+    Rules rules = read_rules(files, mistakes);
+    if (!rules_name_programs(rules)) return rules;
+    return rules_for_program(std::move(rules), program_paths(settings_, host_));
   }
 
   void put_rule_files_in_order() {

@@ -43,7 +43,9 @@ std::string displaced_driver(const Settings& settings, const Host& host) {
     files = displaced_loaders(settings.environment, host);
   }
   Strings folders = host.library_folders;
-  std::erase_if(folders, [&](const std::string& folder) { return os::is_same_file(folder, folder_of(host.own_file)); });
+  std::erase_if(folders, [&](const std::string& folder) {
+    return os::is_same_file(folder, folder_of(host.own_file));
+  });
   Linker linker(std::move(folders));
   for (const char* name : {"libOpenCL.so.1", "libOpenCL.so"}) files.push_back(linker.find(name));
   for (const auto& file : files) {

@@ -1,4 +1,6 @@
-// What the program would have had in Cleat's place, and under `cleat run` where that would have searched. It is found from inside the program, since the command may have started only a script or a wrapper.
+// What the program would have had in Cleat's place, and under `cleat run` where that would have
+// searched. It is found from inside the program, since the command may have started only a script
+// or a wrapper.
 #pragma once
 
 #include "loader/settings/host.h"

@@ -40,8 +40,10 @@ Inputs read_inputs(Environment environment, bool has_consent) {
   inputs.discovery = discover_and_configure(settings, inputs.host, inputs.findings);
   set_log_level(settings.log_level);
   if (!inputs.discovery.rule_files.empty()) {
-    inputs.rules = rules_in_force(read_all_rules(inputs.discovery, inputs.findings),
-                                  inputs.discovery, program_paths(settings, inputs.host));
+    Rules all = read_all_rules(inputs.discovery, inputs.findings);
+    const Strings paths =
+        rules_name_programs(all) ? program_paths(settings, inputs.host) : Strings();
+    inputs.rules = rules_in_force(std::move(all), inputs.discovery, paths);
   }
   inputs.selector = parse_selector(settings.devices, settings.local_rank);
   return inputs;

@@ -19,9 +19,9 @@ class TableText {
   const char* text_;
 };
 
-// Lists are separated by spaces. Folders and nodes may have `*`, and may start with $LIB for each
-// of the system's library folders. `files` and `cache_folders` may only start with $NAME, a
-// variable. A hint is one or more sentences.
+// Lists are separated by spaces. Folders and nodes may have `*` and `?`, and may start with $LIB
+// for each of the system's library folders. `files` and `cache_folders` may only start with $NAME,
+// a variable. A hint is one or more sentences.
 struct KnownDriver {
   TableText name{};         // of its usual .icd file
   TableText patterns{};     // on the library's file name, or its path if they have a folder
@@ -33,12 +33,12 @@ struct KnownDriver {
   bool needs_hardware = false;  // it has no device without that, or one of `enabling`
   TableText hardware{};         // in words
   TableText pci_vendors{};
-  TableText pci_models{};       // how their device IDs start, if it serves only some
+  bool is_legacy = false;       // it serves only the GPUs that vendors/gpus.def gives it
   TableText vendor_name{};      // a glob on CL_DEVICE_VENDOR, if it is the GPU maker's own driver
   TableText modules{};          // of the kernel, as globs; any one serves
   bool follows_module = false;  // its real file ends in .so.VERSION, which must be the module's
   TableText nodes{};            // any one shows that the hardware may be there
-  TableText required_nodes{};   // if the first exists, the others must too
+  TableText required_nodes{};   // all of these must exist
   TableText node_hint{};        // how to make them
   TableText docker_options{};   // that pass them into a container
 
@@ -46,12 +46,16 @@ struct KnownDriver {
   TableText debug_switch{};   // with this set, it also reads variables in mixed case
   TableText hiding{};         // variables that can take its devices away
   TableText enabling{};       // and that can give it one without hardware
+  TableText shown{};          // further variables whose values are no secret
   TableText needed{};         // NAME=value, of a variable that it needs where it has no GPU
+  TableText home_variable{};  // it may die unless this names the folder that holds its `lib`
   TableText gpu_values{};     // MODULE=value, which that variable must list for each GPU
   TableText files{};          // that steer it
   TableText optional{};       // libraries that it tries to load, and does without
   TableText cache_folders{};  // it must be able to write the first whose variable is set
-  TableText install_hint{};   // what to install. The first driver for a GPU that has one is advised
+  TableText install_hint{};   // what to install
+  TableText package{};        // that has it,
+  TableText distributions{};  // in these, as ID-VERSION_ID of os-release
   TableText stuck_hint{};     // what to try if all is in place, and it has no device
   TableText slow_hint{};      // if it takes seconds to start
   TableText wsl_hint{};       // what its GPUs need under WSL

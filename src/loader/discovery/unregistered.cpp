@@ -24,13 +24,14 @@ void add_known(std::vector<const KnownDriver*>& known, const std::vector<Candida
 
 // Most machines lack a board's GPU, and its node shows that sooner than a search for its library.
 bool is_worth_adopting(const KnownDriver& known) {
-  return known.adoptable && (!known.pci_vendors.empty() || known.required_nodes.empty() ||
-                             !existing_paths(known.required_nodes).empty());
+  return known.adoptable && (!known.pci_vendors.empty() || known.modules.empty() ||
+                             !existing_paths(known.nodes).empty());
 }
 
-// At most one copy of each driver, and none of those in `registered`.
+// At most one copy of each driver, and none of those in `registered`. `folders` are searched last.
 std::vector<Candidate> installed_drivers(const std::vector<const KnownDriver*>& registered,
-                                         bool only_adoptable, LibraryFinder& finder) {
+                                         bool only_adoptable, LibraryFinder& finder,
+                                         const Strings& folders = {}) {
   std::vector<Candidate> installed;
   if (os::system_vendor_folders().empty()) return installed;
   for (const auto& known : known_drivers()) {
@@ -41,7 +42,8 @@ std::vector<Candidate> installed_drivers(const std::vector<const KnownDriver*>& 
     Candidate candidate = candidate_from_name({}, std::string(known.library));
     finder.resolve(candidate);
     if (candidate.refusal || !candidate.stamp.exists()) {
-      const std::string file = find_in(existing_paths(known.folders), known.library);
+      std::string file = find_in(existing_paths(known.folders), known.library);
+      if (file.empty()) file = find_in(folders, known.library);
       if (file.empty()) continue;
       candidate = candidate_from_name({}, file);
       finder.resolve(candidate);
@@ -77,8 +79,18 @@ std::vector<Candidate> stored_drivers(std::vector<const KnownDriver*> registered
 
 std::vector<Candidate> adoptable_drivers(const Discovery& discovery, LibraryFinder& finder) {
   std::vector<const KnownDriver*> registered;
-  add_known(registered, discovery.drivers);
-  auto drivers = installed_drivers(registered, true, finder);
+  Strings beside;
+  for (const auto& entry : discovery.drivers) {
+    const KnownDriver* known = known_driver_for(entry.library);
+    if (known == nullptr) continue;
+    // It may name another of the driver's libraries, which is no ICD.
+    if (library_stem(entry.library) == library_stem(known->library)) {
+      registered.push_back(known);
+    } else if (os::is_absolute(entry.library)) {
+      beside.push_back(folder_of(entry.library));
+    }
+  }
+  auto drivers = installed_drivers(registered, true, finder, beside);
   std::erase_if(drivers, [&](const Candidate& driver) {
     return !entry_that_switches_off(*known_driver_for(driver.library), discovery).empty();
   });

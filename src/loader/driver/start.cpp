@@ -144,9 +144,7 @@ class DriverStart {
     if (!options_.assume_icd) {
       announce_(extensions_question);
       const auto extensions = platform_text(get_info, id, CL_PLATFORM_EXTENSIONS);
-      if (!contains(concat({" ", replace_all(extensions, "\n", " "), " "}), " cl_khr_icd ")) {
-        return cause::no_icd_extension{};
-      }
+      if (!contains(extensions, "cl_khr_icd")) return cause::no_icd_extension{};
     }
     table.newest = std::max(table.newest, declared);
     accepted_.push_back({{id, nullptr, suffix}, &table, get_info, declared});

@@ -33,7 +33,8 @@ std::vector<PlatformInfo> described(const DriverRecord& record, bool with_identi
       count_devices(driver, announce_nothing);
       describe(driver, announce_nothing);
     }
-    if (with_identity && is_safe_to_identify(record.forecast.result)) identify(driver.result.platforms);
+    if (with_identity && is_safe_to_identify(record.forecast.result))
+      identify(driver.result.platforms);
   } catch (const os::ForeignException&) {
     return {};
   }
@@ -42,7 +43,8 @@ std::vector<PlatformInfo> described(const DriverRecord& record, bool with_identi
 
 void add_devices(Offer& offer, const StartUp& start, size_t driver, bool with_identity) {
   const Survey& survey = start.survey;
-  const DriverRecord& record = driver < survey.drivers.size() ? survey.drivers[driver] : *survey.board;
+  const DriverRecord& record =
+      driver < survey.drivers.size() ? survey.drivers[driver] : *survey.board;
   const auto& platforms = record.live.driver.platforms;
   if (!record.is(Use::load) || platforms.empty()) return;
   size_t number = 0;
@@ -51,7 +53,8 @@ void add_devices(Offer& offer, const StartUp& start, size_t driver, bool with_id
     auto& devices = infos[at].devices;
     for (const auto& device : devices) offer.places[device.handle] = {driver, number++};
     std::erase_if(devices, [](const DeviceInfo& device) { return bool{device.choice.removal}; });
-    std::ranges::stable_sort(devices, {}, [](const DeviceInfo& device) { return device.choice.place; });
+    std::ranges::stable_sort(devices, {},
+                             [](const DeviceInfo& device) { return device.choice.place; });
     if (survey.board) offer.platforms[at] = infos[at];
     for (size_t place = 0; const Platform* listed = start.loading.platforms.at(place); ++place) {
       if (listed == &platforms[at]) offer.platforms[place] = infos[at];
@@ -61,7 +64,8 @@ void add_devices(Offer& offer, const StartUp& start, size_t driver, bool with_id
 
 class Chooser {
  public:
-  Chooser(std::string_view terms, cl_uint time_limit_ms) : terms_(trim(terms).empty() ? "*" : terms), limit_ms_(time_limit_ms) {
+  Chooser(std::string_view terms, cl_uint time_limit_ms)
+      : terms_(trim(terms).empty() ? "*" : terms), limit_ms_(time_limit_ms) {
     if (limit_ms_ != 0) limit_.deadline = os::monotonic_microseconds() + int64_t{limit_ms_} * 1000;
     outer_limit_ = std::exchange(guard::time_limit, &limit_);
   }
@@ -77,10 +81,12 @@ class Chooser {
       choice.code = start_up_ran_out_of_memory() ? CL_OUT_OF_HOST_MEMORY : CL_INVALID_OPERATION;
       return;
     }
-    const Selector selector = parse_selector(terms_, local_rank_in(start->survey.inputs.settings.environment));
+    const Selector selector =
+        parse_selector(terms_, local_rank_in(start->survey.inputs.settings.environment));
     Offer offer;
     const size_t drivers = start->survey.drivers.size();
-    for (size_t at = start->survey.board ? drivers : 0; at < drivers + (start->survey.board ? 1 : 0); ++at) {
+    for (size_t at = start->survey.board ? drivers : 0;
+         at < drivers + (start->survey.board ? 1 : 0); ++at) {
       add_devices(offer, *start, at, terms_need_identity(selector));
     }
     std::vector<PlatformInfo> platforms;
@@ -98,13 +104,16 @@ class Chooser {
   }
 
  private:
-  Finding out_of_time() const { return cause::out_of_time{.milliseconds = decimal(limit_ms_), .driver = limit_.driver}; }
+  Finding out_of_time() const {
+    return cause::out_of_time{.milliseconds = decimal(limit_ms_), .driver = limit_.driver};
+  }
 
   // A later call takes start-up on from where it has stopped.
   void give_up(Choice& choice, const Inputs& inputs) const {
     choice.cut_short = std::make_unique<Survey>(Inputs(inputs));
     for (auto& driver : choice.cut_short->drivers) {
-      driver.decision = {Use::withhold, driver.candidate.refusal ? driver.candidate.refusal : out_of_time()};
+      driver.decision = {Use::withhold,
+                         driver.candidate.refusal ? driver.candidate.refusal : out_of_time()};
     }
   }
 
@@ -114,35 +123,42 @@ class Chooser {
     for (const auto& platform : platforms) {
       for (const auto& device : platform.devices) names.push_back(device.name);
     }
-    return std::ranges::count(with_whole_names(selector, names), Term::Kind::mistake, &Term::kind) != 0;
+    return std::ranges::count(with_whole_names(selector, names), Term::Kind::mistake,
+                              &Term::kind) != 0;
   }
 
   void pass_over(Choice& choice, const DeviceInfo& device, const Finding& why) const {
-    choice.notes.push_back(cause::passed_over{.device = device.name, .terms = terms_, .reason = reason_for(why)});
+    choice.notes.push_back(
+        cause::passed_over{.device = device.name, .terms = terms_, .reason = reason_for(why)});
   }
 
-  std::vector<const DeviceInfo*> matches_in_order(std::vector<PlatformInfo>& platforms, const Selector& selector, Choice& choice) const {
+  std::vector<const DeviceInfo*> matches_in_order(std::vector<PlatformInfo>& platforms,
+                                                  const Selector& selector, Choice& choice) const {
     choose_by_terms(platforms, selector);
     std::vector<const DeviceInfo*> matches;
     for (const auto& platform : platforms) {
       for (const auto& device : platform.devices) {
         if (device.choice.removal) {
-          pass_over(choice, device, cause::misses_terms{missed_condition(selector, platform, device)});
+          pass_over(choice, device,
+                    cause::misses_terms{missed_condition(selector, platform, device)});
         } else {
           matches.push_back(&device);
         }
       }
     }
-    std::ranges::stable_sort(matches, {}, [](const DeviceInfo* device) { return device->choice.place; });
+    std::ranges::stable_sort(matches, {},
+                             [](const DeviceInfo* device) { return device->choice.place; });
     return matches;
   }
 
   // With no time left, a pass that is remembered still counts.
-  bool works(const Survey& survey, OfferedPlace place, const DeviceInfo& device, Choice& choice) const {
+  bool works(const Survey& survey, OfferedPlace place, const DeviceInfo& device,
+             Choice& choice) const {
     // A trial of this start may have failed already.
     guard::DeviceTest test{bool{device.fault}, device.fault};
     try {
-      if (!device.fault && !survey.board) test = guard::test_device(survey, place.driver, place.number, device);
+      if (!device.fault && !survey.board)
+        test = guard::test_device(survey, place.driver, place.number, device);
     } catch (const guard::OutOfTime&) {
       test = {true, out_of_time()};
     }

@@ -61,6 +61,7 @@ std::string Linker::find(const std::string& name, const Strings& rpath, const St
                          std::string* unsuitable) {
   if (const auto* module = loaded_as(name)) return module->path;
   Strings files;
+  if (os::conventions.searches_as_musl) add_files(files, library_path_, name);
   add_files(files, rpath, name);
   if (os::conventions.library_path_comes_first) add_files(files, library_path_, name);
   add_files(files, runpath, name);
@@ -124,15 +125,17 @@ std::vector<Dependency> Linker::closure(const std::string& path) {
     // only the folder of the file that was asked for.
     const bool own_rpath = index == 0 || os::conventions.library_path_comes_first;
     Strings rpath = own_rpath ? expanded(binary.rpath, file) : Strings();
+    Strings runpath = expanded(binary.runpath, file);
+    if (os::conventions.searches_as_musl) append(rpath, std::exchange(runpath, {}));
     for (const auto& folder : inherited_rpath[index]) add_once(rpath, folder);
-    const Strings runpath = expanded(binary.runpath, file);
     for (const auto& name : Strings(binary.needed)) {  // a copy, since `found` grows
       if (found.size() == most_dependencies || is_known(name)) continue;
       std::string unsuitable;
       std::string taken =
           is_bare_name(name) ? find(name, runpath.empty() ? rpath : Strings(), runpath, &unsuitable)
                              : expand_origin(name, folder_of(file));
-      if (!os::stamp_of(taken).exists()) taken.clear();
+      const bool stops_early = os::conventions.searches_as_musl && !unsuitable.empty();
+      if (stops_early || !os::stamp_of(taken).exists()) taken.clear();
       found.push_back({name, taken, file, loaded_as(name) != nullptr, {}, unsuitable});
       inherited_rpath.push_back(rpath);
     }

@@ -15,7 +15,8 @@ bool may_have_device(const DriverRecord& driver) {
   const Driver& loaded = driver.live.driver;
   if (device_count(driver.forecast.result.platforms) != 0) return true;
   if (loaded.reached < Stage::count) return !loaded.platforms.empty() && !driver.forecast.is_known;
-  return std::ranges::any_of(loaded.result.platforms, [](const PlatformInfo& one) { return one.counts != DeviceCounts(); });
+  return std::ranges::any_of(loaded.result.platforms,
+                             [](const PlatformInfo& one) { return one.counts != DeviceCounts(); });
 }
 
 struct OpenedBoard {
@@ -31,7 +32,8 @@ std::unique_ptr<OpenedBoard> open_board(const Survey& survey) {
   board.candidate = board_driver(survey);
   if (!board.candidate) return opened;
   const Inputs& inputs = survey.inputs;
-  board.opened = open_driver(plain_request(*board.candidate), load_options(inputs.settings, inputs.host));
+  board.opened =
+      open_driver(plain_request(*board.candidate), load_options(inputs.settings, inputs.host));
   const TableOwner& owner = board.opened.owner;
   for (size_t index = 0; index < slot::count && owner.library.handle != nullptr; ++index) {
     // The search includes what the library needs, such as the maker's libmali, and perhaps Cleat.
@@ -61,11 +63,15 @@ const Table* hand_calls_to(const OpenedBoard& board) {
 
 std::optional<Candidate> board_driver(const Survey& survey) {
   const Inputs& inputs = survey.inputs;
-  if (inputs.settings.strict || std::ranges::any_of(survey.drivers, may_have_device)) return std::nullopt;
+  if (inputs.settings.strict || std::ranges::any_of(survey.drivers, may_have_device))
+    return std::nullopt;
   const std::string library = displaced_driver(inputs.settings, inputs.host);
   // If it is registered too, it has had its turn.
-  const auto is_it = [&](const DriverRecord& driver) { return os::is_same_file(driver.candidate.library, library); };
-  if (library.empty() || std::ranges::any_of(survey.drivers, is_it) || denial_by_name(inputs.rules, library)) {
+  const auto is_it = [&](const DriverRecord& driver) {
+    return os::is_same_file(driver.candidate.library, library);
+  };
+  if (library.empty() || std::ranges::any_of(survey.drivers, is_it) ||
+      denial_by_name(inputs.rules, library)) {
     return std::nullopt;
   }
   return candidate_from_name(library, library);
@@ -74,22 +80,24 @@ std::optional<Candidate> board_driver(const Survey& survey) {
 void load_board_driver(StepWalker& walker, Survey& survey) {
   walker.step([&] { return open_board(survey); },
               [&](const std::unique_ptr<OpenedBoard>& opened) {
-    const OpenedBoard& board = *opened;
-    if (!board.candidate) return;
-    DriverRecord& record = survey.board.emplace(DriverRecord{*board.candidate});
-    Driver& driver = record.live.driver = {Stage::start, board.opened};
-    if (board.functions[slot::clGetPlatformIDs] == nullptr) {
-      record.decision = {Use::withhold, driver.is_open() ? cause::no_platform{} : board.opened.failure};
-      return;
-    }
-    const Table* table = hand_calls_to(board);
-    std::vector<cl_platform_id> ids(16);
-    cl_uint count = 0;
-    function_in<slot::clGetPlatformIDs>(table->slots)(static_cast<cl_uint>(ids.size()), ids.data(), &count);
-    ids.resize(std::min<size_t>(count, ids.size()));
-    for (auto* id : ids) driver.platforms.push_back({id, table, {}});
-    record.decision.note = cause::gets_every_call{record.candidate.library};
-  });
+                const OpenedBoard& board = *opened;
+                if (!board.candidate) return;
+                DriverRecord& record = survey.board.emplace(DriverRecord{*board.candidate});
+                Driver& driver = record.live.driver = {Stage::start, board.opened};
+                if (board.functions[slot::clGetPlatformIDs] == nullptr) {
+                  record.decision = {Use::withhold, driver.is_open() ? cause::no_platform{}
+                                                                     : board.opened.failure};
+                  return;
+                }
+                const Table* table = hand_calls_to(board);
+                std::vector<cl_platform_id> ids(16);
+                cl_uint count = 0;
+                function_in<slot::clGetPlatformIDs>(table->slots)(static_cast<cl_uint>(ids.size()),
+                                                                  ids.data(), &count);
+                ids.resize(std::min<size_t>(count, ids.size()));
+                for (auto* id : ids) driver.platforms.push_back({id, table, {}});
+                record.decision.note = cause::gets_every_call{record.candidate.library};
+              });
 }
 
 }  // namespace cleat

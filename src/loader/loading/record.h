@@ -48,6 +48,12 @@ struct Live {
   mutable bool is_visible = false;
 };
 
+// What another program's last trial has kept from it.
+struct Withholding {
+  std::string device;  // empty for all of the driver's
+  std::string program;
+};
+
 struct DriverRecord {
   bool is(Use use) const { return decision.use == use; }
   bool was_opened() const { return live.driver.reached != Stage::none; }
@@ -60,6 +66,7 @@ struct DriverRecord {
   Forecast forecast{};
   DriverResult checked{};  // by a check, if the survey is one
   Live live{};
+  std::vector<Withholding> withheld_elsewhere{};  // only for the report
 };
 
 // In the order found.

@@ -6,6 +6,20 @@
 
 namespace cleat {
 
+namespace {
+
+constinit const char* assumed_loader = nullptr;
+
+// The program may have changed its folder since, which leaves the shell's PWD as it was.
+std::string path_at_start(const std::string& path, const Environment& environment) {
+  std::string now = os::absolute(path);
+  if (os::is_absolute(path) || os::stamp_of(now).exists()) return now;
+  std::string earlier = path_in(environment.get("PWD"), path);
+  return os::stamp_of(earlier).exists() ? earlier : now;
+}
+
+}  // namespace
+
 Host inspect_host(const Settings& settings) {
   Host host{os::own_file(),
             {},
@@ -16,7 +30,9 @@ Host inspect_host(const Settings& settings) {
             os::loaded_modules(),
             os::can_bind_deeply()};
   // Anyone can link a set-uid program into a folder of their own.
-  if (host.own_file != host.program || !settings.privileged) place_host(host, host.own_file);
+  if (host.own_file != host.program || !settings.privileged) {
+    place_host(host, assumed_loader != nullptr ? assumed_loader : host.own_file);
+  }
   return host;
 }
 
@@ -24,9 +40,19 @@ Strings program_paths(const Settings& settings, const Host& host) {
   Strings paths = {host.program};
   // The caller of a privileged program can start it under any name.
   const std::string started = settings.privileged ? std::string() : os::started_file();
-  if (!started.empty()) add_once(paths, os::absolute(started));
+  if (started.empty()) return paths;
+  add_once(paths, path_at_start(started, settings.environment));
+  // Under `#!/usr/bin/env`, only the arguments show the script.
+  const std::string script = path_at_start(os::first_operand(), settings.environment);
+  if (os::stamp_of(script).kind != os::FileKind::regular) return paths;  // to open a device may act
+  const std::string head = os::File(script).read(0, 256);
+  if (head.starts_with("#!") && contains(head.substr(0, head.find('\n')), file_name(started))) {
+    add_once(paths, script);
+  }
   return paths;
 }
+
+void assume_place_of(const char* loader) { assumed_loader = loader; }
 
 void place_host(Host& host, const std::string& loader) {
   // An RPATH may have led here by way of "." and "..", and `lib` may be a link.

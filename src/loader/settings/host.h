@@ -23,6 +23,10 @@ Host inspect_host(const Settings& settings);
 // Sets the folder and the prefix, for a loader that is this file.
 void place_host(Host& host, const std::string& loader);
 
+// For the `cleat` command: start-up then finds what a loader in that place would. The text must
+// last.
+void assume_place_of(const char* loader);
+
 // What program= is compared with: the executable, and the link or script that started it.
 Strings program_paths(const Settings& settings, const Host& host);
 

@@ -113,9 +113,9 @@ LogLevel read_log_level(VariableReader& read) {
 // The innermost launcher comes first: under Slurm, all of one mpirun's ranks have one
 // SLURM_LOCALID. Flux is itself started by the other workload managers.
 uint64_t local_rank_in(const Environment& environment) {
-  for (const char* name :
-       {"LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
-        "FLUX_TASK_LOCAL_ID", "PALS_LOCAL_RANKID", "JSM_NAMESPACE_LOCAL_RANK", "SLURM_LOCALID"}) {
+  for (const char* name : {"LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_RANK",
+                           "MPI_LOCALRANKID", "FLUX_TASK_LOCAL_ID", "PALS_LOCAL_RANKID",
+                           "PMI_LOCAL_RANK", "JSM_NAMESPACE_LOCAL_RANK", "SLURM_LOCALID"}) {
     if (const auto rank = parse_number(trim(environment.get(name)))) return *rank;
   }
   return 0;
@@ -156,9 +156,9 @@ Settings read_settings(Environment environment, bool privileged, Findings& findi
 
   // Without the guard, a privileged process is as on any other loader.
   const bool is_off = lower(trim(settings.environment.get("CLEAT_PROBE"))) == "off";
-  settings.probe =
-      static_cast<Probe>(read.choice("CLEAT_PROBE", probe_words, is_off ? Trust::harmless : Trust::risky)
-                             .value_or(*word_number(probe_words, build::default_probe)));
+  settings.probe = static_cast<Probe>(
+      read.choice("CLEAT_PROBE", probe_words, is_off ? Trust::harmless : Trust::risky)
+          .value_or(*word_number(probe_words, build::default_probe)));
   settings.timeout_ms =
       read.integer("CLEAT_PROBE_TIMEOUT_MS", 1, "1, 2, 3...").value_or(settings.timeout_ms);
   // A file's line serves programs in any folder.

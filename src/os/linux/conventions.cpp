@@ -7,6 +7,11 @@ constinit const Conventions conventions = {
     .list_separator = ':',
     .library_path_variable = "LD_LIBRARY_PATH",
     .library_path_comes_first = true,
+#ifdef __GLIBC__
+    .searches_as_musl = false,
+#else
+    .searches_as_musl = true,
+#endif
     .names_ignore_case = false,
     .sorts_platforms = true,
     .privileged_may_spawn = false,

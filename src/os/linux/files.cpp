@@ -59,7 +59,7 @@ Listing list_folder(const std::string& path) {
 bool is_absolute(std::string_view path) { return path.starts_with('/'); }
 
 std::string absolute(const std::string& path) {
-  if (is_absolute(path)) return path;
+  if (is_absolute(path) || keeps_to_plain_calls()) return path;
   std::vector<char> current(PATH_MAX);
   if (getcwd(current.data(), current.size()) == nullptr) return path;
   if (path == ".") return current.data();
@@ -75,6 +75,14 @@ std::string real_path(const std::string& path) {
 std::string started_file() {
   const auto* path = reinterpret_cast<const char*>(getauxval(AT_EXECFN));
   return path != nullptr ? path : "";
+}
+
+std::string first_operand() {
+  const Strings words = split(read_kernel_file("/proc/self/cmdline"), '\0');
+  for (size_t at = 1; at < words.size(); ++at) {
+    if (!words[at].starts_with('-')) return words[at];
+  }
+  return {};
 }
 
 File::File(const std::string& path) {

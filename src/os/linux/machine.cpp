@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/archive.h"
+#include "base/escape.h"
 #include "build_config.h"
 #include "os/files.h"
 #include "os/linux/descriptor.h"
@@ -35,16 +36,20 @@ bool may_open(const std::string& node) {
 }
 
 // From the file, since getgrgid() would load name-service libraries into the application.
+std::string name_in(const char* file, const std::string& number) {
+  for (const auto& line : split_list(read_kernel_file(file), '\n')) {
+    const Strings columns = split(line, ':');
+    if (columns.size() > 2 && columns[2] == number) return columns[0];
+  }
+  return {};
+}
+
 std::string group_that_may_open(const std::string& node) {
   struct stat status {};
   if (stat(node.c_str(), &status) != 0 || (status.st_mode & S_IWGRP) == 0) return {};
   if (status.st_gid == 0) return {};
-  std::string number = decimal(status.st_gid);
-  for (const auto& line : split_list(read_kernel_file("/etc/group"), '\n')) {
-    const Strings columns = split(line, ':');
-    if (columns.size() > 2 && columns[2] == number) return columns[0];
-  }
-  return number;
+  const std::string name = name_in("/etc/group", decimal(status.st_gid));
+  return name.empty() ? decimal(status.st_gid) : name;
 }
 
 }  // namespace
@@ -53,14 +58,15 @@ Strings system_vendor_folders() { return split_list(build::system_vendor_folders
 
 Sources system_drivers() {
   Strings folders = system_vendor_folders();
-  // NixOS's, and that of Flatpak's runtime.
+  // Those of openSUSE and Solus, of NixOS, and of Flatpak's runtime.
   Strings others = {
+      "/usr/share/OpenCL/vendors",
       concat({"/run/opengl-driver", sizeof(void*) == 4 ? "-32" : "", "/etc/OpenCL/vendors"})};
   for (const auto& folder : system_library_folders()) {
     if (folder.starts_with("/usr")) others.push_back(path_in(folder, "GL/OpenCL/vendors"));
   }
   for (const auto& folder : others) {
-    if (stamp_of(folder).exists()) folders.push_back(folder);
+    if (stamp_of(folder).exists()) add_once(folders, folder);
   }
   return {folders, {}, {}};
 }
@@ -73,6 +79,12 @@ std::vector<DeviceNode> forbidden_device_nodes() {
     if (!may_open(node)) nodes.push_back({node, group_that_may_open(node)});
   }
   return nodes;
+}
+
+std::string account_for_shell() {
+  const std::string number = decimal(geteuid());
+  const std::string name = name_in("/etc/passwd", number);
+  return name.empty() ? concat({"\"$(id -nu ", number, ")\""}) : shell_word(name);
 }
 
 std::vector<Gpu> pci_gpus() {
@@ -122,13 +134,16 @@ Strings files_in_driver_store(const Strings& /*names*/) { return {}; }
 
 // glob() needs more stack than a small thread has.
 Strings paths_matching(const std::string& pattern) {
-  const size_t star = pattern.find('*');
+  const size_t star = pattern.find_first_of("*?");
   if (star == std::string::npos) return stamp_of(pattern).exists() ? Strings{pattern} : Strings();
   const size_t start = pattern.rfind('/', star) + 1;
   const size_t end = std::min(pattern.find('/', star), pattern.size());
   Strings paths;
   for (const auto& name : list_folder(pattern.substr(0, start)).names) {
-    if (!glob_matches(pattern.substr(start, end - start), name) || contains(name, "*")) continue;
+    if (!glob_matches(pattern.substr(start, end - start), name) ||
+        name.find_first_of("*?") != std::string::npos) {
+      continue;
+    }
     append(paths, paths_matching(concat({pattern.substr(0, start), name, pattern.substr(end)})));
   }
   return paths;
@@ -147,12 +162,15 @@ SystemInfo describe_system() {
   uname(&kernel);
   SystemInfo info{kernel.sysname,
                   concat({kernel.sysname, " ", kernel.release, " ", kernel.machine}),
-                  libc::name_and_version()};
-  for (const auto& line : split(read_kernel_file("/etc/os-release"), '\n')) {
-    if (line.starts_with("PRETTY_NAME=")) {
-      info.name = replace_all(line.substr(line.find('=') + 1), "\"", "");
-    }
-  }
+                  libc::name_and_version(), kernel.nodename};
+  const Strings lines = split(read_kernel_file("/etc/os-release"), '\n');
+  const auto value_of = [&](std::string_view start) {
+    const auto line =
+        std::ranges::find_if(lines, [&](const auto& one) { return one.starts_with(start); });
+    return line != lines.end() ? replace_all(line->substr(start.size()), "\"", "") : "";
+  };
+  if (std::string name = value_of("PRETTY_NAME="); !name.empty()) info.name = std::move(name);
+  info.distribution = concat({value_of("ID="), "-", value_of("VERSION_ID=")});
   return info;
 }
 

@@ -22,11 +22,11 @@ const void* own_address() { return std::strerror(0); }
 const void* linker_address() { return own_address(); }
 
 Strings default_folders() {
-  // /lib/ld-musl-x86_64.so.1 reads /etc/ld-musl-x86_64.path.
+  // PREFIX/lib/ld-musl-x86_64.so.1 reads PREFIX/etc/ld-musl-x86_64.path.
   const std::string linker = module_at(own_address()).value_or(Module()).path;
   const std::string_view name = file_name(linker);
-  const Strings listed =
-      folders_in(read_kernel_file(concat({"/etc/", name.substr(0, name.find('.')), ".path"})));
+  const Strings listed = folders_in(read_kernel_file(
+      concat({folder_of(folder_of(linker)), "/etc/", name.substr(0, name.find('.')), ".path"})));
   return listed.empty() ? folders_in("/lib:/usr/local/lib:/usr/lib") : listed;
 }
 

@@ -7,6 +7,7 @@ constinit const Conventions conventions = {
     .list_separator = ';',
     .library_path_variable = "PATH",
     .library_path_comes_first = false,
+    .searches_as_musl = false,
     .names_ignore_case = true,
     .sorts_platforms = false,  // discovery order carries the user's GPU preference
     .privileged_may_spawn = true,

@@ -74,6 +74,8 @@ std::string real_path(const std::string& path) {
 
 std::string started_file() { return {}; }
 
+std::string first_operand() { return {}; }
+
 File::File(const std::string& path) {
   Handle file = open_shared(path, GENERIC_READ);
   LARGE_INTEGER size{};

@@ -88,6 +88,8 @@ Sources system_layers() { return {{}, {}, layers_in_layers_key()}; }
 
 std::vector<DeviceNode> forbidden_device_nodes() { return {}; }
 
+std::string account_for_shell() { return {}; }
+
 // An instance ID starts as PCI\VEN_10DE&DEV_2684 does.
 std::vector<Gpu> pci_gpus() {
   std::vector<Gpu> gpus;
@@ -141,7 +143,8 @@ SystemInfo describe_system() {
   return {"Windows",
           concat({"NT ", decimal(version.dwMajorVersion), ".", decimal(version.dwMinorVersion), ".",
                   decimal(version.dwBuildNumber), " ", build::processor}),
-          {}};
+          {},
+          machine_name()};
 }
 
 std::string boot_id() { return encode(machine_name(), boot_identity()); }

@@ -77,7 +77,8 @@ Library open_library(const std::string& path, Binding /*binding*/) {
   const std::wstring name = widen(bare ? path : absolute(path));
   // As the Khronos loader does. Then with the program's folder, in the two ways that Windows has.
   HMODULE handle = load(name.c_str(), nullptr, bare ? 0 : DWORD{LOAD_WITH_ALTERED_SEARCH_PATH});
-  for (const DWORD flags : {DWORD{LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR | LOAD_LIBRARY_SEARCH_DEFAULT_DIRS}, DWORD{0}}) {
+  for (const DWORD flags :
+       {DWORD{LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR | LOAD_LIBRARY_SEARCH_DEFAULT_DIRS}, DWORD{0}}) {
     if (handle != nullptr || bare || GetLastError() != ERROR_MOD_NOT_FOUND) break;
     handle = load(name.c_str(), nullptr, flags);
   }
@@ -110,7 +111,9 @@ Strings dll_search_path() {
   const auto release_path = system_function<ReleasePath>(L"ntdll.dll", "RtlReleasePath");
   wchar_t* path = nullptr;
   wchar_t* unused = nullptr;
-  if (get_path == nullptr || release_path == nullptr || get_path(L"any.dll", 0, &path, &unused) != 0) return {};
+  if (get_path == nullptr || release_path == nullptr ||
+      get_path(L"any.dll", 0, &path, &unused) != 0)
+    return {};
   const std::string list = narrow(path);
   release_path(path);
   return split_list(list, ';');

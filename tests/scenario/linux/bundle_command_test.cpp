@@ -37,8 +37,10 @@ TEST_F(BundleCommand, ItCanBeRunAgainAndTheBundleCanBeMoved) {
   const fs::path moved = machine.root / "moved here";
   fs::rename(dist, moved);
   machine.unset("LD_LIBRARY_PATH");
-  EXPECT_THAT(expect_cleat_answered(machine.execute({moved / "painter", "kernels"})).computed(), ElementsAre("good"));
-  EXPECT_THAT(machine.execute({moved / "cleat", "--verbose"}).out, HasSubstr("moved here/libOpenCL.so.1"));
+  EXPECT_THAT(expect_cleat_answered(machine.execute({moved / "painter", "kernels"})).computed(),
+              ElementsAre("good"));
+  EXPECT_THAT(machine.execute({moved / "cleat", "--verbose"}).out,
+              HasSubstr("moved here/libOpenCL.so.1"));
   EXPECT_EQ(read_file(moved / "Cleat-LICENSE.txt"), read_file(target().source / "LICENSE"));
 }
 
@@ -47,8 +49,9 @@ TEST_F(BundleCommand, ItNamesEachProgramThatWouldNotUseTheCopyAndTheFlagCuresTha
   program_with_runpath("tools/below", "$ORIGIN");
   Machine::copy("/bin/true", dist / "unrelated");
   EXPECT_THAT(lines_of(bundle().log),
-              UnorderedElementsAre(EndsWith("beside would not use the copy. Link it with: '-Wl,-rpath,$ORIGIN'"),
-                                   EndsWith("below would not use the copy. Link it with: '-Wl,-rpath,$ORIGIN/..'")));
+              UnorderedElementsAre(
+                  EndsWith("beside would not use the copy. Link it with: '-Wl,-rpath,$ORIGIN'"),
+                  EndsWith("below would not use the copy. Link it with: '-Wl,-rpath,$ORIGIN/..'")));
   program_with_runpath("beside", "$ORIGIN");
   program_with_runpath("tools/below", "$ORIGIN/..");
   EXPECT_EQ(bundle().log, "");

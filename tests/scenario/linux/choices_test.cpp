@@ -256,5 +256,36 @@ TEST_F(Choices, ASetUidProgramIgnoresThemAndTheNameThatItIsStartedBy) {
               ElementsAre("host0"));
 }
 
+TEST_F(Choices, UnderSudoTheUsersFilesStayTheUsers) {
+  SKIP_UNLESS(geteuid() == 0, "only root can write in another user's home");
+  const fs::path home = machine.root / "home";
+  fs::create_directory(home);
+  ASSERT_EQ(chown(home.c_str(), 65534, 65534), 0);
+  machine.set("HOME", home);
+  machine.log_in("session");
+  choose({"prefer", "cpu"});
+  choose({"hide", "small"});
+  EXPECT_THAT(lines_of(read_file(home / ".config/cleat/user.rules")), SizeIs(2));
+  EXPECT_THAT(
+      machine.tool({"find", home, "-not", "(", "-uid", "65534", "-gid", "65534", ")"}).lines(),
+      IsEmpty());
+}
+
+TEST_F(Choices, AChoiceOutlastsTheVersionsInMesasNames) {
+  machine.install("mesa", {"device=AMD Radeon (radeonsi, navi22, LLVM 15.0.6, DRM 3.49, 6.1.0-9)"});
+  choose({"hide", "5"});
+  machine.install("mesa", {"device=AMD Radeon (radeonsi, navi22, LLVM 19.1.7, DRM 3.61, 6.12.9)"});
+  EXPECT_EQ(seen_by("paint"), all);
+}
+
+TEST_F(Choices, AFileWithOverAThousandRulesTakesAnother) {
+  std::string rules;
+  for (int at = 0; at < 1300; ++at) rules += "hide type=cpu program=p" + std::to_string(at) + "\n";
+  write_file(file, rules);
+  choose({"hide", "small"});
+  EXPECT_THAT(seen_by("p1299"), ElementsAre("big0", "big1"));
+  EXPECT_THAT(machine.cleat({"hide", "big"}).log, HasSubstr("no device for p0"));
+}
+
 }  // namespace
 }  // namespace harness

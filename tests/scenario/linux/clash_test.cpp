@@ -60,6 +60,12 @@ TEST_F(Clash, ACompilerThatIsTheDriversOwnOrIsNotExportedCostsNoTrial) {
   EXPECT_THAT(driver.journal("child build"), IsEmpty());
 }
 
+TEST_F(Clash, OnlyTheVerboseReportWarnsOfADriversLlvm) {
+  install_with("driver", "libLLVM-15.so.1");
+  EXPECT_THAT(machine.cleat().out, Not(HasSubstr("LLVM")));
+  EXPECT_THAT(machine.cleat({"--verbose"}).out, HasSubstr("can clash with another LLVM"));
+}
+
 TEST_F(Clash, AHarmlessOtherVersionCostsOneChildEver) {
   const auto driver = install_with("driver", "libLLVM-15.so.1");
   const std::string first = share("helper_newer", "libLLVM-14.so.1");
@@ -75,6 +81,7 @@ TEST_F(Clash, AHarmlessOtherVersionCostsOneChildEver) {
   EXPECT_EQ(driver.children(), children + 1);
 }
 
+// Follows: library_clash
 TEST_F(Clash, UnderAnotherAllocatorOrStrictlyItIsWithheldAndBothLibrariesAreNamed) {
   SKIP_UNLESS(fs::exists(system_library("libjemalloc.so.2")), "apt install libjemalloc2");
   install_with("driver", "libLLVM-15.so.1");
@@ -87,9 +94,13 @@ TEST_F(Clash, UnderAnotherAllocatorOrStrictlyItIsWithheldAndBothLibrariesAreName
     EXPECT_THAT(story.computed(), ElementsAre("good"));
     EXPECT_THAT(story.log, AllOf(HasSubstr("in clBuildProgram"), HasSubstr("host/libLLVM-14.so.1"),
                                  HasSubstr("driver/libLLVM-15.so.1"), Not(HasSubstr("reinstall"))));
+    machine.follow(story.log);
+    EXPECT_EQ(machine.run(commands).log, "");
+    machine.unset("CLEAT_DRIVERS");
   }
 }
 
+// Follows: held_by_process
 TEST_F(Clash, AnotherCopyOfAShippedLibraryIsTriedAndThePreloadCures) {
   // As in conda: the driver has a link to a library that finds its own needs through $ORIGIN.
   for (const std::string folder : {"env", "with space"}) {

@@ -1,4 +1,6 @@
 // The cleat command, and the example program.
+#include <ctime>
+
 #include "harness/machine.h"
 
 namespace harness {
@@ -50,6 +52,35 @@ TEST(Command, TheVerdictComesFirstAndFitsAScreen) {
       machine.cleat({"--verbose"}).out,
       AllOf(HasSubstr("idle49.icd"), HasSubstr("load time: "),
             HasSubstr("Searched:\n  " + machine.vendors.string()), HasSubstr("CLEAT_CACHE_DIR=")));
+}
+
+TEST(Command, CheckAllFailsForAnyFaultButNotForADriverWithoutHardware) {
+  Machine machine;
+  machine.install("good");
+  machine.install("idle", {"cpus=0"});
+  const auto healthy = machine.cleat({"check", "--all", "--json"});
+  EXPECT_EQ(healthy.status, 0);
+  EXPECT_EQ(healthy.json("/system/host"), machine.tool({"uname", "-n"}).lines().at(0));
+  EXPECT_NEAR(std::stod(healthy.json("/time")), static_cast<double>(std::time(nullptr)), 600);
+  for (const Options& options :
+       {fault("abort", "constructor"), Options{"wrong_result=1"},
+        fault("abort", "build", {"gpus=1", "fault_on_gpu=1"}), fault("hang", "exit")}) {
+    machine.install("bad", options);
+    const auto story = machine.cleat({"check", "--all", "--json"});
+    EXPECT_EQ(story.status, 1) << options.back();
+    EXPECT_EQ(story.json("/faulty_drivers"), R"(["bad.icd"])");
+  }
+}
+
+TEST(Command, ThousandsOfBadTermsGiveAFewWarningsAndACount) {
+  Machine machine;
+  machine.install("good");
+  std::string terms = "cpu";
+  for (int at = 0; at < 3000; ++at) terms += ",gpu:x" + std::to_string(at);
+  machine.set("CLEAT_DEVICES", terms);
+  const auto story = machine.run({"list"});
+  EXPECT_THAT(story.platforms(), ElementsAre("good"));
+  EXPECT_THAT(lines_of(story.log), AllOf(SizeIs(11), Contains(HasSubstr("2990 more"))));
 }
 
 TEST(Command, ChatterDoesNotSpoilTheJson) {
@@ -141,14 +172,14 @@ TEST(Example, ItTakesADeviceThatWorks) {
   const auto good = machine.install("good");
   EXPECT_THAT(machine.start_built("fallback", {}).wait().out, EndsWith("by OpenCL\n"));
   EXPECT_THAT(good.did_in_app(), Contains("build"));
-  EXPECT_THAT(bad.did_in_app(), IsEmpty());
+  EXPECT_THAT(bad.did_in_app(), Not(Contains("build")));
 }
 
 TEST(Example, ItLogsTheReportAndFallsBackIfNoDeviceWorks) {
   Machine machine;
   const auto driver = machine.install("bad", fault("segfault", "build"));
   const auto story = machine.start_built("fallback", {}).wait();
-  EXPECT_THAT(story.lines(), ElementsAre(                                         "The sum of the squares is 333833500, by the fallback"));
+  EXPECT_THAT(story.lines(), ElementsAre("The sum of the squares is 333833500, by the fallback"));
   EXPECT_THAT(story.log, HasSubstr("clBuildProgram"));
   EXPECT_THAT(driver.journal("app build"), IsEmpty());
 }

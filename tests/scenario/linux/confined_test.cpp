@@ -32,7 +32,7 @@ TEST_F(Confined, AfterStartUpCleatMakesNoSystemCall) {
 TEST_F(Confined, UnderItsOwnFilterAProgramMeetsOnlyTheKhronosLoadersSystemCalls) {
   machine.install("old", {"no_journal=1", "length=80", "storage=heap"});
   write_file(machine.vendors / "gone.icd", "libnowhere.so");
-  write_file(machine.vendors / "site.rules", "deny device=none reason=describes");
+  write_file(machine.vendors / "site.rules", "deny device=none\ndeny program=other");
   for (int start = 0; start < 2; ++start) {
     EXPECT_THAT(machine.run_client("confined_host", {"as_for_khronos"}).computed(),
                 ElementsAre("good device", "old device"));
@@ -40,6 +40,7 @@ TEST_F(Confined, UnderItsOwnFilterAProgramMeetsOnlyTheKhronosLoadersSystemCalls)
   }
 }
 
+// Follows: confined_by_filter
 TEST_F(Confined, TheReportSaysWhyTheGuardIsOffAndTheVariableBringsItBack) {
   const Strings command = {target().program("awkward_host"), "no_wait4"};
   const auto driver = machine.install("other");

@@ -24,6 +24,7 @@ TEST_F(Diagnosis, EachStepFromNoGpuToAHiddenOneIsNamed) {
   add_gpu("0000:01:00.0", "10de", "nvidia");
   EXPECT_THAT(words_on(entry), HasSubstr("/dev/nvidiactl is missing"));
   add_node("nvidiactl");
+  add_node("nvidia0");
   EXPECT_THAT(run({"list"}).log,
               AllOf(HasSubstr("/dev/nvidia-uvm is missing"), HasSubstr("nvidia-modprobe")));
   add_node("nvidia-uvm");
@@ -72,6 +73,7 @@ TEST_F(Diagnosis, AReadOnlyCacheFolderIsCalledSo) {
   }
 }
 
+// Follows: could_not_open
 TEST(Causes, ALibraryThatTheDriverFailedToOpenIsNamedAndTheRemedyCures) {
   Machine machine;
   machine.install("gpu", {"compiler=libhelper.so", "chatter=1"});
@@ -111,7 +113,7 @@ TEST(Causes, ALibraryThatIsThereIsNeverCalledMissing) {
   fs::remove(compiler);
   fs::create_symlink(driver.library, compiler);
   driver.configure({"compiler=libcompiler.so", "cpus=0"});
-  EXPECT_EQ(reason(), "it found no device on this machine");
+  EXPECT_EQ(reason(), "it found no device on this machine; Cleat does not know why");
 
   write_file(machine.root / "lib/libhelper.so", foreign);
   machine.install("needy", {}, "fake_driver_with_helper");
@@ -154,6 +156,7 @@ TEST(Causes, AFailedCheckShowsTheBuildLogAndTheCompilerThatWasNotFound) {
   EXPECT_EQ(machine.cleat({"check"}).status, 0);
 }
 
+// Follows: hides_system_drivers
 TEST_F(Diagnosis, AVendorsVariableThatHidesTheSystemsDriversIsTheFirstCause) {
   machine.install("gpu", {"gpus=1"});
   write_file(machine.root / "stale/old.icd", "/removed/libold.so");
@@ -179,6 +182,7 @@ TEST(Causes, AVendorsVariableThatNamesNothingIsToBeUnset) {
   }
 }
 
+// Follows: empty_platform_listed
 TEST(Causes, AListedPlatformWithoutDevicesBringsUpSkipEmpty) {
   Machine machine;
   machine.install("good");
@@ -195,6 +199,7 @@ TEST(Causes, TheReportDescribesTheSystemAndLeavesOutSecrets) {
   const Variables variables = {{"CUDA_VISIBLE_DEVICES", "GPU-1234567890"},
                                {"POCL_DEBUG", "all"},
                                {"NVIDIA_API_KEY", "hunter2"},
+                               {"AMD_PIN", "86420975"},
                                {"ROCKET_DB", "pg://me:hunter2@db"},
                                {"OTHER", "hunter2"}};
   machine.variables.insert(variables.begin(), variables.end());
@@ -207,7 +212,7 @@ TEST(Causes, TheReportDescribesTheSystemAndLeavesOutSecrets) {
                     HasSubstr("NVIDIA_API_KEY=(left out)"), Not(HasSubstr("hunter2"))));
   const auto json = machine.cleat({"--json"});
   EXPECT_EQ(json.json("/system/kernel"), kernel);
-  EXPECT_THAT(json.out, Not(HasSubstr("hunter2")));
+  EXPECT_THAT(json.out, Not(ContainsRegex("hunter2|86420975")));
 }
 
 }  // namespace

@@ -85,6 +85,7 @@ TEST_F(Adoption, AnEntryThatWasSwitchedOffInAnyWayKeepsItsDriverOff) {
   EXPECT_THAT(run({"list"}).platforms(), ElementsAre("cpu", "nvidia-opencl"));
 }
 
+// Follows: waiting_for_unregistered
 TEST_F(Adoption, AProgramThatWaitsLongIsToldWhyAndHowNotTo) {
   machine.install("cpu");
   nvidia.configure(fault("slow", "constructor", {"gpus=1", "delay_ms=3300"}));
@@ -107,6 +108,17 @@ TEST_F(Adoption, ABoardsDriverIsUsedOnceItsDeviceNodeIsThere) {
   add_node("kgsl-3d0");
   add_gpu_off_the_bus("pvrsrvkm");
   EXPECT_THAT(run({"list"}).platforms(), ElementsAre("OpenCL_adreno", "PVROCL"));
+}
+
+TEST_F(Adoption, AWrongEntryDoesNotHideTheRightLibraryAndAdrenoRunsOnMsm) {
+  fs::remove(nvidia.library);
+  add_node("mali0");
+  machine.register_library(
+      "mali", Machine::copy(target().library("helper"), machine.root / "nvidia/libmali.so.1"));
+  imitate("nvidia/libMaliOpenCL.so.1", gpu);
+  add_gpu_off_the_bus("msm");
+  imitate("nvidia/libOpenCL_adreno.so.1", gpu);
+  EXPECT_THAT(run({"list"}).platforms(), UnorderedElementsAre("MaliOpenCL", "OpenCL_adreno"));
 }
 
 TEST_F(Adoption, OneThatFailsItsTrialStaysOutQuietly) {
@@ -147,11 +159,27 @@ TEST_F(Finding, AMissingLibraryIsSoughtInItsDriversUsualFoldersNewestFirst) {
   EXPECT_THAT(story.driver("amd.icd", "remedy"), HasSubstr("leftover"));
 }
 
-TEST_F(Finding, RocmsOpenclFolderIsSearched) {
+TEST_F(Finding, RocmsFoldersAreSearched) {
   machine.set("CLEAT_ADOPT", "0");
-  imitate("opt/rocm/lib/opencl/libamdocl64.so");
   write_file(machine.vendors / "amd.icd", "libamdocl64.so");
-  EXPECT_THAT(run({"list"}).platforms(), ElementsAre("amdocl64"));
+  for (const fs::path folder : {"rocm/lib/opencl", "rocm/core-7.10/lib/opencl"}) {
+    const auto driver = imitate("opt" / folder / "libamdocl64.so");
+    EXPECT_THAT(run({"list"}).platforms(), ElementsAre("amdocl64")) << folder;
+    fs::remove(driver.library);
+  }
+}
+
+TEST_F(Finding, OpenSusesFolderIsSearched) {
+  machine.set("CLEAT_ADOPT", "0");
+  write_file(machine.root / "share/OpenCL/vendors/a.icd", machine.place("suse").spelled());
+  more_mounts = "$m share /usr/share";
+  EXPECT_THAT(run({"list"}).platforms(), ElementsAre("suse"));
+}
+
+TEST_F(Finding, TheIcdExtensionIsAcceptedWhereverOclIcdAcceptsIt) {
+  machine.set("CLEAT_ADOPT", "0");
+  machine.install("commas", {"extensions=cl_khr_fp64,cl_khr_icd"});
+  EXPECT_THAT(run({"list"}).platforms(), ElementsAre("commas"));
 }
 
 TEST_F(Finding, AnEntryThatPointsOutOfASandboxGetsTheSandboxsCopyOrTheHosts) {
@@ -165,6 +193,7 @@ TEST_F(Finding, AnEntryThatPointsOutOfASandboxGetsTheSandboxsCopyOrTheHosts) {
   EXPECT_THAT(run({"list"}).platforms(), ElementsAre("own"));
 }
 
+// Follows: unsearched_folder
 TEST_F(Finding, AFlatpakIsGivenTheVariableForTheHostsEntries) {
   machine.set("CLEAT_ADOPT", "0");
   machine.set("FLATPAK_ID", "org.example.App");

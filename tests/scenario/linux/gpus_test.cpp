@@ -49,7 +49,7 @@ TEST_F(MissingGpu, NvidiasLibraryMustHaveTheVersionOfItsKernelModule) {
   EXPECT_THAT(run({"report"}).driver("nvidia.icd", "reason"),
               AllOf(HasSubstr("version 550.120"), HasSubstr("nvidia has 535.183.01")));
   write_file(machine.root / "module/nvidia/version", "550.120\n");
-  EXPECT_THAT(run({"report"}).driver("nvidia.icd", "reason"), EndsWith("all in place"));
+  EXPECT_THAT(run({"report"}).driver("nvidia.icd", "reason"), HasSubstr("does not know why"));
 }
 
 TEST_F(MissingGpu, AnOlderIntelGpuNeedsTheLegacyRuntime) {
@@ -85,6 +85,7 @@ TEST_F(MissingGpu, RocmsLookAtItsPredecessorIsNoCause) {
   EXPECT_THAT(run({"report"}).out, AllOf(HasSubstr("all in place"), Not(HasSubstr("orca"))));
 }
 
+// Follows: variable_needed
 TEST_F(MissingGpu, RusticlsValueFollowsTheKernelModuleOnAndOffTheBus) {
   add_node("dri/renderD128");
   const std::vector<std::array<std::string, 3>> cases = {
@@ -141,6 +142,56 @@ TEST_F(MissingGpu, NoDriverIsAdvisedForOneThatIsKeptForAVirtualMachineOrExcluded
   machine.set("CLEAT_DRIVERS", "cpu");
   EXPECT_THAT(cleat().out,
               AllOf(HasSubstr("excluded by CLEAT_DRIVERS"), Not(HasSubstr("Install"))));
+}
+
+TEST_F(MissingGpu, ItsGenerationDecidesWhichDriverIsAdvisedIfAny) {
+  hide_real_drivers();
+  add_node("dri/renderD128");
+  add_node("kfd");
+  const auto advice = [&] { return run({"report"}).remedy_for("no driver serves"); };
+  add_gpu(address, "8086", "i915", "0126");
+  EXPECT_THAT(advice(), AllOf(StartsWith("None exists"), Not(HasSubstr("Install"))));
+  add_gpu(address, "1002", "amdgpu", "67df");
+  EXPECT_THAT(advice(), AllOf(HasSubstr("rusticl"), Not(HasSubstr("ROCm"))));
+  install_imitation("libamdocl64.so", {"cpus=0"});
+  EXPECT_THAT(run({"report"}).remedy_for("from before Vega"), HasSubstr("rusticl"));
+}
+
+TEST_F(MissingGpu, APackageIsNamedOnlyWhereItIsKnownToExistAndToReachTheProgram) {
+  add_gpu(address, "8086", "i915", "9a49");
+  add_node("dri/renderD128");
+  more_mounts = "$m os-release /etc/os-release";
+  hide_real_drivers();
+  const auto advice_on = [&](const std::string& system) {
+    write_file(machine.root / "os-release", system);
+    return run({"report"}).remedy_for("no driver serves");
+  };
+  const std::string debian = "ID=debian\nVERSION_ID=\"12\"\n";
+  EXPECT_THAT(advice_on(debian), HasSubstr("the package intel-opencl-icd"));
+  EXPECT_THAT(advice_on("ID=debian\nVERSION_ID=\"13\"\n"), Not(HasSubstr("intel-opencl-icd")));
+  EXPECT_THAT(advice_on("ID=fedora\nVERSION_ID=42\n"), Not(HasSubstr("the package")));
+  machine.set("FLATPAK_ID", "org.example.App");
+  EXPECT_THAT(advice_on(debian), AllOf(HasSubstr("inside this Flatpak"), Not(HasSubstr("-icd"))));
+}
+
+TEST_F(MissingGpu, WhatWasObservedComesBeforeTheGpusAge) {
+  add_gpu(address, "8086", "i915", "5917");
+  add_node("dri/renderD128");
+  install_imitation("libigdrcl.so", {"compiler=libigc.so.9"});
+  EXPECT_THAT(run({"report"}).driver("igdrcl.icd", "reason"), HasSubstr("libigc.so.9"));
+}
+
+TEST_F(MissingGpu, NvidiasControlNodeAloneIsNoGpu) {
+  add_node("nvidiactl");
+  install_imitation("libnvidia-opencl.so.1", {"error=-1001"});
+  EXPECT_THAT(run({"report"}).driver("nvidia-opencl.icd", "reason"),
+              EndsWith("no NVIDIA GPU is present"));
+}
+
+TEST_F(MissingGpu, WhereCleatDoesNotKnowItSaysSoAndShowsWhatTheDriverPrinted) {
+  machine.install("odd", fault("empty", "device_ids", {"last_words=firmware too old"}));
+  EXPECT_THAT(run({"report"}).driver("odd.icd", "reason"),
+              EndsWith("Cleat does not know why; it printed: firmware too old"));
 }
 
 }  // namespace

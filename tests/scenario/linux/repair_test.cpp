@@ -126,6 +126,7 @@ TEST_F(Repair, AWorkingOverrideSurvivesTheRepairOfAnotherLibrary) {
 
 TEST_F(Repair, AHealthyDriverGetsNoPreload) { expect_working(install_with_helper(), "ok"); }
 
+// Follows: shadowed
 TEST_F(Repair, StrictModeExplainsInsteadAndItsRemedyCures) {
   const auto driver = install_with_helper();
   const fs::path shadow = shadow_with("helper_without_data");
@@ -140,6 +141,7 @@ TEST_F(Repair, StrictModeExplainsInsteadAndItsRemedyCures) {
   expect_working(driver, "ok");
 }
 
+// Follows: needs_library_path
 TEST_F(Repair, ASiblingWithoutItsSonameIsExplainedAndTheRemedyCures) {
   const auto driver = install_with_helper();
   remove_runpath(driver.library);

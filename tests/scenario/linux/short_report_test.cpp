@@ -40,8 +40,9 @@ TEST_F(ShortReport, ABrokenMachinesReportFitsAHundredColumnsAndKeepsItsCommandsW
   machine.install("bad one", fault("abort", "constructor", {"last_words=" + std::string(70, 'x')}));
   const auto story = cleat();
   EXPECT_THAT(story.lines(), Each(SizeIs(Le(100))));
-  EXPECT_THAT(story.out, AllOf(HasSubstr("sudo rmmod nvidia_uvm && sudo modprobe nvidia_uvm\n"),
-                               HasSubstr("CLEAT_DRIVERS='!bad one.icd'")));
+  EXPECT_THAT(story.out,
+              AllOf(HasSubstr("sudo modprobe -r nvidia_uvm && sudo modprobe nvidia_uvm\n"),
+                    HasSubstr("CLEAT_DRIVERS='!bad one.icd'")));
 }
 
 TEST_F(ShortReport, AnUnmetRequirementIsTheHeadline) {
@@ -56,6 +57,7 @@ TEST_F(ShortReport, AnUnmetRequirementIsTheHeadline) {
               StartsWith("A requirement makes no sense"));
 }
 
+// Follows: duplicate_device
 TEST_F(ShortReport, AGpuOfferedTwiceUnderTwoNamesCanBeListedOnce) {
   const auto one = machine.install("one");
   const auto other = machine.install("other");
@@ -71,6 +73,7 @@ TEST_F(ShortReport, AGpuOfferedTwiceUnderTwoNamesCanBeListedOnce) {
   EXPECT_THAT(run({"report"}).json("/notes"), Not(HasSubstr("offered by both")));
 }
 
+// Follows: cpu_listed_first
 TEST_F(ShortReport, ACpuThatAVariablePutsFirstCanBeSortedBehindTheGpu) {
   machine.install("gpu", {"gpus=1", "cpus=0"});
   machine.set_paths("OCL_ICD_FILENAMES", {machine.place("cpu").library});
@@ -88,6 +91,7 @@ TEST_F(ShortReport, NvidiasDriverThatIsSlowOnlyInItsFirstListingGetsItsOwnAdvice
   EXPECT_THAT(cleat().out, HasSubstr("nvidia-smi -pm 1"));
 }
 
+// Follows: slow_driver
 TEST_F(ShortReport, ADriverThatTakesSecondsCanBeLeftOut) {
   machine.install("good");
   machine.install("slow", fault("slow", "constructor", {"delay_ms=2000"}));
@@ -95,6 +99,34 @@ TEST_F(ShortReport, ADriverThatTakesSecondsCanBeLeftOut) {
   EXPECT_THAT(story.out, HasSubstr("slow.icd takes "));
   machine.follow(story.out.substr(story.out.find("slow.icd takes ")));
   EXPECT_THAT(run({"list"}).platforms(), ElementsAre("good"));
+}
+
+TEST(Switches, TheShortReportShowsSkipEmptyAndHowToMakeAVariableLast) {
+  Machine machine;
+  machine.install("good");
+  machine.install("empty", {"cpus=0"});
+  EXPECT_THAT(machine.cleat().out,
+              AllOf(HasSubstr("CLEAT_SKIP_EMPTY=1"), Not(HasSubstr("from an icon"))));
+  machine.install("bad", fault("abort", "constructor"));
+  EXPECT_THAT(machine.cleat().out,
+              AllOf(HasSubstr("from an icon"), HasSubstr(".config/cleat/cleat.conf")));
+}
+
+TEST_F(ShortReport, ADriverInUseIsNotCalledLeftOutForItsSecondEntry) {
+  machine.register_library("again", machine.install("good").library);
+  EXPECT_THAT(cleat().out, AllOf(HasSubstr("good device"), Not(HasSubstr("left out"))));
+}
+
+TEST_F(ShortReport, ADeviceThatIsOutOfResourcesMayBeBusy) {
+  machine.install("gpu", {"gpus=1", "build_error=-5"});
+  EXPECT_THAT(cleat({"check"}).out, HasSubstr("may be busy or full"));
+}
+
+TEST_F(ShortReport, ADeviceSaysWhichProgramItIsWithheldFrom) {
+  machine.install("good");
+  machine.install("gpu", fault("abort", "build", {"gpus=1", "cpus=0"}));
+  for (int run = 0; run < 3; ++run) start("client", {"kernels"});
+  EXPECT_THAT(cleat().out, HasSubstr("gpu device (gpu.icd), withheld from client"));
 }
 
 }  // namespace

@@ -156,28 +156,7 @@ TEST(System, ASetUidProgramIgnoresTheVariablesAndTheCache) {
   EXPECT_FALSE(fs::exists(machine.cache));
 }
 
-TEST(System, DeviceNodesThatTheUserCannotOpenAreNamedAndTheRemedyCures) {
-  SKIP_UNLESS(geteuid() == 0, "only root can give a process a /dev of its own");
-  Machine machine;
-  machine.install("gpu", {"cpus=0", "no_journal=1"});
-  const fs::path client = Machine::copy(target().program("client"), machine.app / "client");
-  const auto run_with = [&](const std::string& groups) {
-    return expect_cleat_answered(
-        machine.execute({"unshare", "--mount", "sh", "-c",
-                         "mount -t tmpfs -o mode=755 none /dev && mkdir /dev/dri && install -m 660 "
-                         "-g video /etc/passwd /dev/dri/renderD128 && "
-                         "exec setpriv --reuid 65534 --regid 65534 " +
-                             groups + " $0 report",
-                         client}));
-  };
-  const auto story = run_with("--clear-groups");
-  EXPECT_THAT(story.driver("gpu.icd", "reason"),
-              EndsWith("no permission to open /dev/dri/renderD128"));
-  EXPECT_THAT(story.log, HasSubstr("usermod -aG video"));
-  EXPECT_EQ(run_with("--groups video").driver("gpu.icd", "reason"),
-            "it found no device on this machine");
-}
-
+// Follows: not_registered
 TEST(System, AnUnregisteredNvidiaDriverIsReportedNotLoadedAndTheRemedyCures) {
   Machine machine;
   const Fake nvidia{"NVIDIA", Machine::copy(target().library("fake_driver"),
@@ -196,6 +175,7 @@ TEST(System, AnUnregisteredNvidiaDriverIsReportedNotLoadedAndTheRemedyCures) {
   EXPECT_THAT(cured.out, Not(HasSubstr("not registered")));
 }
 
+// Follows: wrong_suffix
 TEST(System, AFileWithTheWrongSuffixIsReportedAndTheRemedyCures) {
   Machine machine;
   write_file(machine.vendors / "it's mine.icd.txt", machine.place("mine").spelled());

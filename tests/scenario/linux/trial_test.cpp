@@ -118,6 +118,7 @@ TEST(Trial, ADeathCostsOneChildAtEveryStartAndAPassOneEver) {
   EXPECT_EQ(driver.children(), before + 3);
 }
 
+// Follows: child_started
 TEST(Trial, TheDebugLogShowsHowToRunAChildByHand) {
   Machine machine;
   const auto bad = machine.install("it's bad", fault("abort", "platform_ids"));

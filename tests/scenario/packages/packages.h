@@ -5,8 +5,8 @@
 
 namespace harness {
 
-inline const auto squares_by_cleat = ElementsAre(StartsWith("Cleat chose "),
-                                                 "The sum of the squares is 333833500, by OpenCL");
+inline const auto squares_by_cleat =
+    ElementsAre(StartsWith("Cleat chose "), "The sum of the squares is 333833500, by OpenCL");
 
 struct Packages : Test {
   void SetUp() override {

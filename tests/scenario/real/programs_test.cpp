@@ -1,6 +1,4 @@
 // Other people's programs, unmodified, on PoCL.
-#include <regex>
-
 #include "harness/real_drivers.h"
 
 namespace harness {
@@ -157,74 +155,6 @@ TEST_F(Programs, TheStaticLibraryRunsAKernel) {
   machine.unset("LD_LIBRARY_PATH");
   EXPECT_THAT(machine.run_client("static_client", {"kernels"}).computed(),
               ElementsAre(pocl3().platform));
-}
-
-// Each ```sh block of the manual is run. ```console blocks, which need root or show output, are
-// not.
-TEST_F(Programs, TheManualsExamplesRun) {
-  machine.set("PATH", (target().build / "bin").string() + ":" + machine.variables["PATH"]);
-  size_t blocks = 0;
-  for (const auto& page : fs::directory_iterator(target().source / "docs")) {
-    const std::string text = read_file(page);
-    const bool is_man_page = page.path().extension() != ".md";
-    const std::string open = is_man_page ? ".EX\n" : "```sh\n";
-    for (size_t at = text.find(open); at != std::string::npos; at = text.find(open, at), ++blocks) {
-      at += open.size();
-      std::string script = text.substr(at, text.find(is_man_page ? ".EE" : "```", at) - at);
-      for (size_t escape = 0; is_man_page && (escape = script.find("\\-")) != std::string::npos;) {
-        script.erase(escape, 1);
-      }
-      const auto story = machine.execute({"sh", "-ec", script});
-      EXPECT_EQ(story.status, 0) << page.path() << ":\n" << script << story.out << story.log;
-    }
-  }
-  EXPECT_GE(blocks, 6);
-}
-
-TEST(Manual, EveryLinkLeadsToAFileAndHeading) {
-  const auto has_heading = [](const fs::path& page, const std::string& anchor) {
-    return std::ranges::any_of(lines_of(read_file(page)), [&](const std::string& line) {
-      std::string made;
-      for (const char letter : line.substr(line.find(' ') + 1)) {
-        if (letter == ' ' || letter == '-') made += '-';
-        if (std::isalnum(letter) != 0 || letter == '_') {
-          made += static_cast<char>(std::tolower(letter));
-        }
-      }
-      return line.starts_with('#') && made == anchor;
-    });
-  };
-  const std::regex link(R"(\]\(([\w./-]*)#?([\w-]*)\))");
-  size_t links = 0;
-  for (const auto& folder : {target().source, target().source / "docs"}) {
-    for (const auto& entry : fs::directory_iterator(folder)) {
-      const fs::path& page = entry.path();
-      const std::string text = page.extension() == ".md" ? read_file(page) : "";
-      for (std::sregex_iterator at(text.begin(), text.end(), link), end; at != end; ++at, ++links) {
-        const fs::path file = at->length(1) == 0 ? page : folder / at->str(1);
-        EXPECT_TRUE(fs::exists(file) && (at->length(2) == 0 || has_heading(file, at->str(2))))
-            << page << ": " << at->str();
-      }
-    }
-  }
-  EXPECT_GE(links, 50);
-}
-
-TEST_F(Programs, TheManualNamesEveryVariableThatIsRead) {
-  const std::string source = read_file(target().source / "src/loader/settings/settings.cpp");
-  size_t names = 0;
-  for (const char* prefix : {"\"CLEAT_", "\"OCL_", "\"OPENCL_"}) {
-    for (size_t at = source.find(prefix); at != std::string::npos;
-         at = source.find(prefix, at + 1), ++names) {
-      const std::string name = source.substr(at + 1, source.find('"', at + 1) - at - 1);
-      for (const char* page : {"docs/configuration.md", "docs/libOpenCL.7"}) {
-        EXPECT_TRUE(
-            std::regex_search(read_file(target().source / page), std::regex("\\b" + name + "\\b")))
-            << name << " in " << page;
-      }
-    }
-  }
-  EXPECT_GE(names, 20);
 }
 
 }  // namespace

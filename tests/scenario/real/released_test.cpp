@@ -46,9 +46,10 @@ TEST_P(Released, ItsExampleBuildsWithItsOwnHeaderOrTodaysAndRuns) {
   INSTALL_REAL(machine, pocl3());
   for (const auto& headers : {released, target().source / "include"}) {
     machine.tool({"cc", "-I", headers, released / "fallback.c", target().loader, "-o", "example"});
-    EXPECT_THAT(machine.execute({"./example"}).lines(),
-                ElementsAre(AnyOf("Cleat checked the devices: 1 working", StartsWith("Cleat chose ")),
-                            "The sum of the squares is 333833500, by OpenCL"));
+    EXPECT_THAT(
+        machine.execute({"./example"}).lines(),
+        ElementsAre(AnyOf("Cleat checked the devices: 1 working", StartsWith("Cleat chose ")),
+                    "The sum of the squares is 333833500, by OpenCL"));
   }
 }
 

@@ -60,6 +60,7 @@ struct KeptSignals : Test {
   Machine machine;
 };
 
+// Follows: replaces_signals
 TEST_F(KeptSignals, TheRemedyGivesAProgramItsHandlerBackFromPocl) {
   INSTALL_REAL(machine, pocl3());
   EXPECT_EQ(machine.execute({"./host"}).status, 1);

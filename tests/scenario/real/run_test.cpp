@@ -178,6 +178,7 @@ TEST_F(CleatRun, ItSaysWhatMayKeepAProgramOffCleat) {
   EXPECT_THAT(cleat({"run", "true"}).log, HasSubstr("libtool.so in LD_PRELOAD has the loader's"));
 }
 
+// Follows: other_loader_in_use
 TEST_F(CleatRun, TheCommandSaysThatClinfoGetsAnotherLoaderAndItsRemedyCures) {
   INSTALL_REAL(machine, pocl3());
   machine.install("bad", fault("abort", "constructor"));
@@ -213,6 +214,7 @@ TEST_F(CleatRun, ItBeatsAnRpathAndCatchesBothNamesInDlopen) {
               ElementsAre("good"));
 }
 
+// Follows: conda_with_loader conda_without_loader
 TEST_F(CleatRun, ACondaProgramKeepsItsEnvironmentsDrivers) {
   const fs::path python = conda_folder() / "python/bin/python";
   SKIP_UNLESS(fs::exists(python), "./dev test takes pyopencl from conda-forge, given micromamba");
@@ -220,7 +222,7 @@ TEST_F(CleatRun, ACondaProgramKeepsItsEnvironmentsDrivers) {
   const auto story = cleat({"run", "--verbose", "--devices", "intel", python, "-c",
                             "import pyopencl; print(*(p.name for p in pyopencl.get_platforms()))"});
   EXPECT_THAT(story.lines(), ElementsAre(intel_cpu().platform)) << story.log;
-  EXPECT_THAT(story.log, HasSubstr("Loader: Cleat"));
+  EXPECT_THAT(story.log, AllOf(HasSubstr("Loader: Cleat"), HasSubstr(" /etc/OpenCL/vendors\n")));
 }
 
 TEST_F(CleatRun, ClpeakGetsTheNewerRuntimeThatIntelsDriverNeeds) {

@@ -104,10 +104,62 @@ TEST_F(TracedPrograms, AFailureNamesItsKernelAndItsDevice) {
       ElementsAre(
           MatchesRegex("clSetKernelArg.*CL_INVALID_ARG_INDEX .* for kernel scale" + on_pocl),
           MatchesRegex("clEnqueueND.*\\{64\\}.*KERNEL_ARGS .* for kernel scale" + on_pocl),
+          StartsWith("  cause: argument 0"),
           MatchesRegex("clCreateBuffer.*CL_INVALID_BUFFER_SIZE .*" + on_pocl),
           MatchesRegex("clGetMemObjectInfo.*" + on_pocl),
           MatchesRegex("clSetUserEventStatus.*" + on_pocl),
           EndsWith("CL_DEVICE_NOT_FOUND (-1) on " + pocl3().platform)));
+}
+
+TEST_F(TracedPrograms, CommonMistakesGetTheirCauseAndLeaksAreCounted) {
+  compile("", R"(cl_program program = from("kernel void add(global int* a, int b) { *a += b; }");
+    clBuildProgram(program, 0, 0, "-cl-kernel-arg-info", 0, 0);
+    cl_kernel kernel = clCreateKernel(program, "add", 0);
+    cl_mem buffer = clCreateBuffer(context, 0, 64, 0, 0);
+    size_t global[] = {8192, 8192}, wide[] = {128, 128}, odd = 3;
+    char bytes[128];
+    clSetKernelArg(kernel, 0, sizeof buffer, &buffer);
+    clEnqueueNDRangeKernel(queue, kernel, 1, 0, global, 0, 0, 0, 0);
+    clSetKernelArg(kernel, 1, 4, bytes);
+    clEnqueueNDRangeKernel(queue, kernel, 2, 0, global, wide, 0, 0, 0);
+    clEnqueueNDRangeKernel(queue, kernel, 1, 0, global, &odd, 0, 0, 0);
+    clCreateBuffer(context, 0, (size_t)1 << 50, 0, 0);
+    clEnqueueReadBuffer(queue, buffer, 1, 32, 64, bytes, 0, 0, 0);
+    cl_mem foreign = clCreateBuffer(clCreateContext(0, 1, &device, 0, 0, 0), 0, 64, 0, 0);
+    clEnqueueWriteBuffer(queue, foreign, 1, 0, 8, bytes, 0, 0, 0);
+    clRetainKernel(kernel); clReleaseKernel(kernel); clReleaseProgram(program);
+    if (fork() == 0) { clCreateBuffer(context, 0, 0, 0, 0); _exit(0); }
+    wait(0);)");
+  const auto story = run({"--trace"}, {"./program"});
+  const Strings lines = traced_lines(story.log);
+  EXPECT_THAT(lines.at(0), AllOf(StartsWith("platform "), HasSubstr("PoCL 3.")));
+  EXPECT_THAT(
+      lines,
+      IsSupersetOf(
+          {MatchesRegex("device .*driver 3\\..*"),
+           MatchesRegex("  cause: argument 1 \\(b\\) was never set"),
+           MatchesRegex("  cause: the work-group has 16384 items, and .* limit .* is 4096"),
+           MatchesRegex("  cause: the local size 3 does not divide the global size 8192"),
+           MatchesRegex("  cause: the largest allocation is [0-9]+ bytes"),
+           MatchesRegex("  cause: 64 bytes from offset 32 go beyond the buffer 0x.*, which has 64"),
+           MatchesRegex(
+               "  cause: the cl_mem 0x.* belongs to another context than the cl_command_queue .*"),
+           MatchesRegex("  cause: .*fork.*"),
+           MatchesRegex("  never released: 2 from clCreateBuffer .*"),
+           MatchesRegex("  never released: 1 from clCreateKernel .*")}))
+      << story.log;
+  EXPECT_THAT(story.log, Not(HasSubstr("from clCreateProgramWithSource")));
+}
+
+TEST_F(TracedPrograms, AllShowsTheHandlesThatCallsGiveAndGoesThroughAFifo) {
+  compile("", R"(printf("%p", (void*)context);)");
+  const auto story = machine.execute({"sh", "-ec",
+                                      "mkfifo fifo; cat fifo >copy & exec 9>fifo; $0 run "
+                                      "--trace=all --trace-file fifo ./program; exec 9>&-; wait",
+                                      target().program("cleat")});
+  EXPECT_EQ(story.log, "");
+  EXPECT_THAT(traced_lines(read_file(machine.root / "copy")),
+              IsSupersetOf(Strings{"  clCreateContext gave " + story.out, "summary of program"}));
 }
 
 TEST_F(TracedPrograms, ThreadsAndProcessesShareTheFileLineByLineAndCountTheirOwnCalls) {

@@ -108,7 +108,8 @@ struct PrivateDll : MicrosoftAbi {
     write_file(source / "ours/bad.icd",
                machine.place("bad", fault("segfault", "platform_ids")).spelled());
     machine.tool({"cmake", "-S", "source", "-B", "build", "-G", "Ninja", "--toolchain", toolchain,
-                  "-DCMAKE_PREFIX_PATH=" + install(target().build, toolchain.filename() == "clang-cl.cmake").string()});
+                  "-DCMAKE_PREFIX_PATH=" +
+                      install(target().build, toolchain.filename() == "clang-cl.cmake").string()});
     machine.tool({"cmake", "--build", "build"});
 
     const fs::path plugin = machine.root / "build/plugin/ours.dll";

@@ -136,7 +136,8 @@ TEST_F(Windows, DependenciesAreSoughtAsUnderTheKhronosLoader) {
   const auto driver = machine.place("needy", {}, "fake_driver_with_helper");
   machine.set_paths("OCL_ICD_FILENAMES", {driver.library});
   machine.set("CLEAT_PROBE", "always");
-  EXPECT_THAT(machine.run({"list"}).log, HasSubstr("helper.dll, needed by libneedy.dll, was not found"));
+  EXPECT_THAT(machine.run({"list"}).log,
+              HasSubstr("helper.dll, needed by libneedy.dll, was not found"));
   const auto expect_helper = [&](const Strings& commands, const char* value) {
     fs::remove(driver.library.string() + "-log");
     machine.run(commands);
@@ -161,7 +162,8 @@ TEST_F(Windows, DependenciesAreSoughtAsUnderTheKhronosLoader) {
 
 TEST_F(Windows, APathNeedsNoSuffixAndACallLooksAgainUntilADriverIsRegistered) {
   const std::string path = machine.place("late").spelled();
-  const auto story = machine.run({"list", "register " + path.substr(0, path.size() - 4), "kernels"});
+  const auto story =
+      machine.run({"list", "register " + path.substr(0, path.size() - 4), "kernels"});
   EXPECT_THAT(story.platforms(), IsEmpty());
   EXPECT_THAT(story.computed(), ElementsAre("late"));
 }
@@ -178,31 +180,43 @@ TEST_F(Windows, AChildThatIsEndedFromOutsideOrCannotDelayLoadWithholdsNothing) {
 
 TEST_F(Windows, AWarningReachesTheDebuggerAndItsRemedyWorksInCmd) {
   write_file(machine.app / "vendors/good.icd", machine.place("good").spelled());
-  write_file(machine.app / "vendors/a&b c.icd", machine.place("bad", fault("abort", "platform_ids")).spelled());
+  write_file(machine.app / "vendors/a&b c.icd",
+             machine.place("bad", fault("abort", "platform_ids")).spelled());
   machine.set("FAKE_DEBUGGER", "1");
   const std::string warning = machine.run({"list"}).after("debugger: ").at(0);
-  write_file(machine.root / "paste.bat", "@set " + warning.substr(warning.find("\"CLEAT_DRIVERS=")) + "\r\n@app\\client.exe list\r\n");
-  EXPECT_THAT(machine.execute({"wine", "cmd", "/c", "paste.bat"}).lines(), ElementsAre("answered by Cleat", "platform good"));
+  write_file(
+      machine.root / "paste.bat",
+      "@set " + warning.substr(warning.find("\"CLEAT_DRIVERS=")) + "\r\n@app\\client.exe list\r\n");
+  EXPECT_THAT(machine.execute({"wine", "cmd", "/c", "paste.bat"}).lines(),
+              ElementsAre("answered by Cleat", "platform good"));
 }
 
+// Follows: no_temporary_folder
 TEST_F(Windows, WithNoTemporaryFolderThereIsNoCache) {
   machine.set_paths("OCL_ICD_FILENAMES", {machine.place("good").library});
   machine.unset("CLEAT_CACHE_DIR");
   Machine::copy(target().program("client"), machine.app / "client.exe");
-  write_file(machine.root / "bare.bat", "@set TMP=\r\n@set TEMP=\r\n@set USERPROFILE=\r\n@app\\client.exe kernels report\r\n");
+  write_file(machine.root / "bare.bat",
+             "@set TMP=\r\n@set TEMP=\r\n@set USERPROFILE=\r\n@app\\client.exe kernels report\r\n");
   const auto story = machine.execute({"wine", "cmd", "/c", "bare.bat"});
   EXPECT_THAT(story.computed(), ElementsAre("good"));
   EXPECT_THAT(story.json("/notes/0/reason"), HasSubstr("no temporary folder"));
+  machine.set_paths("CLEAT_CACHE_DIR", {machine.cache});
+  machine.execute({"wine", "cmd", "/c", "bare.bat"});
+  EXPECT_EQ(machine.execute({"wine", "cmd", "/c", "bare.bat"}).json("/loader/rehearsal"), "cached");
 }
 
 TEST_F(Windows, TheSelfTestTellsTwoLoadersListsApart) {
   const fs::path other = machine.root / "other";
   Machine::place_loader(other);
   const auto compare = [&] {
-    return machine.execute({"wine", target().program("compare_loaders"), target().spell(machine.app / "OpenCL.dll"), target().spell(other / "OpenCL.dll")});
+    return machine.execute({"wine", target().program("compare_loaders"),
+                            target().spell(machine.app / "OpenCL.dll"),
+                            target().spell(other / "OpenCL.dll")});
   };
   set_values("OpenCL\\Vendors", {{machine.place("both").spelled(), "dword:00000000"}});
-  EXPECT_THAT(compare().lines(), IsSupersetOf({"    device both device", "The lists are the same."}));
+  EXPECT_THAT(compare().lines(),
+              IsSupersetOf({"    device both device", "The lists are the same."}));
   write_file(other / "vendors/more.icd", machine.place("more").spelled());
   EXPECT_EQ(compare().status, 1);
 }
@@ -261,6 +275,7 @@ TEST_F(Windows, AnElevatedProcessIgnoresTheVariablesThatChooseCode) {
   EXPECT_EQ(machine.run({"report"}).json("/loader/rehearsal"), "none");
 }
 
+// Follows: in_driver_store
 TEST_F(Windows, ADriverInTheDriverStoreIsNamedAndItsRemedyRegistersIt) {
   const fs::path package = fs::path(own_variable("WINEPREFIX")) /
                            "drive_c/windows/system32/DriverStore/FileRepository/new.inf_amd64_0b";

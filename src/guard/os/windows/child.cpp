@@ -31,7 +31,9 @@ std::wstring environment_block(const Strings& entries) {
   return block + L'\0';
 }
 
-std::string helper_of(const std::string& library) { return path_in(folder_of(library), helper_name); }
+std::string helper_of(const std::string& library) {
+  return path_in(folder_of(library), helper_name);
+}
 
 bool is_in_package() {
   using GetName = LONG(WINAPI*)(UINT32*, wchar_t*);
@@ -70,7 +72,8 @@ bool spawn(const std::string& library, const Strings& environment, std::array<HA
   constexpr DWORD_PTR desktop_app_policy = 0x00020012;
   DWORD stay_inside = 4;  // PROCESS_CREATION_DESKTOP_APP_BREAKAWAY_OVERRIDE
   if (is_in_package()) {
-    UpdateProcThreadAttribute(startup.lpAttributeList, 0, desktop_app_policy, &stay_inside, sizeof stay_inside, nullptr, nullptr);
+    UpdateProcThreadAttribute(startup.lpAttributeList, 0, desktop_app_policy, &stay_inside,
+                              sizeof stay_inside, nullptr, nullptr);
   }
   const std::string program = helper_of(library);
   std::wstring command = widen(concat({"\"", program, "\" ", file_name(library)}));
@@ -121,8 +124,10 @@ Finding why_library_cannot_run(const std::string& library) {
   const File file(helper);
   if (!file) return cause::no_helper{helper};
   constexpr size_t largest_helper = size_t{4} << 20;
-  const std::string bytes = file.read(0, static_cast<size_t>(std::min<uint64_t>(file.size(), largest_helper)));
-  return contains(bytes, std::string(build::helper_tag) + '\0') ? Finding() : cause::other_helper{helper};
+  const std::string bytes =
+      file.read(0, static_cast<size_t>(std::min<uint64_t>(file.size(), largest_helper)));
+  return contains(bytes, std::string(build::helper_tag) + '\0') ? Finding()
+                                                                : cause::other_helper{helper};
 }
 
 // A security product may be holding it.
@@ -141,8 +146,13 @@ Child::Child(const ChildStart& start) : handles_(std::make_unique<Handles>()) {
   const auto is_path = [](const std::string& entry) { return lower(entry).starts_with("path="); };
   std::erase_if(marked, is_path);
   marked.push_back("PATH=" + join(start.library_folders, ";"));
-  const std::string first_folder = contains(search, ".") ? "" : ";" + path_from([](wchar_t* buffer, DWORD size) { return GetDllDirectoryW(size, buffer); });
-  marked.push_back(concat({child_variable, "=", decimal(reinterpret_cast<intptr_t>(records.writer.get())), first_folder}));
+  const std::string first_folder =
+      contains(search, ".") ? "" : ";" + path_from([](wchar_t* buffer, DWORD size) {
+                                     return GetDllDirectoryW(size, buffer);
+                                   });
+  marked.push_back(
+      concat({child_variable, "=", decimal(reinterpret_cast<intptr_t>(records.writer.get())),
+              first_folder}));
   PROCESS_INFORMATION process{};
   if (!write_all(input.writer.get(), start.request) ||
       !spawn(start.library, marked, {input.reader.get(), output.writer.get(), records.writer.get()},

@@ -23,7 +23,8 @@ void (*death_handler)(ChildEnd) = nullptr;
   constexpr std::array<DWORD, 3> void_ones = {0xC06D007E, 0xC06D007F, EXCEPTION_BREAKPOINT};
   const bool is_void = std::ranges::count(void_ones, exception) != 0;
   if (death_handler != nullptr) {
-    std::exchange(death_handler, nullptr)({is_void ? ChildEnd::Kind::killed : ChildEnd::Kind::crash, exception});
+    std::exchange(death_handler,
+                  nullptr)({is_void ? ChildEnd::Kind::killed : ChildEnd::Kind::crash, exception});
   }
   TerminateProcess(GetCurrentProcess(), 0);  // unlike ExitProcess, this runs no driver's code
   std::_Exit(0);
@@ -56,7 +57,8 @@ Strings replaced_signal_handlers() {
 // The variable holds the channel, and then what SetDllDirectory is to be given, if anything.
 void initialise(const std::string& variable) {
   const size_t end = variable.find(';');
-  channel = reinterpret_cast<HANDLE>(static_cast<uintptr_t>(parse_number(variable.substr(0, end)).value_or(0)));
+  channel = reinterpret_cast<HANDLE>(
+      static_cast<uintptr_t>(parse_number(variable.substr(0, end)).value_or(0)));
   if (end != std::string::npos) SetDllDirectoryW(widen(variable.substr(end + 1)).c_str());
   // This runs if a driver exits, and not if the process is ended from outside.
   std::atexit([] {

@@ -149,7 +149,8 @@ bool apply_selector(const DeviceList& devices, const Selector& selector) {
   const DeviceList left = after_removals(devices, selector);
   if (std::ranges::all_of(selector, &Term::removes)) return true;
   for (const auto& device : left) {
-    device.info->choice.removal = cause::not_chosen{missed_condition(selector, *device.platform->info, *device.info)};
+    device.info->choice.removal =
+        cause::not_chosen{missed_condition(selector, *device.platform->info, *device.info)};
   }
   size_t next_place = 0;
   bool every_term_matches = true;

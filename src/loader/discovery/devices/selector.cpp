@@ -99,7 +99,8 @@ void read_conditions(std::string_view text, uint64_t rank, Term& term) {
   for (const auto& condition : conditions) {
     Term& part = term.parts.emplace_back(Term{std::string(trim(condition))});
     read_what(part.text, part);
-    if (part.kind == Term::Kind::mistake || part.text.starts_with('!')) term.kind = Term::Kind::mistake;
+    if (part.kind == Term::Kind::mistake || part.text.starts_with('!'))
+      term.kind = Term::Kind::mistake;
   }
 }
 
@@ -241,21 +242,26 @@ bool term_matches(const Term& term, const PlatformInfo& platform, const DeviceIn
       return name_key(device.name) == term.value || contains(name_key(device.vendor), term.value) ||
              contains(name_key(platform.name), term.value);
     case Term::Kind::requirement:
-      return std::ranges::all_of(term.requirement, [&](const Condition& one) { return meets_requirement(one, device); });
+      return std::ranges::all_of(
+          term.requirement, [&](const Condition& one) { return meets_requirement(one, device); });
     case Term::Kind::all:
-      return std::ranges::all_of(term.parts, [&](const Term& part) { return term_matches(part, platform, device); });
+      return std::ranges::all_of(
+          term.parts, [&](const Term& part) { return term_matches(part, platform, device); });
     default:
       return false;
   }
 }
 
-std::string missed_condition(const Selector& selector, const PlatformInfo& platform, const DeviceInfo& device) {
+std::string missed_condition(const Selector& selector, const PlatformInfo& platform,
+                             const DeviceInfo& device) {
   std::string missed;
   ptrdiff_t furthest = -1;
   for (const auto& term : selector) {
-    if (term.removes || (term.kind != Term::Kind::all && term.kind != Term::Kind::requirement)) continue;
+    if (term.removes || (term.kind != Term::Kind::all && term.kind != Term::Kind::requirement))
+      continue;
     const auto parts = term.parts.empty() ? std::span(&term, 1) : std::span(term.parts);
-    const auto first = std::ranges::find_if_not(parts, [&](const Term& part) { return term_matches(part, platform, device); });
+    const auto first = std::ranges::find_if_not(
+        parts, [&](const Term& part) { return term_matches(part, platform, device); });
     if (first == parts.end() || first - parts.begin() <= furthest) continue;
     furthest = first - parts.begin();
     missed = first->text;

@@ -46,7 +46,8 @@ bool has_uuid(const DeviceInfo& device, std::string_view prefix);
 bool term_matches(const Term& term, const PlatformInfo& platform, const DeviceInfo& device);
 // The first condition that the device misses, in a term that has several or is a requirement. Of
 // such terms, that in which it got furthest. Empty if there is none.
-std::string missed_condition(const Selector& selector, const PlatformInfo& platform, const DeviceInfo& device);
+std::string missed_condition(const Selector& selector, const PlatformInfo& platform,
+                             const DeviceInfo& device);
 bool terms_need_identity(const Selector& selector);
 
 }  // namespace cleat

@@ -150,7 +150,8 @@ Finding outcome_by_name(const Rules& rules, Rule::Action action, const std::stri
 bool meets_requirement(const Condition& condition, const DeviceInfo& device) {
   if (condition.field == Field::opencl) return version_meets(device.version, condition);
   if (condition.field == Field::memory) {
-    return compares_as(condition.comparison, device.memory, parse_size(condition.value).value_or(0));
+    return compares_as(condition.comparison, device.memory,
+                       parse_size(condition.value).value_or(0));
   }
   return contains(split(lower(device.extensions), ' '), lower(condition.value)) ==
          (condition.field == Field::has);
@@ -186,6 +187,12 @@ Rules rules_for_program(Rules rules, const Strings& paths) {
                 [&](const Rule& rule) { return std::ranges::any_of(rule.conditions, fails); });
   for (auto& rule : rules) std::erase_if(rule.conditions, is_on_program);
   return rules;
+}
+
+bool rules_name_programs(const Rules& rules) {
+  return std::ranges::any_of(rules, [](const Rule& rule) {
+    return std::ranges::count(rule.conditions, Field::program, &Condition::field) != 0;
+  });
 }
 
 Rules rules_on_drivers(Rules rules) {

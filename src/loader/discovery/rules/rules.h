@@ -69,6 +69,7 @@ std::optional<uint64_t> parse_size(std::string_view text);
 
 // Those that hold for the program that has these paths, less their program= conditions.
 Rules rules_for_program(Rules rules, const Strings& paths);
+bool rules_name_programs(const Rules& rules);
 // The allow and deny rules. A plan depends on no other.
 Rules rules_on_drivers(Rules rules);
 // A fallback rule that the library's name does not rule out, or null.

@@ -128,8 +128,7 @@ std::string rule_line(const Rule& rule) {
   std::string line = split(action_words, ',').at(static_cast<size_t>(rule.action));
   for (const auto& condition : rule.conditions) {
     line += concat({" ", split(field_words, ',').at(static_cast<size_t>(condition.field)),
- signs.at(static_cast<size_t>(condition.comparison)),
-                    written_value(condition)});
+                    signs.at(static_cast<size_t>(condition.comparison)), written_value(condition)});
   }
   return concat({line, " reason=", written_glob(rule.reason)});
 }

@@ -1,6 +1,7 @@
 #include "explain/cli/os/editing.h"
 
 #include <sys/file.h>
+#include <sys/fsuid.h>
 #include <sys/stat.h>
 
 #include <cstdio>
@@ -8,10 +9,34 @@
 
 #include "os/files.h"
 #include "os/linux/descriptor.h"
+#include "os/path.h"
 
 namespace cleat::os {
 
+namespace {
+
+// In another user's home, as under `sudo -E`, root reads and writes files as that user.
+class AsOwner {
+ public:
+  explicit AsOwner(std::string path) {
+    struct stat status {};
+    while (stat(path.c_str(), &status) != 0 && path.size() > 1) path = folder_of(path);
+    if (geteuid() != 0 || status.st_uid == 0) return;
+    setfsgid(status.st_gid);
+    setfsuid(status.st_uid);
+  }
+  ~AsOwner() {
+    setfsuid(geteuid());
+    setfsgid(getegid());
+  }
+  AsOwner(const AsOwner&) = delete;
+  AsOwner& operator=(const AsOwner&) = delete;
+};
+
+}  // namespace
+
 EditLock::EditLock(const std::string& folder) {
+  const AsOwner owner(folder);
   for (size_t end = 0; end != std::string::npos;) {
     end = folder.find('/', end + 1);
     mkdir(folder.substr(0, end).c_str(), 0700);
@@ -26,6 +51,7 @@ EditLock::~EditLock() {
 }
 
 std::string replace_contents(const std::string& path, std::string_view bytes) {
+  const AsOwner owner(folder_of(path));
   const std::string file = real_path(path);
   struct stat old {};
   const bool exists = stat(file.c_str(), &old) == 0;

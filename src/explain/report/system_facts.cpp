@@ -3,24 +3,21 @@
 
 #include "explain/report/report.h"
 #include "loader/discovery/known_drivers.h"
+#include "loader/discovery/settings_file.h"
+#include "os/path.h"
 #include "os/process.h"
 
 namespace cleat {
 namespace {
 
-// A prefix such as NVIDIA_ also catches API keys, so a value is shown only if it is plainly none:
-// short, a list of numbers or a path, or that of a variable that the table names in full.
-bool may_show(const std::string& name, const std::string& value) {
-  for (const auto& known : known_drivers()) {
-    if (contains(words_of(concat({known.hiding, " ", known.enabling})), name)) return true;
-  }
-  for (const auto& word : words_of("key token secret pass cred auth licen")) {
-    if (contains(lower(name), word)) return false;
-  }
-  constexpr size_t longest_word = 8;
-  return value.size() <= longest_word ||
-         value.find_first_not_of("0123456789.,") == std::string::npos ||
-         (value.starts_with('/') && !contains(value, "@"));
+// A prefix such as NVIDIA_ also catches passwords, and no value can be told from one.
+bool may_show(const std::string& name) {
+  return name == "LD_PRELOAD" || name == "GLIBC_TUNABLES" ||
+         std::ranges::any_of(known_drivers(), [&](const KnownDriver& known) {
+           return contains(words_of(concat({known.hiding, " ", known.enabling, " ",
+                                            known.home_variable, " ", known.shown})),
+                           name);
+         });
 }
 
 }  // namespace
@@ -35,10 +32,13 @@ Finding finding_for(const Ending& ending) {
 void add_system(Report& report, const Inputs& inputs) {
   report.system = os::describe_system();
   report.program = inputs.host.program;
+  report.time = os::seconds_since_1970();
+  if (!inputs.settings.config_folder.empty())
+    report.settings_file = path_in(inputs.settings.config_folder, settings_file_name);
   for (const auto& entry : steering_entries(inputs.settings.environment)) {
     const size_t equals = entry.find('=');
     Variable variable{entry.substr(0, equals), entry.substr(equals + 1)};
-    if (!may_show(variable.name, variable.value)) variable.value = "(left out)";
+    if (!may_show(variable.name)) variable.value = "(left out)";
     report.driver_variables.push_back(std::move(variable));
   }
 }

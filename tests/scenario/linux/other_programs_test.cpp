@@ -1,0 +1,75 @@
+// What the commands say about a program must be what that program gets.
+#include "harness/machine.h"
+
+namespace harness {
+namespace {
+
+struct OtherProgram : Test {
+  Strings names_for(const fs::path& program) const {
+    const auto story = machine.cleat({"devices", "--json", "--for", program});
+    Strings names;
+    for (const auto& name : story.after("      \"name\": \""))
+      names.push_back(name.substr(0, name.find('"')));
+    return names;
+  }
+
+  // A copy of the client that gets the loader in that folder, and no other.
+  fs::path client_with(const fs::path& folder, const fs::path& path) {
+    machine.unset("LD_LIBRARY_PATH");
+    machine.tool(
+        {"patchelf", "--set-rpath", folder, Machine::copy(target().program("client"), path)});
+    return path;
+  }
+
+  Machine machine;
+  const Fake gpu = machine.install("gpu", {"gpus=1", "cpus=0"});
+  const Fake cpu = machine.install("cpu");
+};
+
+TEST_F(OtherProgram, AChoiceReachesAScriptThatIsStartedThroughEnvAndLeavesItsFolder) {
+  SKIP_UNLESS(fs::exists("/usr/bin/python3"), "apt install python3");
+  write_file(machine.root / "job.py", R"(#!/usr/bin/env -S python3 -B
+import ctypes, os
+os.chdir("/")
+count = ctypes.c_uint()
+ctypes.CDLL("libOpenCL.so.1").clGetPlatformIDs(0, None, ctypes.byref(count))
+print(count.value))");
+  fs::permissions(machine.root / "job.py", fs::perms(0755));
+  machine.set("PATH", "/usr/bin:/bin");
+  machine.set("PWD", machine.root);
+  EXPECT_EQ(machine.execute({"./job.py"}).out, "2\n");
+  EXPECT_EQ(machine.cleat({"hide", "cpu", "--for", "./job.py"}).status, 0);
+  EXPECT_EQ(machine.execute({"./job.py"}).out, "1\n");
+  EXPECT_EQ(machine.execute({"python3", "job.py"}).out, "1\n");
+}
+
+TEST_F(OtherProgram, ItsEnvironmentsDriversAndItsBundlesRulesAreShown) {
+  const fs::path prefix = machine.root / "env";
+  Machine::place_loader(prefix / "lib");
+  write_file(prefix / "etc/OpenCL/vendors/own.icd", machine.place("own").spelled());
+  write_file(prefix / "lib/vendors/shipped.icd", machine.place("shipped").spelled());
+  write_file(prefix / "lib/vendors/app.rules", "prefer platform=own");
+  machine.unset("OCL_ICD_VENDORS");
+  machine.set("CLEAT_DRIVERS", "shipped,own");
+  const fs::path program = client_with(prefix / "lib", prefix / "bin/solver");
+  const Strings real = machine.execute({program, "devices"}).devices();
+  EXPECT_THAT(real, ElementsAre("own device", "shipped device"));
+  EXPECT_EQ(names_for(program), real);
+}
+
+TEST_F(OtherProgram, AChoiceForOneOnAnotherLoaderComesWithAWarning) {
+  const fs::path other = Machine::copy(target().library("fake_driver_like_a_loader"),
+                                       machine.root / "other/libOpenCL.so.1");
+  const fs::path program = client_with(other.parent_path(), machine.root / "paint");
+  EXPECT_THAT(machine.cleat({"prefer", "cpu", "--for", program}).log,
+              AllOf(HasSubstr("gets another loader, " + other.string()), HasSubstr("cleat run")));
+}
+
+TEST_F(OtherProgram, WhichKnowsAStaticCopy) {
+  const auto story = machine.cleat({"which", "--json", target().program("static_client")});
+  EXPECT_EQ(story.json("/loader"), target().program("static_client"));
+  EXPECT_EQ(story.json("/is_cleat"), "true");
+}
+
+}  // namespace
+}  // namespace harness

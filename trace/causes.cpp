@@ -1,0 +1,193 @@
+#include "trace/causes.h"
+
+#include <algorithm>
+
+#include "trace/ask.h"
+#include "trace/names.h"
+#include "trace/objects.h"
+
+namespace cleat::trace {
+namespace {
+
+using Sizes = std::vector<size_t>;
+
+// Null unless the program holds it. The driver may have refused the call without a look at it.
+template <class Handle>
+Handle held(uint64_t handle) {
+  return find_object(handle) ? as_pointer<Handle>(handle) : nullptr;
+}
+
+std::string sizes_text(const Sizes& sizes) {
+  Strings texts;
+  for (const size_t size : sizes) texts.push_back(std::to_string(size));
+  return join(texts, " x ");
+}
+
+std::string broken_work_group_limit(const Call& call, cl_int error, cl_kernel kernel,
+                                    cl_device_id device) {
+  const uint64_t dimensions = std::min<uint64_t>(call.arguments[2], 3);
+  const Sizes global = items_at<size_t>(call.arguments[4], dimensions);
+  const Sizes local = items_at<size_t>(call.arguments[5], dimensions);
+  const auto of_kernel = [&](cl_uint name) {
+    return ask<slot::clGetKernelWorkGroupInfo>(kernel, device, name);
+  };
+  const auto of_device = [&](cl_uint name) { return ask<slot::clGetDeviceInfo>(device, name); };
+
+  const Sizes required = as_values<size_t>(of_kernel(CL_KERNEL_COMPILE_WORK_GROUP_SIZE));
+  Sizes given = local;
+  given.resize(3, 1);
+  if (required.size() == 3 && required[0] != 0 && given != required &&
+      error == CL_INVALID_WORK_GROUP_SIZE) {
+    return "the kernel's reqd_work_group_size is " + sizes_text(required);
+  }
+  const auto needed = as_value<cl_ulong>(of_kernel(CL_KERNEL_LOCAL_MEM_SIZE));
+  const auto present = as_value<cl_ulong>(of_device(CL_DEVICE_LOCAL_MEM_SIZE));
+  if (needed > present && present != 0) {
+    return concat({"the kernel needs ", std::to_string(needed),
+                   " bytes of local memory, and the device has ", std::to_string(present)});
+  }
+  const Sizes widths = as_values<size_t>(of_device(CL_DEVICE_MAX_WORK_ITEM_SIZES));
+  uint64_t items = 1;
+  for (size_t at = 0; at < local.size(); ++at) {
+    items *= local[at];
+    if (at < widths.size() && local[at] > widths[at])
+      return "the device's largest local sizes are " + sizes_text(widths);
+  }
+  const auto most = as_value<size_t>(of_kernel(CL_KERNEL_WORK_GROUP_SIZE));
+  if (most != 0 && items > most) {
+    return concat({"the work-group has ", std::to_string(items),
+                   " items, and this kernel's limit on the device is ", std::to_string(most)});
+  }
+  for (size_t at = 0;
+       at < std::min(local.size(), global.size()) && error == CL_INVALID_WORK_GROUP_SIZE; ++at) {
+    if (local[at] != 0 && global[at] % local[at] != 0) {
+      return concat({"the local size ", std::to_string(local[at]),
+                     " does not divide the global size ", std::to_string(global[at])});
+    }
+  }
+  return {};
+}
+
+void add_unset_arguments(Strings& causes, cl_kernel kernel) {
+  const std::vector<bool> set = find_object(as_word(kernel)).value_or(Object()).set_arguments;
+  const auto count =
+      as_value<cl_uint>(ask<slot::clGetKernelInfo>(kernel, cl_uint{CL_KERNEL_NUM_ARGS}));
+  for (cl_uint index = 0; index < count; ++index) {
+    if (index < set.size() && set[index]) continue;
+    const std::string name =
+        as_text(ask<slot::clGetKernelArgInfo>(kernel, index, cl_uint{CL_KERNEL_ARG_NAME}));
+    causes.push_back(concat({"argument ", std::to_string(index),
+                             name.empty() ? "" : concat({" (", name, ")"}), " was never set"}));
+  }
+}
+
+std::string too_large(uint64_t size, const Devices& devices) {
+  cl_ulong most = 0;
+  for (auto* device : devices) {
+    most = std::max(most, as_value<cl_ulong>(ask<slot::clGetDeviceInfo>(
+                              device, cl_uint{CL_DEVICE_MAX_MEM_ALLOC_SIZE})));
+  }
+  return most != 0 && size > most
+             ? concat({"the largest allocation is ", std::to_string(most), " bytes"})
+             : "";
+}
+
+std::string beyond_buffer(uint64_t buffer, uint64_t offset, uint64_t size) {
+  const uint64_t length =
+      as_value<size_t>(ask<slot::clGetMemObjectInfo>(held<cl_mem>(buffer), cl_uint{CL_MEM_SIZE}));
+  if (length == 0 || (offset <= length && size <= length - offset)) return {};
+  return concat({std::to_string(size), " bytes from offset ", std::to_string(offset),
+                 " go beyond the buffer ", hex_text(buffer), ", which has ",
+                 std::to_string(length)});
+}
+
+Strings sizes_at_fault(const Call& call, const Devices& devices) {
+  const auto& words = call.arguments;
+  switch (call.slot) {
+    case slot::clCreateBuffer:
+    case slot::clSVMAlloc:
+      return {too_large(words[2], devices)};
+    case slot::clCreateBufferWithProperties:
+      return {too_large(words[3], devices)};
+    case slot::clEnqueueReadBuffer:
+    case slot::clEnqueueWriteBuffer:
+      return {beyond_buffer(words[1], words[3], words[4])};
+    case slot::clEnqueueMapBuffer:
+    case slot::clEnqueueFillBuffer:
+      return {beyond_buffer(words[1], words[4], words[5])};
+    case slot::clEnqueueCopyBuffer:
+      return {beyond_buffer(words[1], words[3], words[5]),
+              beyond_buffer(words[2], words[4], words[5])};
+    case slot::clCreateSubBuffer:
+      for (const auto& region : items_at<cl_buffer_region>(words[3], 1)) {
+        return {beyond_buffer(words[0], region.origin, region.size)};
+      }
+      return {};
+    default:
+      return {};
+  }
+}
+
+cl_context context_of(std::string_view type, uint64_t handle) {
+  if (type == "cl_context") return held<cl_context>(handle);
+  std::string bytes;
+  if (type == "cl_command_queue")
+    bytes =
+        ask<slot::clGetCommandQueueInfo>(held<cl_command_queue>(handle), cl_uint{CL_QUEUE_CONTEXT});
+  if (type == "cl_mem")
+    bytes = ask<slot::clGetMemObjectInfo>(held<cl_mem>(handle), cl_uint{CL_MEM_CONTEXT});
+  if (type == "cl_kernel")
+    bytes = ask<slot::clGetKernelInfo>(held<cl_kernel>(handle), cl_uint{CL_KERNEL_CONTEXT});
+  if (type == "cl_event")
+    bytes = ask<slot::clGetEventInfo>(held<cl_event>(handle), cl_uint{CL_EVENT_CONTEXT});
+  return as_value<cl_context>(bytes);
+}
+
+std::string from_another_context(const Call& call) {
+  const Strings types = parameter_types(call.slot);
+  std::vector<std::pair<std::string, uint64_t>> handles;
+  for (size_t at = 0; at < types.size(); ++at) {
+    handles.emplace_back(types[at], call.arguments[at]);
+    if (types[at] != "const cl_event*") continue;
+    for (const auto event : items_at<uintptr_t>(call.arguments[at], call.arguments[at - 1]))
+      handles.emplace_back("cl_event", event);
+  }
+  if (call.slot == slot::clSetKernelArg && call.arguments[2] == sizeof(void*)) {
+    for (const auto value : items_at<uintptr_t>(call.arguments[3], 1)) {
+      if (find_object(value).value_or(Object()).is_memory) handles.emplace_back("cl_mem", value);
+    }
+  }
+  std::string first;
+  cl_context expected = nullptr;
+  for (const auto& [type, handle] : handles) {
+    auto* context = context_of(type, handle);
+    if (context == nullptr) continue;
+    const std::string name = concat({"the ", type, " ", hex_text(handle)});
+    if (expected != nullptr && context != expected)
+      return concat({name, " belongs to another context than ", first});
+    if (std::exchange(expected, context) == nullptr) first = name;
+  }
+  return {};
+}
+
+}  // namespace
+
+Strings causes_of(const Call& call, cl_int error, const Devices& devices) {
+  Strings causes = sizes_at_fault(call, devices);
+  causes.push_back(from_another_context(call));
+  const bool is_launch =
+      call.slot == slot::clEnqueueNDRangeKernel || call.slot == slot::clEnqueueTask;
+  if (auto* kernel =
+          is_launch && error != CL_INVALID_KERNEL ? held<cl_kernel>(call.arguments[1]) : nullptr) {
+    if (error == CL_INVALID_KERNEL_ARGS) {
+      add_unset_arguments(causes, kernel);
+    } else if (call.slot == slot::clEnqueueNDRangeKernel && devices.size() == 1 &&
+               error != CL_INVALID_CONTEXT) {
+      causes.push_back(broken_work_group_limit(call, error, kernel, devices[0]));
+    }
+  }
+  std::erase(causes, "");
+  return causes;
+}
+
+}  // namespace cleat::trace
