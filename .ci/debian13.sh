@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: debian13.sh ROOT [COMMAND...]
-# Makes a Debian 13 with its OpenCL drivers in ROOT, and runs the command there. The checkout and the
-# current folder keep their paths. Its /dev is private, since NVIDIA's library makes nodes as root.
+# Makes a Debian 13 with its OpenCL drivers in ROOT, and runs the command there. The current folder
+# keeps its path. Its /dev is private, since NVIDIA's library makes nodes as root.
 set -euo pipefail
 root=$1
 drivers=(pocl-opencl-icd mesa-opencl-icd nvidia-opencl-icd libxrt1)
@@ -24,8 +24,8 @@ fi
 
 # shellcheck disable=SC2016
 unshare --mount sh -ec '
-  root=$1 checkout=$2 && shift 2
+  root=$1 && shift
   mount -t tmpfs none "$root/dev"
   for node in null zero urandom; do touch "$root/dev/$node" && mount --bind "/dev/$node" "$root/dev/$node"; done
-  for folder in /proc /sys "$checkout" "$PWD"; do mkdir -p "$root$folder" && mount --rbind "$folder" "$root$folder"; done
-  exec chroot "$root" "$@"' sh "$root" "$(realpath "$(dirname "$0")/..")" "${@:2}"
+  for folder in /proc /sys "$PWD"; do mkdir -p "$root$folder" && mount --rbind "$folder" "$root$folder"; done
+  exec chroot "$root" env -C "$PWD" "$@"' sh "$root" "${@:2}"

@@ -50,8 +50,9 @@ std::string broken_work_group_limit(const Call& call, cl_int error, cl_kernel ke
   uint64_t items = 1;
   for (size_t at = 0; at < local.size(); ++at) {
     items *= local[at];
-    if (at < widths.size() && local[at] > widths[at])
+    if (at < widths.size() && local[at] > widths[at]) {
       return "the device's largest local sizes are " + sizes_text(widths);
+    }
   }
   const auto most = as_value<size_t>(of_kernel(CL_KERNEL_WORK_GROUP_SIZE));
   if (most != 0 && items > most) {
@@ -93,7 +94,7 @@ std::string too_large(uint64_t size, const Devices& devices) {
 }
 
 std::string beyond_buffer(uint64_t buffer, uint64_t offset, uint64_t size) {
-  const uint64_t length =
+  const auto length =
       as_value<size_t>(ask<slot::clGetMemObjectInfo>(held<cl_mem>(buffer), cl_uint{CL_MEM_SIZE}));
   if (length == 0 || (offset <= length && size <= length - offset)) return {};
   return concat({std::to_string(size), " bytes from offset ", std::to_string(offset),
@@ -131,15 +132,19 @@ Strings sizes_at_fault(const Call& call, const Devices& devices) {
 cl_context context_of(std::string_view type, uint64_t handle) {
   if (type == "cl_context") return held<cl_context>(handle);
   std::string bytes;
-  if (type == "cl_command_queue")
+  if (type == "cl_command_queue") {
     bytes =
         ask<slot::clGetCommandQueueInfo>(held<cl_command_queue>(handle), cl_uint{CL_QUEUE_CONTEXT});
-  if (type == "cl_mem")
+  }
+  if (type == "cl_mem") {
     bytes = ask<slot::clGetMemObjectInfo>(held<cl_mem>(handle), cl_uint{CL_MEM_CONTEXT});
-  if (type == "cl_kernel")
+  }
+  if (type == "cl_kernel") {
     bytes = ask<slot::clGetKernelInfo>(held<cl_kernel>(handle), cl_uint{CL_KERNEL_CONTEXT});
-  if (type == "cl_event")
+  }
+  if (type == "cl_event") {
     bytes = ask<slot::clGetEventInfo>(held<cl_event>(handle), cl_uint{CL_EVENT_CONTEXT});
+  }
   return as_value<cl_context>(bytes);
 }
 
@@ -149,8 +154,9 @@ std::string from_another_context(const Call& call) {
   for (size_t at = 0; at < types.size(); ++at) {
     handles.emplace_back(types[at], call.arguments[at]);
     if (types[at] != "const cl_event*") continue;
-    for (const auto event : items_at<uintptr_t>(call.arguments[at], call.arguments[at - 1]))
+    for (const auto event : items_at<uintptr_t>(call.arguments[at], call.arguments[at - 1])) {
       handles.emplace_back("cl_event", event);
+    }
   }
   if (call.slot == slot::clSetKernelArg && call.arguments[2] == sizeof(void*)) {
     for (const auto value : items_at<uintptr_t>(call.arguments[3], 1)) {
@@ -163,8 +169,9 @@ std::string from_another_context(const Call& call) {
     auto* context = context_of(type, handle);
     if (context == nullptr) continue;
     const std::string name = concat({"the ", type, " ", hex_text(handle)});
-    if (expected != nullptr && context != expected)
+    if (expected != nullptr && context != expected) {
       return concat({name, " belongs to another context than ", first});
+    }
     if (std::exchange(expected, context) == nullptr) first = name;
   }
   return {};

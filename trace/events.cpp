@@ -22,7 +22,7 @@ struct WatchedBuild {
   ProgramCallback callback;
   void* data;
   uint64_t thread = thread_id();
-  // Only that thread uses these two.
+  // Only the thread that called the build uses these two.
   bool has_returned = false;
   std::optional<Circumstances> failure{};
   WatchedBuild* earlier = nullptr;
@@ -128,8 +128,9 @@ void after_giving(size_t slot, const void* handles, size_t count) {
         lines.push_back(describe_device(static_cast<cl_device_id>(handle)));
       }
     }
-    if (!texts.empty())
+    if (!texts.empty()) {
       lines.insert(lines.begin(), concat({"  ", name_of[slot], " gave ", join(texts, ", ")}));
+    }
     print(lines);
   });
 }

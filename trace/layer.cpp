@@ -105,8 +105,9 @@ struct Traced<Slot, Return(CL_API_CALL*)(Arguments...)> {
       retain_object(call.arguments[0]);
     } else if constexpr (gives_list(Slot)) {
       constexpr size_t last = sizeof...(Arguments) - 1;
-      if (const auto* list = std::get<last - 1>(all))
+      if (const auto* list = std::get<last - 1>(all)) {
         note_given(list, std::min(std::get<last - 2>(all), *std::get<last>(all)));
+      }
     } else if constexpr ((std::is_same_v<Arguments, cl_event*> || ...)) {
       if (const cl_event* event = std::get<cl_event*>(all)) note_given(event, 1);
     } else if constexpr (has_error_parameter) {

@@ -104,8 +104,9 @@ Strings take_unreleased() {
     // Windows ends the other threads first, and one of them may have held the lock.
     const std::unique_lock lock(shard.mutex, std::try_to_lock);
     if (!lock) continue;
-    for (const auto& [handle, object] : std::exchange(shard.objects, {}))
+    for (const auto& [handle, object] : std::exchange(shard.objects, {})) {
       by_maker[object.maker].insert(handle);
+    }
   }
   Strings lines;
   for (const auto& [maker, handles] : by_maker) {

@@ -15,7 +15,7 @@ struct Object {
 // Starts from nothing. Must come before the rest, and is safe in the child of a fork.
 void start_objects();
 
-// These four lose their news if memory has run out. An unknown handle is ignored: an extension's
+// These four record nothing if memory has run out. An unknown handle is ignored: an extension's
 // function may have made it.
 void add_object(uint64_t handle, size_t maker, bool is_memory, uint64_t original = 0) noexcept;
 void retain_object(uint64_t handle) noexcept;

@@ -26,7 +26,7 @@ struct Finding {
 
 using Findings = std::vector<Finding>;
 
-// It has no default, so a fact that is left out does not compile. Nor do two out of order.
+// A fact has no default value, so leaving one out, or swapping two, does not compile.
 struct Fact : std::string_view {
   Fact(const std::convertible_to<std::string_view> auto& text) : std::string_view(text) {}
 };

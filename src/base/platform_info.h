@@ -100,7 +100,7 @@ size_t offered_devices(const std::vector<PlatformInfo>& platforms);
 bool has_gpu(const std::vector<PlatformInfo>& platforms);
 bool is_identified(const std::vector<PlatformInfo>& platforms);
 bool have_same_counts(const std::vector<PlatformInfo>& one, const std::vector<PlatformInfo>& other);
-// As far as both know them.
+// Compares only the counts that both sides know.
 bool have_same_devices(const std::vector<PlatformInfo>& one,
                        const std::vector<PlatformInfo>& other);
 

@@ -6,7 +6,7 @@
 
 namespace cleat {
 
-// Tells what this release has encoded from what another has, which may number the causes otherwise.
+// Marks encoded data as this release's, since another release may number the causes differently.
 inline std::string release_tag() { return encode(std::string(build::version), Cause::count); }
 
 }  // namespace cleat

@@ -19,7 +19,7 @@ Strings split(std::string_view text, char separator);
 // Empty parts are dropped.
 Strings split_list(std::string_view text, char separator);
 std::string_view trim(std::string_view text);
-// Its start, if it is long.
+// Cut short if it is long.
 std::string last_line_of(std::string_view text);
 std::string lower(std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);

@@ -71,8 +71,9 @@ cl_int CL_API_CALL get_loader_report(cl_report_flags_cleat flags, cl_uint* devic
       const auto no_layers = std::vector<LayerOutcome>(survey.inputs.discovery.layers.size());
       Report report =
           make_report(survey, is_cut_short ? no_layers : start->loading.layers, ReportKind::full);
-      if (choice != nullptr)
+      if (choice != nullptr) {
         report.notes.insert(report.notes.end(), choice->notes.begin(), choice->notes.end());
+      }
       return answer_from(std::move(report), survey.inputs, flags);
     });
     return give(answer, device_count, size, value, size_ret);
@@ -155,8 +156,9 @@ cl_int CL_API_CALL give_inventory(const char* loader, TakeInventory take, void* 
 void* cleat_function(std::string_view wanted) {
   if (wanted == command_greeting) return address_of(start_as_command);
   if (wanted == inventory_function) return address_of<GiveInventory>(give_inventory);
-  if (wanted == "clChooseDeviceCLEAT")
+  if (wanted == "clChooseDeviceCLEAT") {
     return address_of<clChooseDeviceCLEAT_fn>(choose_working_device);
+  }
   if (wanted == "clCountWorkingDevicesCLEAT") {
     return address_of<clCountWorkingDevicesCLEAT_fn>(count_working_devices);
   }

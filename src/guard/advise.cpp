@@ -16,8 +16,9 @@ namespace {
 Finding why_guard_is_off(const Inputs& inputs) {
   const Settings& settings = inputs.settings;
   if (settings.probe == Probe::off) return cause::probe_off{};
-  if (settings.privileged && !os::conventions.privileged_may_spawn)
+  if (settings.privileged && !os::conventions.privileged_may_spawn) {
     return cause::no_child_when_privileged{};
+  }
   // Its rehearsal might start the same driver again, or wait for the one that is waiting for it.
   if (!settings.environment.get(os::child_variable).empty()) return cause::no_child_below_child{};
   switch (inputs.confinement) {
@@ -34,8 +35,9 @@ Finding why_guard_is_off(const Inputs& inputs) {
 
 void make_own_marker(const Survey& survey, const Cache& cache) {
   std::vector<MarkedDriver> drivers;
-  for (const auto& driver : survey.inputs.discovery.drivers)
+  for (const auto& driver : survey.inputs.discovery.drivers) {
     drivers.push_back({driver.label, driver.library, driver.stamp});
+  }
   drivers.emplace_back();  // for the rehearsal
   make_marker(cache, survey.inputs.host.program, drivers);
 }
@@ -60,9 +62,10 @@ void add_kept_doubts(Survey& survey, Doubts kept, const Survey* own_check) {
     const bool is_own =
         doubt.program.empty() || doubt.program == file_name(survey.inputs.host.program);
     for (size_t at = 0; at < survey.drivers.size(); ++at) {
-      if ((!is_own && doubt.withheld.empty()) || !is_about(doubt, survey.drivers[at].candidate))
+      if ((!is_own && doubt.withheld.empty()) || !is_about(doubt, survey.drivers[at].candidate)) {
         continue;
-      if (is_own) survey.guard_state->questions[at].doubts.push_back(doubt);
+      }
+      if (is_own) survey.guard_state->doubted[at].doubts.push_back(doubt);
       for (const auto& device : is_own ? Strings() : doubt.withheld) {
         survey.drivers[at].withheld_elsewhere.push_back({device, doubt.program});
       }
@@ -94,8 +97,9 @@ State* begin(Survey& survey, bool is_check, const OnWait& on_wait) {
   const Inputs& inputs = survey.inputs;
   if (auto reason = why_guard_is_off(inputs)) survey.findings.push_back(std::move(reason));
   const auto is_refused = [](const Candidate& driver) { return bool{driver.refusal}; };
-  if (!survey.findings.empty() || std::ranges::all_of(inputs.discovery.drivers, is_refused))
+  if (!survey.findings.empty() || std::ranges::all_of(inputs.discovery.drivers, is_refused)) {
     return nullptr;
+  }
 
   auto state = std::make_shared<State>();
   state->runner = make_process_runner(inputs, on_wait);
@@ -103,7 +107,7 @@ State* begin(Survey& survey, bool is_check, const OnWait& on_wait) {
   // CLEAT_STRICT loads only what has been rehearsed.
   state->rehearses = inputs.settings.probe != Probe::on_crash || inputs.settings.strict || is_check;
   state->plan.resize(survey.drivers.size());
-  state->questions.resize(survey.drivers.size());
+  state->doubted.resize(survey.drivers.size());
   survey.guard_state = state;
   return state.get();
 }
@@ -111,8 +115,9 @@ State* begin(Survey& survey, bool is_check, const OnWait& on_wait) {
 Cache open_cache(const Survey& survey, Findings& findings) {
   const Settings& settings = survey.inputs.settings;
   if (settings.privileged) findings.push_back(cause::no_cache_when_privileged{});
-  if (settings.privileged || (settings.probe == Probe::always && !survey.guard_state->is_check))
+  if (settings.privileged || (settings.probe == Probe::always && !survey.guard_state->is_check)) {
     return {};
+  }
   return {settings, findings};
 }
 
@@ -139,10 +144,10 @@ void add_doubts_from_plan(Survey& survey, StepWalker& walker) {
   };
   walker.step(find_clashes, [&](std::vector<LibraryClash> clashes) {
     for (size_t at = 0; at < clashes.size(); ++at) {
-      Questions& questions = state.questions[at];
+      DriverDoubts& doubted = state.doubted[at];
       const Doubts doubts = doubts_from_plan(state.plan[at], clashes[at]);
-      questions.doubts.insert(questions.doubts.begin(), doubts.begin(), doubts.end());
-      questions.clash = std::move(clashes[at]);
+      doubted.doubts.insert(doubted.doubts.begin(), doubts.begin(), doubts.end());
+      doubted.clash = std::move(clashes[at]);
     }
   });
 }
@@ -169,7 +174,7 @@ void advise_on_spares(Survey& survey, StepWalker& walker) {
     forget_plan_if_wrong(survey);
     for (size_t at = 0; at < survey.drivers.size() && state.rehearses; ++at) {
       if (!survey.drivers[at].is(Use::load) || survey.drivers[at].was_opened()) continue;
-      state.questions[at].doubts.push_back({.source = Doubt::Source::late});
+      state.doubted[at].doubts.push_back({.source = Doubt::Source::late});
     }
   });
   settle_doubts(survey, walker);

@@ -103,16 +103,18 @@ void check_devices(Survey& survey) {
   // A driver that works in a child may still be unable to load into this process.
   Linker process(survey.inputs.host.library_folders, os::loaded_modules());
   for (DriverRecord* driver : anywhere) {
-    if (anywhere.size() > 1 && works_alone(*state.runner, *driver))
+    if (anywhere.size() > 1 && works_alone(*state.runner, *driver)) {
       driver->decision.note = cause::works_alone{};
+    }
     const Finding obstacle = predict_load_failure(driver->candidate.library, process);
-    if (!driver->checked.failure && obstacle.cause == Cause::held_by_process)
+    if (!driver->checked.failure && obstacle.cause == Cause::held_by_process) {
       driver->checked.failure = obstacle;
+    }
   }
 }
 
-// They replace the doubts that all programs had about these drivers. One program's own stay, since
-// a check has not its libraries.
+// They replace the doubts that all programs had about these drivers. A single program's doubts
+// stay, since a check lacks that program's libraries.
 void keep_failures(const Survey& survey, Cache& cache) {
   State& state = *survey.guard_state;
   Doubts kept = recall_doubts(cache);

@@ -43,10 +43,11 @@ std::vector<bool> drivers_without_hardware(const Inputs& inputs, const Rehearsal
   return lacking;
 }
 
-void take(Rehearsals plan, Survey& survey) {
+void use_plan(Rehearsals plan, Survey& survey) {
   State& state = *survey.guard_state;
   state.plan = std::move(plan);
-  // Its crash would be no doubt here, and nobody has asked for that driver.
+  // Under on-crash, an unregistered driver that died would not be tried again, so it is not
+  // adopted.
   for (auto& rehearsal : state.plan) rehearsal.is_adoptable &= state.rehearses || !rehearsal.fault;
   follow_plan(survey, state.plan, drivers_without_hardware(survey.inputs, state.plan));
 }
@@ -68,7 +69,7 @@ bool recall_plan(Survey& survey, Cache& cache) {
   PlanCache plans(cache, survey.inputs);
   auto plan = plans.recall();
   if (!plan) return false;
-  take(std::move(plan->drivers), survey);
+  use_plan(std::move(plan->drivers), survey);
   const auto needs_fresh_plan = [&](const DriverRecord& driver) {
     return rests_on_plan_alone(driver, survey.inputs.rules);
   };
@@ -104,8 +105,9 @@ void make_plan(Survey& survey, Cache& cache) {
     plan[at].libraries = libraries_that_may_clash(
         drivers[at].library, watch.libraries_of(drivers[at].library, runner.libraries_seen));
     note_llvm(plan[at]);
-    if (plan[at].fault.cause == Cause::hung)
+    if (plan[at].fault.cause == Cause::hung) {
       DriverHistory(cache, inputs, drivers[at], plan[at], {}).note_hang();
+    }
   }
   if (!runner.unavailable) {
     survey.origin = Survey::Origin::rehearsed;
@@ -117,18 +119,20 @@ void make_plan(Survey& survey, Cache& cache) {
     survey.plan_file = plans.file();
   }
   drop_plan(survey);
-  take(std::move(plan), survey);
+  use_plan(std::move(plan), survey);
 }
 
 void forget_plan_if_wrong(const Survey& survey) {
   if (survey.origin == Survey::Origin::unrehearsed ||
-      std::ranges::none_of(survey.drivers, contradicts_forecast))
+      std::ranges::none_of(survey.drivers, contradicts_forecast)) {
     return;
+  }
   Cache cache = open_cache(survey);
   PlanCache plans(cache, survey.inputs);
   plans.forget(Cache::Folder::lasting);
-  if (survey.guard_state->plan_is_old || is_plan_outdated(survey))
+  if (survey.guard_state->plan_is_old || is_plan_outdated(survey)) {
     plans.forget(Cache::Folder::runtime);
+  }
 }
 
 }  // namespace cleat::guard

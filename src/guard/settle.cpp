@@ -18,14 +18,15 @@ Strings withheld_devices(const DriverRecord& driver) {
   return names;
 }
 
-class Settler {
+class DoubtResolver {
  public:
-  explicit Settler(Survey& survey) : survey_(survey), state_(*survey.guard_state) {}
+  explicit DoubtResolver(Survey& survey) : survey_(survey), state_(*survey.guard_state) {}
 
   // The first driver that is to be loaded, and has a doubt that no pass answers.
   std::optional<size_t> next_suspect() {
-    if (std::ranges::none_of(survey_.drivers, &DriverRecord::was_opened))
+    if (std::ranges::none_of(survey_.drivers, &DriverRecord::was_opened)) {
       add_needed_spares(survey_);
+    }
     std::optional<size_t> first;
     for (const size_t at : in_load_order(survey_.drivers)) {
       if (is_in_doubt(at) && !has_passes(at) && !first) first = at;
@@ -34,32 +35,33 @@ class Settler {
   }
 
   void run_trial(size_t at, const Program& program) {
-    Questions& questions = state_.questions[at];
+    DriverDoubts& doubted = state_.doubted[at];
     const Rehearsal& rehearsal = state_.plan[at];
     const bool strict = survey_.inputs.settings.strict;
-    spend_endings(questions.doubts);
+    spend_endings(doubted.doubts);
     const bool has_hung =
         history(at).has_hung_lately() ||
         (survey_.origin == Survey::Origin::rehearsed && rehearsal.fault.cause == Cause::hung);
-    Suspect suspect{at,      rehearsal, questions.doubts, company_of(at), questions.clash.libraries,
+    Suspect suspect{at,      rehearsal, doubted.doubts, sequence_with(at), doubted.clash.libraries,
                     has_hung};
     const Verdict verdict = try_driver(suspect, survey_, program, *state_.runner);
-    follow_verdict(survey_.drivers[at], rehearsal, questions.doubts, verdict, strict);
-    questions.is_settled = true;
+    follow_verdict(survey_.drivers[at], rehearsal, doubted.doubts, verdict, strict);
+    doubted.is_settled = true;
 
     const bool is_hang = verdict.death.cause == Cause::hung;
     if (is_hang && !has_hung) history(at).note_hang();
-    renew(questions.doubts, verdict, withheld_devices(survey_.drivers[at]));
-    for (const auto& doubt : questions.doubts) {
-      if (const auto seconds = answer_lifetime(doubt, verdict, strict))
+    renew(doubted.doubts, verdict, withheld_devices(survey_.drivers[at]));
+    for (const auto& doubt : doubted.doubts) {
+      if (const auto seconds = answer_lifetime(doubt, verdict, strict)) {
         history(at).keep_pass(doubt, verdict.repair, *seconds);
+      }
     }
     // Under on-crash, a death while loading is the first reason to look for an order that works.
     if (verdict.death && !is_hang && verdict.result.platforms.empty() && !state_.rehearses &&
         survey_.origin == Survey::Origin::unrehearsed && !state_.runner->unavailable &&
         std::ranges::none_of(survey_.drivers, &DriverRecord::was_opened)) {
       make_plan(survey_, cache());
-      for (auto& each : state_.questions) each.is_settled = false;
+      for (auto& each : state_.doubted) each.is_settled = false;
     }
   }
 
@@ -68,18 +70,18 @@ class Settler {
 
   DriverHistory history(size_t at) {
     return {cache(), survey_.inputs, survey_.drivers[at].candidate, state_.plan[at],
-            state_.questions[at].clash};
+            state_.doubted[at].clash};
   }
 
   bool is_in_doubt(size_t at) const {
     const DriverRecord& driver = survey_.drivers[at];
-    const Questions& questions = state_.questions[at];
-    return driver.is(Use::load) && !driver.was_opened() && !questions.doubts.empty() &&
-           !questions.is_settled;
+    const DriverDoubts& doubted = state_.doubted[at];
+    return driver.is(Use::load) && !driver.was_opened() && !doubted.doubts.empty() &&
+           !doubted.is_settled;
   }
 
   bool has_passes(size_t at) {
-    Questions& questions = state_.questions[at];
+    DriverDoubts& doubted = state_.doubted[at];
     DriverRecord& driver = survey_.drivers[at];
     // Of a driver that the program has mapped itself, nothing is left to keep out.
     const bool is_mapped =
@@ -88,28 +90,28 @@ class Settler {
                  os::stamp_of(module.path).is_same_file(driver.candidate.stamp);
         });
     std::vector<Repair> repairs;
-    for (const auto& doubt : questions.doubts) {
+    for (const auto& doubt : doubted.doubts) {
       const auto repair = is_mapped ? Repair() : history(at).recall_pass(doubt);
       if (!repair) return false;
       repairs.push_back(*repair);
     }
     for (size_t index = 0; index < repairs.size(); ++index) {
-      follow_pass(driver, state_.plan[at], questions.doubts[index], repairs[index]);
+      follow_pass(driver, state_.plan[at], doubted.doubts[index], repairs[index]);
     }
-    spend_endings(questions.doubts);
-    return questions.is_settled = true;
+    spend_endings(doubted.doubts);
+    return doubted.is_settled = true;
   }
 
   // What is loaded already comes first.
-  std::vector<size_t> company_of(size_t suspect) const {
-    std::vector<size_t> company = in_load_order(survey_.drivers);
-    std::erase_if(company, [&](size_t at) {
+  std::vector<size_t> sequence_with(size_t suspect) const {
+    std::vector<size_t> sequence = in_load_order(survey_.drivers);
+    std::erase_if(sequence, [&](size_t at) {
       const DriverRecord& driver = survey_.drivers[at];
       return at != suspect && !driver.was_opened() && (!driver.is(Use::load) || is_in_doubt(at));
     });
-    std::ranges::stable_partition(company,
-                                  [&](size_t at) { return survey_.drivers[at].was_opened(); });
-    return company;
+    std::stable_partition(sequence.begin(), sequence.end(),
+                          [&](size_t at) { return survey_.drivers[at].was_opened(); });
+    return sequence;
   }
 
   // Before the trial, so that a program that is ended during it does not meet it again.
@@ -150,13 +152,14 @@ class Settler {
 // Two steps, since looking at the program needs the dynamic linker, and most starts have no need.
 void settle_doubts(Survey& survey, StepWalker& walker) {
   State& state = *survey.guard_state;
-  walker.step([&] { state.needs_trial = Settler(survey).next_suspect().has_value(); });
+  walker.step([&] { state.needs_trial = DoubtResolver(survey).next_suspect().has_value(); });
   walker.step([&] { return state.needs_trial ? inspect_program(survey.inputs) : Program(); },
               [&](const Program& program) {
                 if (!state.needs_trial) return;
-                Settler settler(survey);
-                while (const auto suspect = settler.next_suspect())
-                  settler.run_trial(*suspect, program);
+                DoubtResolver resolver(survey);
+                while (const auto suspect = resolver.next_suspect()) {
+                  resolver.run_trial(*suspect, program);
+                }
               });
 }
 

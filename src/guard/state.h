@@ -12,7 +12,7 @@
 namespace cleat::guard {
 
 // One driver's reasons for a trial.
-struct Questions {
+struct DriverDoubts {
   Doubts doubts{};
   LibraryClash clash{};
   bool is_settled = false;  // by passes or by a trial
@@ -25,7 +25,7 @@ struct State {
   bool rehearses = true;  // not under on-crash, where only an ending or a check is a doubt
   Rehearsals plan{};
   bool plan_is_old = false;
-  std::vector<Questions> questions{};
+  std::vector<DriverDoubts> doubted{};
   std::atomic<bool> needs_trial = false;
   Doubts failures{};  // that a check has found
 };

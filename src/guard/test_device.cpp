@@ -9,8 +9,9 @@ DeviceTest test_device(const Survey& survey, size_t driver, size_t number,
                        const DeviceInfo& device) {
   // The program may have locked itself down since start-up.
   if (!survey.guard_state ||
-      (!survey.inputs.has_consent && os::inspect_confinement() != os::Confinement::none))
+      (!survey.inputs.has_consent && os::inspect_confinement() != os::Confinement::none)) {
     return {};
+  }
   const Rehearsal& rehearsal = survey.guard_state->plan[driver];
   const Doubts doubts = {{.source = Doubt::Source::choice,
                           .with_kernel = true,
@@ -21,7 +22,7 @@ DeviceTest test_device(const Survey& survey, size_t driver, size_t number,
   if (history.recall_pass(doubts[0])) return {true};
 
   Suspect suspect{driver, rehearsal, doubts, in_load_order(survey.drivers)};
-  std::erase_if(suspect.company, [&](size_t at) { return !survey.drivers[at].was_opened(); });
+  std::erase_if(suspect.sequence, [&](size_t at) { return !survey.drivers[at].was_opened(); });
   const auto runner = make_process_runner(survey.inputs, {});
   runner->unavailable = recall_silent_child(cache);
   DeviceTest test =

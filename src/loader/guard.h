@@ -54,12 +54,12 @@ inline constexpr size_t opening = slot::count;
 class InsideDriver {
  public:
   InsideDriver(size_t driver, size_t slot) noexcept;
-  ~InsideDriver();
+  ~InsideDriver();  // NOLINT(performance-trivially-destructible): only no_guard.cpp's is trivial
   InsideDriver(const InsideDriver&) = delete;
   InsideDriver& operator=(const InsideDriver&) = delete;
 
  private:
-  const size_t counter_;
+  size_t counter_ = 0;
 };
 
 }  // namespace cleat::guard

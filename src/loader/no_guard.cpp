@@ -24,7 +24,7 @@ DeviceTest test_device(const Survey& /*survey*/, size_t /*driver*/, size_t /*num
   return {};
 }
 
-InsideDriver::InsideDriver(size_t /*driver*/, size_t /*slot*/) noexcept : counter_(0) {}
+InsideDriver::InsideDriver(size_t /*driver*/, size_t /*slot*/) noexcept {}
 
 InsideDriver::~InsideDriver() = default;
 

@@ -45,7 +45,8 @@ void run_stages(StartUp& start) {
   });
 }
 
-// Whether this thread is working for a driver or layer, which may be what the others await.
+// Whether this thread runs a driver's or layer's code. It must not wait then, since start-up may be
+// waiting for it.
 bool is_called_from_one_of(const Discovery& discovery) {
   const auto stack = os::call_stack();
   for (const auto& module : os::loaded_modules()) {
@@ -118,8 +119,10 @@ void look_again_if_nothing_was_found() noexcept try {
       read_inputs(Environment::of_this_process(), caller == guard::Caller::command));
   // The earlier one has given out no handle, and stays for any thread that is reading it.
   auto* earlier = const_cast<StartUp*>(finished);
-  if (!has_file(next->survey.inputs) || !shared_state.compare_exchange_strong(earlier, next.get()))
+  if (!has_file(next->survey.inputs) ||
+      !shared_state.compare_exchange_strong(earlier, next.get())) {
     return;
+  }
   static_cast<void>(next.release());
   finished_start_up.compare_exchange_strong(finished, nullptr);
 } catch (const std::bad_alloc&) {

@@ -21,7 +21,8 @@ extern std::atomic<const StartUp*> finished_start_up;
 // Runs start-up if need be. A call from inside a driver's or layer's initialisation returns at
 // once with the unfinished state. Null if nothing is known, as in a child.
 const StartUp* start_up(bool with_warnings = true) noexcept;
-// Whether this thread's latest call of that did. The next one goes on from where it stopped.
+// Whether this thread's latest start_up() ran out of memory. The next one goes on from where it
+// stopped.
 bool start_up_ran_out_of_memory();
 
 // As the Khronos loader does on Windows. If there is a driver now, the next start_up() begins anew.

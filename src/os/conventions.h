@@ -9,7 +9,7 @@ struct Conventions {
   std::string_view folder_separators;  // the preferred one first
   char list_separator;
   std::string_view library_path_variable;
-  // If so, the search path can shadow a driver's own libraries.
+  // If true, the search path can shadow a driver's own libraries.
   bool library_path_comes_first;
   // LD_LIBRARY_PATH outranks an RPATH, a RUNPATH is inherited, and no file is passed over.
   bool searches_as_musl;

@@ -65,7 +65,7 @@ void* first_export(std::string_view name);
 bool exports(const Module& module, std::string_view name);
 // What Library::find would give.
 void* export_of(const Library& library, const char* name);
-// Not where the system cannot, nor if the program has a malloc that the library would pass by.
+// False without RTLD_DEEPBIND, or if the program has its own malloc, which that would bypass.
 bool can_bind_deeply();
 
 // The folders in which the system keeps its own libraries.

@@ -22,7 +22,7 @@ constinit bool has_one_caller = false;
 bool ProcessLock::try_lock_for(std::chrono::milliseconds patience) {
   const uint32_t self = thread_token();
   int64_t left_ms = patience.count();
-  int slice_ms = 50;  // a fork gets the lock after the first
+  int slice_ms = 50;  // after one slice, a forked child takes over its parent's lock
   for (uint32_t holder = 0; !holder_.compare_exchange_strong(holder, self);) {
     if (left_ms <= 0) return false;
     const int64_t began = monotonic_microseconds();

@@ -184,8 +184,9 @@ class Client {
     if (verb == "open_in_thread") return open_in_thread(rest);
     if (verb == "contexts") return make_contexts(std::stoi(words[1]), std::stoi(words[2]));
 #ifdef _WIN32
-    if (verb == "narrow_search")
+    if (verb == "narrow_search") {
       return void(SetDefaultDllDirectories(LOAD_LIBRARY_SEARCH_DEFAULT_DIRS));
+    }
     if (verb == "dll_folder") return void(SetDllDirectoryA(rest.c_str()));
     if (verb == "register") {
       const DWORD on = 0;

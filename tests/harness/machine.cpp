@@ -63,8 +63,10 @@ std::string Story::driver(const std::string& name, const std::string& field) con
 std::string Story::remedy_for(const std::string& words) const {
   const auto flat = json_in(out).flatten();
   for (const auto& [pointer, value] : flat.items()) {
-    if (!pointer.ends_with("/reason") || value.get<std::string>().find(words) == std::string::npos)
+    if (!pointer.ends_with("/reason") ||
+        value.get<std::string>().find(words) == std::string::npos) {
       continue;
+    }
     const auto remedy = flat.find(pointer.substr(0, pointer.rfind('/')) + "/remedy");
     if (remedy != flat.end()) return *remedy;
   }

@@ -43,8 +43,9 @@ intptr_t start_process(Strings command, Strings environment, const fs::path& fol
   PROCESS_INFORMATION process{};
   CreateProcessW(nullptr, line.data(), nullptr, nullptr, TRUE, CREATE_UNICODE_ENVIRONMENT,
                  block.data(), folder.c_str(), &startup, &process);
-  for (const HANDLE handle : {startup.hStdOutput, startup.hStdError, process.hThread})
+  for (const HANDLE handle : {startup.hStdOutput, startup.hStdError, process.hThread}) {
     CloseHandle(handle);
+  }
   return reinterpret_cast<intptr_t>(process.hProcess);
 }
 

@@ -205,7 +205,7 @@ TEST(Rehearsal, StrictModeRefusesWhatWasNotRehearsed) {
   machine.set("CLEAT_PROBE", "off");
   const auto story = machine.run({"list"});
   EXPECT_THAT(story.platforms(), IsEmpty());
-  EXPECT_THAT(story.log, HasSubstr("not rehearsed"));
+  EXPECT_THAT(story.log, HasSubstr("no child has tried it"));
   EXPECT_THAT(driver.did_in_app(), IsEmpty());
 }
 

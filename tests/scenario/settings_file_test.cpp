@@ -35,8 +35,7 @@ TEST_F(SettingsFile, ItReadsTheSameHoweverItWasSaved) {
   std::string utf16 = "\xFF\xFE";
   for (const char letter : std::string("CLEAT_DRIVERS=b\r\n")) utf16 += {letter, '\0'};
   for (const std::string& text :
-       Strings{"\xEF\xBB\xBF"
-               "CLEAT_DRIVERS=b\r\n",
+       Strings{std::string("\xEF\xBB\xBF") + "CLEAT_DRIVERS=b\r\n",
                "  CLEAT_DRIVERS = b  # the new one", utf16, "export CLEAT_DRIVERS='b'",
                "cleat_drivers=\"b\"\r", "CLEAT_DRIVERS=a\nCLEAT_DRIVERS=b"}) {
     write_file(site, text);

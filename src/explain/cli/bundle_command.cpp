@@ -80,8 +80,9 @@ std::string why_copy_is_unused(const fs::path& file, const fs::path& copy) {
     return {};
   }
   const std::string start = path + " would not use the copy";
-  if (program.architecture != native_architecture())
+  if (program.architecture != native_architecture()) {
     return concat({start, ", since it is ", program.architecture});
+  }
   if (program.is_cleat && program.loader.starts_with(text_of_path(copy.parent_path()))) return {};
   if (!os::conventions.library_path_comes_first) {
     return program.closure.front().binary.is_library ? "" : start + ". Put it in the same folder.";
@@ -104,8 +105,9 @@ int make_bundle(const std::string& folder_name, const Options& options) {
   const fs::path copy = folder / loader.filename();
   replace_with_copy(loader, copy);
   // The name that plug-ins dlopen.
-  if (os::conventions.library_path_comes_first)
+  if (os::conventions.library_path_comes_first) {
     replace_with_link(copy.filename(), folder / "libOpenCL.so");
+  }
   if (const fs::path helper = loader.parent_path() / "cleat-helper.exe"; fs::exists(helper)) {
     replace_with_copy(helper, folder / helper.filename());
   }
@@ -123,8 +125,9 @@ int make_bundle(const std::string& folder_name, const Options& options) {
        at != end; ++at) {
     const fs::path name = at->path().filename();
     if (name == "vendors" || name == "cleat-run") at.disable_recursion_pending();
-    if (at->is_symlink() || !at->is_regular_file() || text_of_path(name).starts_with("cleat-"))
+    if (at->is_symlink() || !at->is_regular_file() || text_of_path(name).starts_with("cleat-")) {
       continue;
+    }
     if (const std::string why = why_copy_is_unused(at->path(), copy); !why.empty()) warn(why);
   }
   return exit_good;

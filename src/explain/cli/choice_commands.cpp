@@ -160,8 +160,9 @@ class Choice {
     for (const auto& program : after.programs) {
       const bool is_subject = program == program_;
       Strings paths = is_subject ? preview_.subject.paths : Strings();
-      if (!is_subject && !program.empty())
+      if (!is_subject && !program.empty()) {
         paths = {locate_program(program, preview_.book.inputs().settings.environment)};
+      }
       const auto has_device = [&](const RulesByProgram& by) {
         return preview_.devices(by.rules_for(program), paths).usable_devices() != 0;
       };

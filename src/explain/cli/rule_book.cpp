@@ -65,8 +65,9 @@ Strings texts_of(const Rules& rules) {
   for (const auto& rule : rules) {
     auto& lines = files[file_of(rule)];
     if (lines.empty()) {
-      for (auto& line : meaningful_lines(read_rules_file(file_of(rule))))
+      for (auto& line : meaningful_lines(read_rules_file(file_of(rule)))) {
         lines[line.number] = std::move(line.text);
+      }
     }
     texts.push_back(lines[rule.line]);
   }

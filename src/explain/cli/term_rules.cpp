@@ -48,8 +48,9 @@ Conditions ways_to_name(const std::string& name) {
   const size_t version = std::min(name.find("LLVM "), name.find("DRM "));
   if (const size_t bracket = name.rfind('(', version);
       version != std::string::npos && bracket != std::string::npos) {
-    for (const size_t end : {bracket + 1, version})
+    for (const size_t end : {bracket + 1, version}) {
       ways.push_back(equals(Field::device, name.substr(0, end) + "*"));
+    }
   }
   ways.insert(ways.end(), {condition_for_name(name), equals(Field::name, name)});
   return ways;

@@ -160,7 +160,7 @@ Template template_for(Cause cause) {
               "no registered driver has a device, so every call goes to {library}, which the "
               "program would have had without Cleat"};
     case not_adopted:
-      return {ok, never, "in a trial {reason}"};
+      return {ok, never, "in a child process {reason}"};
     case switched_off:
       return {skipped, never, "{library} is installed, and {file} switches it off",
               "To use it, restore that entry, or set OCL_ICD_FILENAMES={library:q}"};
@@ -280,7 +280,7 @@ Template template_for(Cause cause) {
       return {no_devices, never, "it found no device on this machine"};
     case no_device_not_loaded:
       return {no_devices, never,
-              "it had no device in the rehearsal, so CLEAT_SKIP_EMPTY left it unloaded"};
+              "it had no device in a child process, so CLEAT_SKIP_EMPTY left it unloaded"};
     case cannot_have_device:
       return {no_devices, never, "it is not loaded, since it cannot have a device here"};
     case device_node_denied:
@@ -328,7 +328,7 @@ Template template_for(Cause cause) {
               "Set {variable}={value:q}"};
     case home_variable_unset:
       return {no_devices, if_no_device, "some of its releases cannot start without {variable}",
-              "Set {variable}={value:q}"};
+              "[Set {variable}={value:q}]"};
     case could_not_open:
       return {no_devices, if_no_device,
               "it tried to load {library}[ (for {user})], which was not found",
@@ -411,10 +411,11 @@ Template template_for(Cause cause) {
       return {ok, never,
               "it loads {library}, which can clash with another LLVM that a program opens later"};
     case not_rehearsed:
-      return {skipped, if_no_device, "it was not rehearsed, so CLEAT_STRICT refuses it",
-              "Allow the rehearsal, or unset CLEAT_STRICT."};
+      return {skipped, if_no_device, "no child has tried it, so CLEAT_STRICT refuses it",
+              "Allow child processes, or unset CLEAT_STRICT."};
     case probe_off:
-      return {ok, never, "no rehearsal, as CLEAT_PROBE is off: drivers load in process, untested"};
+      return {ok, never,
+              "no child is started, as CLEAT_PROBE is off: drivers load in process, untested"};
     case no_child:
       return {ok, never,
               "no child process could be started[ ({error})]: drivers load in process, untested"};
@@ -451,8 +452,9 @@ Template template_for(Cause cause) {
           "this program was twice ended before the drivers had been tried, so they load untested",
           "Run `cleat` once, and let it finish."};
     case no_child_below_child:
-      return {ok, never,
-              "a driver started this program in a rehearsal: drivers load in process, untested"};
+      return {
+          ok, never,
+          "a driver started this program from Cleat's child: drivers load in process, untested"};
     case no_cache_when_privileged:
       return {ok, never, "the cache is ignored because this process is elevated"};
     case cache_unusable:
@@ -460,15 +462,14 @@ Template template_for(Cause cause) {
           ok, never,
           "the cache folder {folder} is not used: it must belong to this user and be writable by "
           "nobody else",
-          "Set CLEAT_CACHE_DIR to such a folder, or every start rehearses."};
+          "Set CLEAT_CACHE_DIR to such a folder, or every start is slow."};
 
     case no_temporary_folder:
       return {ok, never, "there is no temporary folder, and so no cache",
-              "Set TEMP or CLEAT_CACHE_DIR, or every start rehearses."};
+              "Set TEMP or CLEAT_CACHE_DIR, or every start is slow."};
     case cache_read_only:
-      return {
-          ok, never, "the cache folder {folder} is read-only",
-          "Set CLEAT_CACHE_DIR to a folder that this user can write, or every start rehearses."};
+      return {ok, never, "the cache folder {folder} is read-only",
+              "Set CLEAT_CACHE_DIR to a folder that this user can write, or every start is slow."};
 
     case preloaded:
       return {Status::repaired, never, "preloaded {file}[ in place of {displaced}]"};

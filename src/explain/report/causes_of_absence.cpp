@@ -38,7 +38,8 @@ const DriverReport* entry_of(const KnownDriver& known, const Report& report) {
 bool lacks_hardware(const KnownDriver& known, const Gpus& gpus) {
   if (known.hardware.empty() || !gpus_for(known, gpus).empty()) return false;
   if (!os::conventions.shows_hardware) return !gpus.empty();
-  // Where GPUs show, a render node is one of theirs.
+  // If the machine's GPUs are known, a render node belongs to one of them, and is no sign of other
+  // hardware.
   return std::ranges::all_of(existing_paths(known.nodes), [&](const std::string& node) {
     return !gpus.empty() && node.starts_with("/dev/dri/");
   });
@@ -111,8 +112,8 @@ Finding unreachable_hardware(const KnownDriver& known, const std::string& librar
   return missing_node(known, gpus);
 }
 
-// The variable as it is, with what it lacks for the GPUs that wait. Setting it ends the driver's
-// own default, so the value also names what that offers.
+// The driver's variable, extended for the GPUs that are not listed yet. Setting it replaces the
+// driver's default, so the value also names the devices that work now.
 Finding lacking_value(const KnownDriver& known, const DriverReport& driver, const Report& report,
                       const Environment& environment) {
   if (known.needed.empty()) return {};
@@ -140,14 +141,14 @@ Finding lacking_value(const KnownDriver& known, const DriverReport& driver, cons
   return cause::variable_needed{.variable = setting[0], .value = join(values, ",")};
 }
 
+// No value is known to work unless the library lies in the prefix's own lib folder.
 Finding unset_home(const KnownDriver& known, const std::string& library,
                    const Environment& environment) {
-  const size_t end = std::min(library.rfind("/lib/"), library.rfind("/lib64/"));
-  if (known.home_variable.empty() || environment.has(known.home_variable) ||
-      end == std::string::npos)
-    return {};
+  if (known.home_variable.empty() || environment.has(known.home_variable)) return {};
+  const std::string folder = folder_of(os::real_path(library));
+  const bool is_in_prefix = file_name(folder) == "lib" || file_name(folder) == "lib64";
   return cause::home_variable_unset{.variable = known.home_variable,
-                                    .value = end == 0 ? "/usr" : library.substr(0, end)};
+                                    .value = is_in_prefix ? folder_of(folder) : ""};
 }
 
 Finding unwritable_cache(const KnownDriver& known, const Environment& environment) {
@@ -187,7 +188,7 @@ bool died_without_device(const DriverReport& driver) {
 }
 
 // What was observed comes first, and then what is inferred. A driver gets the same ones whether it
-// has died or has answered, less those that only change an answer.
+// has died or has answered, except causes that cannot lead to a crash.
 Findings causes_for(const DriverReport& driver, const KnownDriver* known, const Findings& unopened,
                     const Report& report, const Environment& environment) {
   Findings causes;
@@ -200,8 +201,9 @@ Findings causes_for(const DriverReport& driver, const KnownDriver* known, const 
   const Gpus gpus = known != nullptr ? gpus_for(*known, report.gpus) : Gpus();
   const bool is_too_new =
       known != nullptr && serves_none(*known, gpus) && os::conventions.shows_hardware;
-  if (known == nullptr || (!is_absent && (!has_died || !known->hardware.empty())))
+  if (known == nullptr || (!is_absent && (!has_died || !known->hardware.empty()))) {
     add(lack_of_permission(known));
+  }
   if (known != nullptr) {
     if (!is_absent && !is_too_new) add(unreachable_hardware(*known, library, gpus));
     add(has_died ? unset_home(*known, library, environment)
@@ -214,8 +216,9 @@ Findings causes_for(const DriverReport& driver, const KnownDriver* known, const 
   if (known != nullptr && !is_absent) {
     add(unwritable_cache(*known, environment));
     for (const auto& name : has_died ? Strings() : words_of(known->hiding)) {
-      if (environment.has(name))
+      if (environment.has(name)) {
         add(cause::hidden_by_variable{.variable = name, .value = environment.get(name)});
+      }
     }
   }
   for (const auto& note : unopened) add(note);
@@ -300,8 +303,9 @@ void add_causes_of_absence(Report& report, const Inputs& inputs) {
       causes = causes_for(driver, known, unopened, report, inputs.settings.environment);
     } else if (has_faulty_device(driver)) {
       causes = unopened;
-      if (auto folder = unwritable_temporary_folder(inputs.settings.environment))
+      if (auto folder = unwritable_temporary_folder(inputs.settings.environment)) {
         causes.push_back(folder);
+      }
     }
     const Cause failure = driver.result.failure.cause;
     if (known == nullptr || known->hardware.empty()) {
@@ -310,7 +314,7 @@ void add_causes_of_absence(Report& report, const Inputs& inputs) {
                failure == Cause::missing_in_sandbox || failure == Cause::in_driver_store) {
       driver.is_idle = lacks_hardware(*known, report.gpus) || is_spare(*known, report);
     }
-    // What a death has shown of itself outranks what the machine suggests.
+    // After a crash, the notes from the crash come before the causes that the machine suggests.
     Findings& notes = driver.result.notes;
     notes.insert(died_without_device(driver) ? notes.end() : notes.begin(), causes.begin(),
                  causes.end());

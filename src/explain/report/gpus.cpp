@@ -26,8 +26,9 @@ constexpr Generation generations[] = {
 Generation generation_of(const os::Gpu& gpu) {
   for (const auto& row : generations) {
     if (gpu.vendor == std::string_view(row.pci_vendor) &&
-        starts_with_one_of(gpu.model, words_of(row.models)))
+        starts_with_one_of(gpu.model, words_of(row.models))) {
       return row;
+    }
   }
   return {};
 }
@@ -36,8 +37,9 @@ Generation generation_of(const os::Gpu& gpu) {
 const KnownDriver* makers_driver(const os::Gpu& gpu) {
   for (const auto& known : known_drivers()) {
     if (is_makers_own(known) && !known.is_legacy &&
-        gpu.vendor == std::string_view(known.pci_vendors))
+        gpu.vendor == std::string_view(known.pci_vendors)) {
       return &known;
+    }
   }
   return nullptr;
 }
@@ -144,8 +146,9 @@ bool is_optional(const KnownDriver& known, std::string_view library, const Gpus&
 std::string name_of_gpu(const os::Gpu& gpu) {
   if (is_wsl_gpu(gpu)) return "GPU that WSL passes in";
   std::string name(generation_of(gpu).name);
-  if (const KnownDriver* maker = makers_driver(gpu); name.empty() && maker != nullptr)
+  if (const KnownDriver* maker = makers_driver(gpu); name.empty() && maker != nullptr) {
     name = maker->hardware;
+  }
   if (name.empty()) name = gpu.module.empty() ? "GPU" : gpu.module + " GPU";
   return gpu.address.empty() ? name : concat({name, " at ", gpu.address});
 }

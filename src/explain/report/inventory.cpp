@@ -15,7 +15,7 @@ struct InventoryEntry {
   }
 
   DriverReport driver{};
-  std::vector<Standing> standings{};  // of its devices, which no archive of theirs holds
+  std::vector<Standing> standings{};  // of its devices; DeviceInfo does not encode them
 };
 
 }  // namespace

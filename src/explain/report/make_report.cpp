@@ -50,7 +50,7 @@ void add_board_driver(Report& report, const Survey& survey, ReportKind kind) {
   }
 }
 
-std::string abridged(std::string text) {
+std::string abridged(const std::string& text) {
   constexpr size_t longest = 300;
   return text.size() > longest ? text.substr(0, longest) + "..." : text;
 }

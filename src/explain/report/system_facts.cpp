@@ -33,8 +33,9 @@ void add_system(Report& report, const Inputs& inputs) {
   report.system = os::describe_system();
   report.program = inputs.host.program;
   report.time = os::seconds_since_1970();
-  if (!inputs.settings.config_folder.empty())
+  if (!inputs.settings.config_folder.empty()) {
     report.settings_file = path_in(inputs.settings.config_folder, settings_file_name);
+  }
   for (const auto& entry : steering_entries(inputs.settings.environment)) {
     const size_t equals = entry.find('=');
     Variable variable{entry.substr(0, equals), entry.substr(equals + 1)};

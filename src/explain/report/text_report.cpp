@@ -93,8 +93,9 @@ class TextReport {
       const bool works = device.checked && !device.fault;
       body(concat({device_type_name(device.type), ": ", device.name, works ? " (works)" : ""}));
       if (device.choice.removal) body("not offered: " + message_for(device.choice.removal).reason);
-      for (const auto& program : withheld_from({&driver, &platform, &device}))
+      for (const auto& program : withheld_from({&driver, &platform, &device})) {
         body("withheld from " + program);
+      }
       if (style_.verbose) {
         body(concat({"version: ", device.version, "; driver ", device.driver_version}));
       }
@@ -153,8 +154,8 @@ class TextReport {
                       gpu.vendor.empty() ? "" : concat({"ID ", gpu.vendor, ":", gpu.model}),
                       gpu.module.empty() ? "" : ", kernel module ", gpu.module}));
     }
-    line(0, concat({"Rehearsal: ", report_.rehearsal, report_.cache_file.empty() ? "" : ", ",
-                    report_.cache_file}));
+    line(0, concat({"Drivers tried in a child: ", report_.rehearsal,
+                    report_.cache_file.empty() ? "" : ", ", report_.cache_file}));
     line(0, "Searched:");
     for (const auto& place : report_.searched) {
       line(2, concat({place.path, place.exists ? "" : " (does not exist)"}));

@@ -84,7 +84,7 @@ void add_problems_of_working(std::vector<Problem>& problems, const DriverReport&
     }
   }
   std::vector<Message> messages;
-  // Every other loader still fails on that entry.
+  // Worth a note, since every other loader still fails on that entry.
   if (driver.candidate.repair) messages.push_back(message_for(driver.candidate.repair));
   add_remedies(messages, driver);
   if (!messages.empty()) problems.push_back({Urgency::note, label, driver.status(), messages});
@@ -136,7 +136,7 @@ Strings faulty_drivers(const Report& report) {
   for (const auto& row : device_rows(report)) {
     const DeviceInfo& device = *row.device;
     const bool is_unwanted = device.choice.removal && device.standing != Standing::withheld;
-    // One that is not meant to build from source has an excuse, and a full one has none.
+    // A device without a compiler is no fault. A busy or full one is, since jobs could not use it.
     if (device.fault && !is_unwanted &&
         (!device.is_excused || device.fault.cause == Cause::device_busy)) {
       add_once(names, row.driver->candidate.label);
@@ -158,8 +158,9 @@ Triage triage(const Report& report) {
       const bool matters = has_none || (lacks_gpu && problem.urgency == Urgency::gpu);
       if (is_deliberate(driver.result.failure) && !matters) {
         // A second entry for one library leaves nothing out.
-        if (driver.result.failure.cause != Cause::duplicate)
+        if (driver.result.failure.cause != Cause::duplicate) {
           sorted.left_out.push_back(driver.candidate.label);
+        }
       } else {
         sorted.problems.push_back(std::move(problem));
       }

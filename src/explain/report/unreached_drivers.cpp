@@ -38,8 +38,8 @@ void add_unregistered(Report& report, const Inputs& inputs) {
   }
 }
 
-// The drivers that would serve: any, if nothing works, and otherwise those for a GPU that waits.
-// Returns their names, and adds to `libraries`.
+// The drivers that would serve: any, if nothing works, and otherwise those for a GPU that is not
+// listed. Returns their names, and adds to `libraries`.
 Strings drivers_that_would_help(const Discovery& other, const Report& report, Strings& libraries) {
   const Gpus waiting = unlisted_gpus(report);
   Strings names;

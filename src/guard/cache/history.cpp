@@ -28,8 +28,9 @@ Endings update_endings(Cache& cache) {
   });
   Doubts new_doubts;
   bool has_changed = false;
-  for (const auto& marker : markers)
+  for (const auto& marker : markers) {
     has_changed |= count_endings(marker, os::file_clock(), endings, new_doubts);
+  }
   endings.resize(std::min(endings.size(), most_endings));
   if (has_changed) cache.keep(key, endings, {lifetime::week});
   if (!new_doubts.empty()) {
@@ -43,7 +44,7 @@ Endings update_endings(Cache& cache) {
 Doubts recall_doubts(Cache& cache) {
   const Cache::Key key{Cache::Kind::doubts, {}};
   auto doubts = cache.recall_lasting<Doubts>(key);
-  // That there are none is noted too, or every start would look in the home.
+  // An empty list is stored too, or every start would look in the home.
   if (!doubts) cache.keep(key, doubts.emplace(), {lifetime::hour});
   return std::move(*doubts);
 }
@@ -106,8 +107,9 @@ void DriverHistory::keep_pass(const Doubt& doubt, const Repair& repair, int64_t 
   Strings paths = {driver_.library};
   for (const auto& library : rehearsal_.libraries) paths.push_back(library.path);
   for (const auto& preload : repair.preloads) paths.push_back(preload.path);
-  if (cache_)
+  if (cache_) {
     cache_.keep_lasting(pass_key(doubt), repair, {seconds, watch_files(std::move(paths))});
+  }
 }
 
 Cache::Key DriverHistory::hang_key() const {

@@ -19,21 +19,23 @@ std::string set_up_of(const Inputs& inputs) {
   key(os::stamp_of(inputs.host.own_file).size, os::stamp_of(os::linker_cache_file()),
       inputs.host.dlopen_wrapped, settings.strict, settings.assume_icd, settings.timeout_ms,
       steering_entries(settings.environment));
-  for (const auto& rule : rules_on_drivers(inputs.rules))
+  for (const auto& rule : rules_on_drivers(inputs.rules)) {
     key(rule.action, rule.conditions, rule.is_users);
+  }
   for (const auto& driver : inputs.discovery.drivers) {
     key(driver.label, driver.library, driver.bare_name, driver.stamp, driver.refusal.cause,
         driver.usual_entry);
     // These may be in the working folder, where a look can hang.
     const KnownDriver* known = driver.refusal ? nullptr : known_driver_for(driver.library);
     if (known == nullptr) continue;
-    for (const auto& file : with_variables(known->files, settings.environment))
+    for (const auto& file : with_variables(known->files, settings.environment)) {
       key(os::stamp_of(file));
+    }
   }
   return key.take();
 }
 
-// In the runtime folder. Bad news expires sooner, since its cause may have passed.
+// In the runtime folder. A plan with a fault expires sooner, since the cause may have passed.
 int64_t lifetime_of(const Plan& plan, const Inputs& inputs) {
   int64_t seconds = lifetime::day;
   for (size_t at = 0; at < plan.drivers.size(); ++at) {
@@ -48,7 +50,7 @@ int64_t lifetime_of(const Plan& plan, const Inputs& inputs) {
   return seconds;
 }
 
-// That of a driver that shares a soname is no matter of luck.
+// A clash of sonames will not pass by itself, so it does not shorten the plan's life.
 bool has_death(const Plan& plan) {
   return std::ranges::any_of(
       plan.drivers, [](const Rehearsal& driver) { return driver.fault && !driver.shares_soname; });
@@ -67,7 +69,8 @@ bool fits(const Plan& plan, const Inputs& inputs) {
 PlanCache::PlanCache(Cache& cache, const Inputs& inputs)
     : cache_(cache), inputs_(inputs), set_up_(cache ? set_up_of(inputs) : std::string()) {}
 
-// The hardware takes longer to read than a warm start can afford, and the boot stands for it there.
+// Reading the hardware is too slow for a warm start, so the runtime folder's key has the boot's ID
+// instead.
 Cache::Key PlanCache::first_key(Folder folder) {
   if (folder == Folder::runtime) return {Cache::Kind::plan, os::reachable_devices() + set_up_};
   if (!hardware_) hardware_ = os::hardware_state();

@@ -16,7 +16,7 @@ struct Plan {
   Rehearsals drivers;
 };
 
-// One program's view of it.
+// The cached plan, as keyed for one program.
 class PlanCache {
  public:
   PlanCache(Cache& cache, const Inputs& inputs);

@@ -26,9 +26,9 @@ class FileWatch {
  public:
   // Before the rehearsal, so that a change during it makes the plan stale.
   FileWatch(Strings drivers, const Host& host);
-  // As it begins. A driver that does not open leaves no libraries behind to see.
+  // Called as the rehearsal begins. A driver that does not open leaves no libraries behind to see.
   void add_dependencies();
-  // After it, with what only the children could tell.
+  // Called after the rehearsal, with the libraries that only the children saw.
   PlanFiles with(const LibrariesSeen& seen) const;
   Strings libraries_of(const std::string& driver, const LibrariesSeen& seen) const;
 

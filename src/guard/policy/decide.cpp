@@ -23,16 +23,20 @@ Decision decide(const DriverRecord& driver, const Rehearsal& rehearsal, bool lac
     return {strict ? Use::withhold : Use::second_build, rehearsal.fault, {}, rehearsal.rivals};
   }
   if (rehearsal.has_passed()) {
-    if (auto rule = forecast_denial(inputs.rules, candidate.library, platforms))
+    if (auto rule = forecast_denial(inputs.rules, candidate.library, platforms)) {
       return {Use::withhold, rule};
+    }
   }
-  if (auto rule = fallback_for(inputs.rules, candidate.library, platforms))
+  if (auto rule = fallback_for(inputs.rules, candidate.library, platforms)) {
     return {Use::fallback, rule};
-  if (was_empty && inputs.settings.skip_empty)
+  }
+  if (was_empty && inputs.settings.skip_empty) {
     return {Use::unwanted, cause::no_device_not_loaded{}};
+  }
   const bool has_answers = platforms.empty() || !platforms.back().answers.empty();
-  if (cannot_have_device && has_answers && !strict)
+  if (cannot_have_device && has_answers && !strict) {
     return {Use::stand_in, cause::cannot_have_device{}};
+  }
   return {};
 }
 
@@ -120,8 +124,8 @@ bool rests_on_plan_alone(const DriverRecord& driver, const Rules& rules) {
          (driver.decision.reason.cause == Cause::denied && !refusal_of(driver.candidate, rules));
 }
 
-// Not for every contradiction: a GPU that is often busy would cost a rehearsal at every other
-// start.
+// Only if the plan kept a driver from loading. Otherwise a GPU that is often busy would cost a
+// rehearsal at every other start.
 bool is_plan_outdated(const Survey& survey) {
   const auto is_left_by_plan = [](const DriverRecord& driver) {
     return !driver.was_opened() && (driver.is(Use::load) || is_unregistered(driver.candidate));
@@ -138,8 +142,10 @@ void follow_own_check(Survey& survey, const Survey& checked) {
   for (const auto& tried : checked.drivers) {
     const Finding fault = fault_of_every_device(tried.checked);
     for (auto& driver : survey.drivers) {
-      if (!fault || driver.is(Use::withhold) || driver.candidate.library != tried.candidate.library)
+      if (!fault || driver.is(Use::withhold) ||
+          driver.candidate.library != tried.candidate.library) {
         continue;
+      }
       driver.decision = {Use::withhold, fault, tried.decision.note};
     }
   }

@@ -37,8 +37,9 @@ void add_doubts_from(const LeftMarker::Call& call, const CountedEnding& counted,
               .files = {{call.driver.library, call.driver.stamp}},
               .program = std::string(file_name(counted.ending.program))};
   if (is_early || doubt.ended_twice) doubts.push_back(doubt);
-  if (is_early)
+  if (is_early) {
     doubts.push_back({.source = Source::ending, .library = doubt.library, .files = doubt.files});
+  }
 }
 
 }  // namespace

@@ -21,32 +21,32 @@ bool has_error(const Verdict& verdict) {
   });
 }
 
-class Examination {
+class DriverTrial {
  public:
-  Examination(const Suspect& suspect, const Survey& survey, const Program& program,
+  DriverTrial(const Suspect& suspect, const Survey& survey, const Program& program,
               TrialRunner& runner)
       : suspect_(suspect), survey_(survey), program_(program), runner_(runner) {}
 
   Verdict run() {
     // Two short cuts. Neither loads what it need not, and what they cannot settle goes on below.
     if (suspect_.rehearsal.fault && !suspect_.rehearsal.fault_needs_others &&
-        suspect_.company.size() > 1) {
+        suspect_.sequence.size() > 1) {
       Verdict alone = attempt({suspect_.driver}, program_.libraries, {});
       if (alone.death || alone.kind == Kind::untried) return alone;
     }
     if (std::ranges::all_of(suspect_.doubts,
                             [](const Doubt& doubt) { return doubt.source == Source::library; })) {
-      Verdict beside = attempt(suspect_.company, suspect_.clashing_libraries, {});
+      Verdict beside = attempt(suspect_.sequence, suspect_.clashing_libraries, {});
       if (!beside.death && !has_error(beside)) return beside;
     }
 
-    const Verdict plain = attempt(suspect_.company, program_.libraries, {});
+    Verdict plain = attempt(suspect_.sequence, program_.libraries, {});
     if (!is_worth_repairing(plain)) return plain;
     for (const bool deeply : {false, true}) {
       const Repair repair =
           deeply ? Repair{{}, survey_.inputs.host.can_bind_deeply} : own_libraries();
       if (!repair) continue;
-      Verdict repaired = attempt(suspect_.company, program_.libraries, repair);
+      Verdict repaired = attempt(suspect_.sequence, program_.libraries, repair);
       if (repaired.kind == Kind::pass && !has_error(repaired) &&
           device_count(repaired.result.platforms) != 0) {
         return repaired;
@@ -57,16 +57,16 @@ class Examination {
 
   // The child may not see the device at all, if the program has taken the driver's only client.
   guard::DeviceTest run_one_kernel(size_t number, const std::string& name) {
-    std::vector<size_t> company = suspect_.company;
+    std::vector<size_t> sequence = suspect_.sequence;
     std::vector<HostLibrary> libraries = program_.libraries;
-    const Trial trial = run_to_suspect(company, libraries, {}, number);
+    const Trial trial = run_to_suspect(sequence, libraries, {}, number);
     if (!trial.reached_drivers) return {};
     if (trial.death) {
-      const std::string& library = survey_.drivers[company[trial.death->driver]].request.library;
+      const std::string& library = survey_.drivers[sequence[trial.death->driver]].request.library;
       if (!trial.death->device || is_void(trial, library, program_)) return {};
       return {true, trial.death->finding};
     }
-    for (const auto& platform : trial.outcomes[place_in(company)].result.platforms) {
+    for (const auto& platform : trial.outcomes[place_in(sequence)].result.platforms) {
       for (const auto& device : platform.devices) {
         if (device.checked && device.name == name) return {true, device.fault};
       }
@@ -106,17 +106,17 @@ class Examination {
   }
 
   // One device's death says nothing about the driver's others, so they get a child of their own.
-  Verdict attempt(std::vector<size_t> company, std::vector<HostLibrary> libraries,
+  Verdict attempt(std::vector<size_t> sequence, std::vector<HostLibrary> libraries,
                   const Repair& repair) {
     Verdict verdict{.kind = Kind::void_death, .repair = repair};
     for (size_t first_device = 0;;) {
-      Trial trial = run_to_suspect(company, libraries, repair, first_device);
+      Trial trial = run_to_suspect(sequence, libraries, repair, first_device);
       if (first_device == 0 && runner_.unavailable) return {};
       if (!trial.reached_drivers) break;
-      const size_t own = place_in(company);
+      const size_t own = place_in(sequence);
       const std::optional<Death>& death = trial.death;
       if (death &&
-          is_void(trial, survey_.drivers[company[death->driver]].request.library, program_)) {
+          is_void(trial, survey_.drivers[sequence[death->driver]].request.library, program_)) {
         trial.death->finding = {};
       }
       if (death && !verdict.death) verdict.death = death->finding;
@@ -129,8 +129,9 @@ class Examination {
       add_kernel_results(verdict.result.platforms, trial, own);
       if (!death && first_device == 0) verdict.kind = Kind::pass;
       if (!death ||
-          (first_device = death->device->number + 1) >= device_count(verdict.result.platforms))
+          (first_device = death->device->number + 1) >= device_count(verdict.result.platforms)) {
         break;
+      }
     }
     if (judge_devices(verdict.result.platforms) || verdict.death) verdict.kind = Kind::fault;
     return verdict;
@@ -154,17 +155,17 @@ class Examination {
   }
 
   // A library or another driver that ends the child is left out, and the child is started again.
-  Trial run_to_suspect(std::vector<size_t>& company, std::vector<HostLibrary>& libraries,
+  Trial run_to_suspect(std::vector<size_t>& sequence, std::vector<HostLibrary>& libraries,
                        const Repair& repair, size_t first_device) {
     constexpr int most_children = 8;
     for (int children = 0; children < most_children; ++children) {
-      Trial trial = runner_.run(requests_for(company, repair),
-                                options_for(place_in(company), libraries, first_device));
+      Trial trial = runner_.run(requests_for(sequence, repair),
+                                options_for(place_in(sequence), libraries, first_device));
       if (trial.fatal_library) {
         const std::string path = libraries[*trial.fatal_library].path;
         std::erase_if(libraries, [&](const HostLibrary& library) { return library.path == path; });
-      } else if (trial.death && !counts_against_suspect(*trial.death, company)) {
-        company.erase(company.begin() + static_cast<ptrdiff_t>(trial.death->driver));
+      } else if (trial.death && !counts_against_suspect(*trial.death, sequence)) {
+        sequence.erase(sequence.begin() + static_cast<ptrdiff_t>(trial.death->driver));
       } else {
         return trial;
       }
@@ -172,21 +173,21 @@ class Examination {
     return {};
   }
 
-  bool counts_against_suspect(const Death& death, const std::vector<size_t>& company) const {
-    const size_t victim = company[death.driver];
+  bool counts_against_suspect(const Death& death, const std::vector<size_t>& sequence) const {
+    const size_t victim = sequence[death.driver];
     if (victim == suspect_.driver) return true;
-    return death.drivers_opened > place_in(company) &&
+    return death.drivers_opened > place_in(sequence) &&
            std::ranges::count(suspect_.rehearsal.rivals, victim) != 0;
   }
 
-  size_t place_in(const std::vector<size_t>& company) const {
-    return static_cast<size_t>(std::ranges::find(company, suspect_.driver) - company.begin());
+  size_t place_in(const std::vector<size_t>& sequence) const {
+    return static_cast<size_t>(std::ranges::find(sequence, suspect_.driver) - sequence.begin());
   }
 
-  std::vector<LoadRequest> requests_for(const std::vector<size_t>& company,
+  std::vector<LoadRequest> requests_for(const std::vector<size_t>& sequence,
                                         const Repair& repair) const {
     std::vector<LoadRequest> requests;
-    for (const size_t at : company) {
+    for (const size_t at : sequence) {
       LoadRequest& request = requests.emplace_back(survey_.drivers[at].request);
       request.comes_late = has_source(Source::late) && !survey_.drivers[at].was_opened();
       if (at != suspect_.driver) continue;
@@ -200,9 +201,10 @@ class Examination {
                            size_t first_device) const {
     TrialOptions options{.host_libraries = libraries, .keeps_descriptors = true};
     const bool with_kernel = any_doubt(&Doubt::with_kernel);
-    if (with_kernel)
+    if (with_kernel) {
       options.kernels = {own, first_device, any_doubt(&Doubt::newer_queue_call),
                          has_source(Source::choice)};
+    }
     if (suspect_.has_hung_lately) {
       options.limits_ms[own] = limit_after_hang_ms + (with_kernel ? more_for_kernel_ms : 0);
     }
@@ -220,12 +222,12 @@ class Examination {
 
 Verdict try_driver(const Suspect& suspect, const Survey& survey, const Program& program,
                    TrialRunner& runner) {
-  return Examination(suspect, survey, program, runner).run();
+  return DriverTrial(suspect, survey, program, runner).run();
 }
 
 guard::DeviceTest try_device(const Suspect& suspect, size_t number, const std::string& name,
                              const Survey& survey, const Program& program, TrialRunner& runner) {
-  return Examination(suspect, survey, program, runner).run_one_kernel(number, name);
+  return DriverTrial(suspect, survey, program, runner).run_one_kernel(number, name);
 }
 
 bool is_void(const Trial& trial, const std::string& library, const Program& program) {

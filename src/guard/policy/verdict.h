@@ -12,7 +12,7 @@ struct Suspect {
   size_t driver = 0;
   const Rehearsal& rehearsal;
   const Doubts& doubts;
-  std::vector<size_t> company{};  // the drivers that are to be loaded, in order, with this one
+  std::vector<size_t> sequence{};  // the drivers that are to be loaded, in order, with this one
   std::vector<HostLibrary> clashing_libraries{};
   bool has_hung_lately = false;
 };

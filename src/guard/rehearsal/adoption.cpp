@@ -57,16 +57,19 @@ Trial run_announcing_wait(TrialRunner& runner, const std::vector<LoadRequest>& r
 void rehearse_adoptable(TrialRunner& runner, const Inputs& inputs, Rehearsals& plan,
                         std::vector<size_t> loadable) {
   const auto& drivers = inputs.discovery.drivers;
-  if (std::ranges::any_of(loadable, [&](size_t at) { return has_gpu(plan[at].result.platforms); }))
+  if (std::ranges::any_of(loadable,
+                          [&](size_t at) { return has_gpu(plan[at].result.platforms); })) {
     return;
+  }
   for (size_t at = 0; at < drivers.size(); ++at) {
     if (!is_unregistered(drivers[at]) || drivers[at].refusal ||
         is_unwanted(drivers[at], inputs, plan)) {
       continue;
     }
     std::vector<LoadRequest> requests;
-    for (const size_t earlier : loadable)
+    for (const size_t earlier : loadable) {
       requests.push_back(rehearsal_request(drivers[earlier], plan[earlier]));
+    }
     requests.push_back(rehearsal_request(drivers[at], plan[at]));
     const Trial trial = run_announcing_wait(runner, requests);
     if (runner.unavailable) return;
@@ -86,8 +89,9 @@ void rehearse_adoptable(TrialRunner& runner, const Inputs& inputs, Rehearsals& p
       obstacle = result.failure ? result.failure : cause::no_device{};
     }
     if (obstacle) result.notes.push_back(cause::not_adopted{reason_for(obstacle)});
-    if (!obstacle && !forecast_denial(inputs.rules, drivers[at].library, result.platforms))
+    if (!obstacle && !forecast_denial(inputs.rules, drivers[at].library, result.platforms)) {
       loadable.push_back(at);
+    }
   }
 }
 

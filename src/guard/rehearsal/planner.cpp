@@ -98,8 +98,9 @@ void take_out_dead(const Trial& trial, const LoadOrder& order) {
 
 // At once, so that no later child waits for the same driver.
 bool take_out_if_stuck(const Trial& trial, const LoadOrder& order) {
-  if (!trial.death || (trial.death->kind != Death::Kind::lost && !trial.death->is_hang()))
+  if (!trial.death || (trial.death->kind != Death::Kind::lost && !trial.death->is_hang())) {
     return false;
+  }
   take_out_dead(trial, order);
   return true;
 }
@@ -146,8 +147,9 @@ class Planner {
  private:
   Trial run_trial(const LoadOrder& order) {
     std::vector<LoadRequest> requests;
-    for (const Tried* driver : order)
+    for (const Tried* driver : order) {
       requests.push_back(rehearsal_request(driver->candidate, driver->rehearsal));
+    }
     // The trial that shows a remedy to work is often the final one too.
     const std::string earlier = std::exchange(latest_requests_, encode(requests));
     if (earlier == latest_requests_ && !latest_.death) return latest_;
@@ -235,7 +237,7 @@ class Planner {
     return true;
   }
 
-  // A trial that all survived
+  // Trials in which no driver died
 
   bool improve(const Trial& trial) {
     if (take_stock(trial, order_)) return true;
@@ -333,7 +335,7 @@ class Planner {
     return true;
   }
 
-  // The last of the fewest others, taken from the front, that spoil it.
+  // Finds the culprit: the last driver of the shortest run of earlier ones that breaks the victim.
   Tried& find_culprit(Tried& victim, const LoadOrder& present) {
     const LoadOrder others = without(present, victim);
     size_t harmless = 0;

@@ -11,7 +11,8 @@ namespace cleat {
 // and builds a kernel for each whose libraries are shadowed.
 Rehearsals rehearse(TrialRunner& runner, const Inputs& inputs, bool thorough = false);
 
-// Its last part. If none of `loadable` has a GPU, tries each unregistered driver after them.
+// The rehearsal's last stage. If none of `loadable` has a GPU, tries each unregistered driver after
+// them.
 void rehearse_adoptable(TrialRunner& runner, const Inputs& inputs, Rehearsals& plan,
                         std::vector<size_t> loadable);
 

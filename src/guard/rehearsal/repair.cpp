@@ -207,8 +207,9 @@ bool LibraryRepair::has_harmful_shadow(const std::vector<Dependency>& closure,
     if (!own.empty()) users.push_back(own);
     if (are_two_files(dependency.path, own)) all.emplace_back(own, dependency.path);
   }
-  for (const auto& folder : folders)
+  for (const auto& folder : folders) {
     std::ranges::copy(shadowed_in(folder), std::back_inserter(all));
+  }
   return std::ranges::any_of(all, [&](const Shadowed& pair) {
     return thorough_ || !lacking_symbol(users, pair.first, pair.second).empty();
   });

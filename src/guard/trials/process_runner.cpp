@@ -97,8 +97,9 @@ class ProcessRunner final : public TrialRunner {
   }
 
   LoadSequence sequence_for(std::vector<LoadRequest> drivers, const TrialOptions& options) const {
-    for (auto& driver : drivers)
+    for (auto& driver : drivers) {
       driver.goal = options.is_rehearsal ? Stage::identify : Stage::describe;
+    }
     LoadOptions loading = load_options(settings_, host_);
     loading.library_path.insert(loading.library_path.begin(), options.folders_first.begin(),
                                 options.folders_first.end());
@@ -119,7 +120,7 @@ class ProcessRunner final : public TrialRunner {
     const os::ChildStart start{library_, encode(request),
                                environment_for(request.sequence).entries(),
                                request.sequence.options.library_path};
-    // Something else may have killed the first.
+    // Try a second child, since something outside may have killed the first.
     for (int attempt = 1; !unavailable; ++attempt) {
       if (is_logged(LogLevel::debug)) {
         Strings names;
@@ -129,10 +130,11 @@ class ProcessRunner final : public TrialRunner {
       }
       os::Child child(start);
       auto trial = watch(child, request, options);
-      // The folders that it was given may be what breaks it.
+      // The extra search folders may be what kept the child from starting.
       if (trial || !options.folders_first.empty()) return trial;
-      if (attempt == 2 || trial.failure().cause == Cause::child_silent)
+      if (attempt == 2 || trial.failure().cause == Cause::child_silent) {
         unavailable = trial.failure();
+      }
     }
     return unavailable;
   }
@@ -169,8 +171,9 @@ class ProcessRunner final : public TrialRunner {
         on_wait_(request.sequence.drivers[driver].name);
       }
       int64_t limit_ms = settings_.timeout_ms;
-      if (options.limits_ms.contains(driver))
+      if (options.limits_ms.contains(driver)) {
         limit_ms = std::min(limit_ms, options.limits_ms.at(driver));
+      }
       if (reader->is_identifying()) limit_ms = std::min(limit_ms, identifying_ms);
       if (watch.running_ms() >= limit_ms) {
         // Whatever else it does meanwhile, this is the phase that took too long.

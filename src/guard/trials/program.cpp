@@ -64,7 +64,7 @@ Program inspect_program(const Inputs& inputs) {
     pending.push_back(&module);
     if (is_global) global.push_back({module.path, true});
   }
-  // Then once more, so that their symbols are searched in the program's order.
+  // The global ones are opened a second time, so that symbols are searched in the program's order.
   while (!pending.empty()) add_after_its_needs(pending.front(), pending, program.libraries);
   program.libraries.insert(program.libraries.end(), global.begin(), global.end());
   program.has_compiler_built_in = os::exports(modules.front(), compiler_symbol) ||

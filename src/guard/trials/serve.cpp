@@ -93,8 +93,9 @@ class Reporter final : public StepObserver {
     Strings& signals = signals_[step.driver];
     for (const auto& name : os::in_child::replaced_signal_handlers()) add_once(signals, name);
     const bool is_rehearsal = request_.sequence.drivers[step.driver].goal == Stage::identify;
-    if (is_rehearsal && step.stage == Stage::start && has_made_a_library_global())
+    if (is_rehearsal && step.stage == Stage::start && has_made_a_library_global()) {
       send_short(Record::global, {});
+    }
     if (step.stage < Stage::describe) return;
 
     Driver& driver = drivers_[step.driver];
@@ -133,8 +134,10 @@ void run_kernels(const std::vector<Driver>& drivers, const KernelRequest& reques
     for (size_t platform = 0; platform < platforms.size(); ++platform) {
       const auto& devices = platforms[platform].devices;
       for (size_t device = 0; device < devices.size(); ++device, ++number) {
-        if (number < request.first_device || (request.only_first && number > request.first_device))
+        if (number < request.first_device ||
+            (request.only_first && number > request.first_device)) {
           continue;
+        }
         os::in_child::begin_driver();
         begin_phase(Record::device, driver, platform, device, number);
         const KernelResult result =

@@ -87,7 +87,7 @@ class Search {
     if (!host.own_folder.empty()) bundle_ = os::stamp_of(bundled_folders().front());
   }
 
-  // Returns the settings files, the strongest first. They may change what finish() goes by.
+  // Returns the settings files, the strongest first. Their settings may change what finish() finds.
   Strings list_folders() {
     for (const auto& library : settings_.driver_files) {
       drivers_.add_library("OCL_ICD_FILENAMES", library, true);
@@ -274,7 +274,7 @@ class Search {
     }
   }
 
-  // The rule may need more than a name. Whatever such a driver says, it must only be a last resort.
+  // The rule may need more than a name. So the driver is made a fallback, whatever it answers.
   void imply_fallback_rules() {
     for (const auto& driver : found_.drivers) {
       if (driver.home != Candidate::Home::unsearched_bundle || driver.refusal) continue;

@@ -41,7 +41,7 @@ bool matches(const LateTable& known, const void* address, size_t length) {
     if (index < known.end) {
       if (live != known.found[index]) return false;
     } else if (live != nullptr) {
-      // A further function would make it a longer table.
+      // If another function pointer follows, this is a longer table than the one that was vetted.
       return live == known.found[index] || !known.code.holds(live);
     }
   }
@@ -108,8 +108,9 @@ const Table* late_table(const void* address, size_t index) {
   // block.
   const size_t needed = std::max(shortest_table, end_of(block_of[index]));
   const LateTable* known = vetted_copy(address, std::min(needed, readable));
-  if (known == nullptr || known->vetted->forwards)
+  if (known == nullptr || known->vetted->forwards) {
     return known != nullptr ? known->vetted : nullptr;
+  }
   if (index >= readable && may_read(address, index, *known->vetted->owner)) {
     readable = slots_to_page_end(address, index);
     known = vetted_copy(address, std::min(needed, readable));

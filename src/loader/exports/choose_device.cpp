@@ -33,8 +33,9 @@ std::vector<PlatformInfo> described(const DriverRecord& record, bool with_identi
       count_devices(driver, announce_nothing);
       describe(driver, announce_nothing);
     }
-    if (with_identity && is_safe_to_identify(record.forecast.result))
+    if (with_identity && is_safe_to_identify(record.forecast.result)) {
       identify(driver.result.platforms);
+    }
   } catch (const os::ForeignException&) {
     return {};
   }
@@ -108,7 +109,7 @@ class Chooser {
     return cause::out_of_time{.milliseconds = decimal(limit_ms_), .driver = limit_.driver};
   }
 
-  // A later call takes start-up on from where it has stopped.
+  // The program's next OpenCL call resumes start-up where it stopped.
   void give_up(Choice& choice, const Inputs& inputs) const {
     choice.cut_short = std::make_unique<Survey>(Inputs(inputs));
     for (auto& driver : choice.cut_short->drivers) {
@@ -157,8 +158,9 @@ class Chooser {
     // A trial of this start may have failed already.
     guard::DeviceTest test{bool{device.fault}, device.fault};
     try {
-      if (!device.fault && !survey.board)
+      if (!device.fault && !survey.board) {
         test = guard::test_device(survey, place.driver, place.number, device);
+      }
     } catch (const guard::OutOfTime&) {
       test = {true, out_of_time()};
     }

@@ -37,7 +37,7 @@ struct Destination {
   void* function;
   cl_int error;  // if there is no function
 };
-// For a call with a leading handle. Also fills vacancies in the two above.
+// For a call with a leading handle. Also fills empty entries in the two caches above.
 Destination destination_of(const void* handle, size_t slot);
 // Starts the loader. Null if there is no such platform.
 cl_platform_id default_platform_id();

@@ -31,7 +31,7 @@ std::string_view major_version_in(std::string_view path) {
 
 LibraryKind kind_of_library(std::string_view path) {
   const std::string_view stem = library_stem(path);
-  // The last three have an LLVM linked into them.
+  // The last three names are libraries that have an LLVM linked into them.
   if (stem.starts_with("libLLVM") || is_among(stem, {"libclang", "libclang-cpp", "libopencl-clang",
                                                      "libcommon_clang", "libamd_comgr"})) {
     return LibraryKind::compiler;

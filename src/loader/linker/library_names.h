@@ -13,7 +13,7 @@ enum class LibraryKind : uint8_t {
   thread_pool,
 };
 
-// These give away one that is linked into something with another name.
+// Symbols that reveal an LLVM or TBB inside a library of another name.
 inline constexpr const char* compiler_symbol = "LLVMContextCreate";
 inline constexpr const char* thread_pool_symbol = "TBB_runtime_interface_version";
 

@@ -63,10 +63,11 @@ const Table* hand_calls_to(const OpenedBoard& board) {
 
 std::optional<Candidate> board_driver(const Survey& survey) {
   const Inputs& inputs = survey.inputs;
-  if (inputs.settings.strict || std::ranges::any_of(survey.drivers, may_have_device))
+  if (inputs.settings.strict || std::ranges::any_of(survey.drivers, may_have_device)) {
     return std::nullopt;
+  }
   const std::string library = displaced_driver(inputs.settings, inputs.host);
-  // If it is registered too, it has had its turn.
+  // If it is also a registered driver, it has been loaded as one already.
   const auto is_it = [&](const DriverRecord& driver) {
     return os::is_same_file(driver.candidate.library, library);
   };

@@ -79,8 +79,9 @@ Supply supply_of(Survey& survey) {
     }
     supply.offered += offered_devices(platforms);
     for (const auto& platform : platforms) {
-      for (const auto& device : platform.devices)
+      for (const auto& device : platform.devices) {
         supply.left_by_rules += device.choice.index ? 1 : 0;
+      }
     }
   }
   return supply;
@@ -143,8 +144,9 @@ void add_needed_spares(Survey& survey) {
     load_all(drivers, Use::unwanted);
   }
   if (supply.offered == 0) load_all(drivers, Use::stand_in);
-  if (supply.left_by_rules == 0 || has_chosen_device(Use::fallback))
+  if (supply.left_by_rules == 0 || has_chosen_device(Use::fallback)) {
     load_all(drivers, Use::fallback);
+  }
 }
 
 void load_all_spares(Survey& survey) {

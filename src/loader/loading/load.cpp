@@ -10,7 +10,7 @@
 namespace cleat {
 namespace {
 
-// If so, no driver is on offer until it has been described.
+// If true, a driver is offered only once its devices have been described.
 bool judges_by_answers(const Survey& survey) {
   return rules_ask_drivers(survey.inputs.rules) || filters_devices(survey);
 }
@@ -89,8 +89,9 @@ class ProgramObserver final : public StepObserver {
 
   void around(const Step& step, const std::function<void()>& work) override {
     const LoadRequest& request = work_.sequence.drivers[step.driver];
-    if (step.stage == Stage::open)
+    if (step.stage == Stage::open) {
       log(LogLevel::debug, request.name, cause::loading{request.library});
+    }
     const DriverRecord& driver = survey_.drivers[work_.drivers[step.driver]];
     if (step.stage == Stage::start && survey_.origin == Survey::Origin::recalled &&
         is_unregistered(driver.candidate) && driver.forecast.milliseconds >= long_wait_ms) {

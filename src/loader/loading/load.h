@@ -14,7 +14,7 @@ struct Work {
   std::vector<size_t> drivers;  // the numbers of their records
 };
 
-// Only steps change it.
+// Changed only inside a StepWalker's step.
 struct Loading {
   explicit Loading(const Survey& survey)
       : layers(survey.inputs.discovery.layers.size()), platforms(survey) {}

@@ -34,7 +34,7 @@ enum class Use : uint8_t {
 
 struct Decision {
   Use use = Use::load;
-  Finding reason{};  // for any use but that
+  Finding reason{};  // why it is not simply loaded
   Finding note{};
   std::vector<size_t> rivals{};
   std::vector<DeviceFault> faults{};

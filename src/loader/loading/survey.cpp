@@ -43,8 +43,9 @@ bool contradicts_forecast(const DriverRecord& driver) {
   if (loaded.result.failure) {
     return answered_without_device(loaded.result) && device_count(forecast) != 0;
   }
-  if (loaded.reached >= Stage::describe)
+  if (loaded.reached >= Stage::describe) {
     return !have_same_devices(loaded.result.platforms, forecast);
+  }
   return loaded.reached == Stage::count && !have_same_counts(loaded.result.platforms, forecast);
 }
 

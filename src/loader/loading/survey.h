@@ -41,7 +41,7 @@ struct Survey {
   std::shared_ptr<guard::State> guard_state;
 };
 
-// Their numbers.
+// The drivers' indices, in the order of loading.
 std::vector<size_t> in_load_order(const DriverRecords& drivers);
 
 // What it has said in this process, or else its forecast.

@@ -23,7 +23,7 @@ Strings compute_device_nodes() {
                               "/dev/dri/renderD*", "/dev/accel/accel*"}) {
     append(nodes, paths_matching(pattern));
   }
-  // Listing /dev would be a tenth of a warm start.
+  // Nodes are named one by one, since listing /dev would take a tenth of a warm start.
   if (stamp_of("/dev/nvidiactl").exists()) append(nodes, paths_matching("/dev/nvidia*"));
   std::erase_if(nodes,
                 [](const std::string& node) { return stamp_of(node).kind == FileKind::folder; });

@@ -169,7 +169,7 @@ std::optional<Module> module_at(const void* address) {
 }
 
 std::optional<Range> known_memory_around(const void* address, Access access) {
-  // No system maps this much of the start, where small numbers would point.
+  // No system maps the lowest addresses, so a small number is never a valid pointer.
   if (reinterpret_cast<uintptr_t>(address) < 8 * smallest_page) return Range{};
   const uint32_t flag = access == Access::execute ? PF_X : PF_R;
   std::optional<Range> found;

@@ -40,7 +40,8 @@ bool is_privileged() { return getauxval(AT_SECURE) != 0; }
 
 uint32_t process_id() { return static_cast<uint32_t>(getpid()); }
 
-// A thread's clock is its one public name that the kernel knows too.
+// The ID of its CPU clock is the only thread ID that needs no system call, and that the kernel can
+// check.
 uint32_t thread_token() {
   clockid_t clock = 0;
   pthread_getcpuclockid(pthread_self(), &clock);

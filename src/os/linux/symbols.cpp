@@ -143,7 +143,7 @@ void* export_of(const Library& library, const char* name) {
   return address;
 }
 
-// There is no call for this, so a few of its symbols are looked up.
+// No function says whether a library is global, so a few of its symbols are looked up.
 bool is_global(const Module& module) {
   constexpr size_t most_names = 8;
   Strings names;

@@ -132,7 +132,7 @@ Strings files_in_driver_store(const Strings& names) {
 
 Strings paths_matching(const std::string& /*pattern*/) { return {}; }
 
-// Only trying can tell, here.
+// On Windows only an attempt to write can tell, so assume that it would work.
 bool may_write(const std::string& /*path*/) { return true; }
 
 SystemInfo describe_system() {

@@ -112,8 +112,9 @@ Strings dll_search_path() {
   wchar_t* path = nullptr;
   wchar_t* unused = nullptr;
   if (get_path == nullptr || release_path == nullptr ||
-      get_path(L"any.dll", 0, &path, &unused) != 0)
+      get_path(L"any.dll", 0, &path, &unused) != 0) {
     return {};
+  }
   const std::string list = narrow(path);
   release_path(path);
   return split_list(list, ';');

@@ -127,7 +127,7 @@ TEST_F(Adoption, OneThatFailsItsTrialStaysOutQuietly) {
     imitate("nvidia/libnvidia-opencl.so.1", options);
     const auto story = run({"list", "report"});
     EXPECT_THAT(story.platforms(), ElementsAre("cpu"));
-    EXPECT_THAT(story.driver("libnvidia-opencl.so.1", "notes"), HasSubstr("in a trial it"));
+    EXPECT_THAT(story.driver("libnvidia-opencl.so.1", "notes"), HasSubstr("in a child process it"));
     EXPECT_EQ(story.log, "");
   }
   // The one that was merely empty is asked again, since its GPU may have been busy.

@@ -73,8 +73,9 @@ TEST(Histories, HealthyDriversAreListedAsWithAnEmptyCache) {
     Dice dice(~seed);
     std::string events = "seed " + std::to_string(seed);
     for (int round = 0; round < 3 && !HasFailure(); ++round) {
-      for (size_t count = 1 + dice.below(3); count > 0; --count)
+      for (size_t count = 1 + dice.below(3); count > 0; --count) {
         events += ", " + history.add_event();
+      }
       SCOPED_TRACE(events);
       history.compare();
     }

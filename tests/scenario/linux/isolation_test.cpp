@@ -6,7 +6,7 @@ namespace {
 
 // Beside a driver that crashes, so that every start makes a child.
 struct Isolation : Test {
-  Strings lines_of_host(const Strings& traits) {
+  Strings lines_of_host(const Strings& traits) const {
     const auto story = machine.run_client("varied_host", traits);
     EXPECT_THAT(story.computed(), ElementsAre("good device"));
     EXPECT_THAT(story.log, HasSubstr("bad.icd is withheld"));

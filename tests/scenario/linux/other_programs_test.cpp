@@ -8,8 +8,9 @@ struct OtherProgram : Test {
   Strings names_for(const fs::path& program) const {
     const auto story = machine.cleat({"devices", "--json", "--for", program});
     Strings names;
-    for (const auto& name : story.after("      \"name\": \""))
+    for (const auto& name : story.after("      \"name\": \"")) {
       names.push_back(name.substr(0, name.find('"')));
+    }
     return names;
   }
 

@@ -25,6 +25,7 @@ TEST_F(Packages, AnApplicationBundlesAnInstalledCleat) {
   build(example, "-DCMAKE_PREFIX_PATH=" + unpack_tarball().string());
   expect_bundled();
   const fs::path bin = machine.root / "moved/bin";
+  EXPECT_EQ(read_file(bin / "Cleat-LICENSE.txt"), read_file(target().source / "LICENSE"));
   EXPECT_TRUE(fs::equivalent(bin / "libOpenCL.so", bin / "libOpenCL.so.1"));
   EXPECT_EQ(machine.execute({bin / "cleat", "--json"}).json("/loader/path"),
             bin / "libOpenCL.so.1");
@@ -59,6 +60,19 @@ TEST_F(Packages, AnApplicationBundlesCleatFromGit) {
                 target().source});
   build(example, "-DCLEAT_GIT_URL=file://" + (machine.root / "repository").string());
   expect_bundled();
+}
+
+TEST_F(Packages, TheReadmesApplicationBuildsAndGetsADevice) {
+  const std::string readme = read_file(target().source / "README.md");
+  for (const auto& [language, file] : Variables{{"cmake", "CMakeLists.txt"}, {"c", "main.c"}}) {
+    const size_t start = readme.find('\n', readme.find("```" + language + "\n"));
+    write_file(machine.root / "source" / file,
+               readme.substr(start, readme.find("```", start) - start));
+  }
+  build(machine.root / "source", "-DCMAKE_PREFIX_PATH=" + unpack_tarball().string());
+  EXPECT_THAT(machine.execute({machine.root / "build/app"}).out, StartsWith("Using pthread"));
+  fs::remove(machine.vendors / "pocl3.icd");
+  EXPECT_THAT(machine.execute({machine.root / "build/app"}).out, StartsWith("No OpenCL device"));
 }
 
 TEST_F(Packages, FindOpenClAndTheStaticTargetWork) {
@@ -148,9 +162,9 @@ TEST_F(Packages, TheWindowsZipHasTheDllItsImportLibraryAndTheCommand) {
       machine
           .tool({"cmake", "-E", "tar", "tf", pack("ZIP", ".zip", own_variable("CLEAT_TEST_WIN64"))})
           .lines();
-  for (const char* file :
-       {"bin/OpenCL.dll", "bin/cleat.exe", "bin/cleat-trace.dll", "lib/libOpenCL.dll.a",
-        "lib/OpenCL.lib", "lib/OpenCL.def", "include/cleat/cleat.h", "CleatConfig.cmake"}) {
+  for (const char* file : {"bin/OpenCL.dll", "bin/cleat.exe", "bin/cleat-helper.exe",
+                           "bin/cleat-trace.dll", "lib/libOpenCL.dll.a", "lib/OpenCL.lib",
+                           "lib/OpenCL.def", "include/cleat/cleat.h", "CleatConfig.cmake"}) {
     EXPECT_THAT(listing, Contains(EndsWith(file)));
   }
 }

@@ -5,15 +5,20 @@ namespace harness {
 namespace {
 
 struct PrivateCopy : Embedding {
-  // As auditwheel does it.
+  // Passes the module through a wheel and auditwheel, which moves and renames its copy of Cleat.
   void rename_copy(const fs::path& user, const std::string& old_name) const {
-    const std::string name = "libOpenCL-1a2b3c4d.so.1.0.0";
-    const fs::path folder = user.parent_path() / "wheel.libs";
-    fs::create_directory(folder);
-    fs::rename(user.parent_path() / old_name, folder / name);
-    machine.tool({"patchelf", "--set-soname", name, folder / name});
-    machine.tool({"patchelf", "--replace-needed", old_name, name, user});
-    machine.tool({"patchelf", "--force-rpath", "--set-rpath", "$ORIGIN/wheel.libs", user});
+    const fs::path wheel = machine.root / "wheel";
+    Machine::copy(user, wheel / user.filename());
+    write_file(wheel / "module-1.dist-info/METADATA",
+               "Metadata-Version: 2.1\nName: module\nVersion: 1\n");
+    write_file(wheel / "module-1.dist-info/WHEEL",
+               "Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: py3-none-linux_x86_64\n");
+    machine.tool({"sh", "-ec", R"(PATH=$0/bin:$PATH; wheel pack wheel
+                  LD_LIBRARY_PATH=$1 auditwheel repair module-1-*.whl
+                  rm "$1/$2"; python -m zipfile -e wheelhouse/*.whl "$1")",
+                  conda_folder() / "auditwheel", user.parent_path(), old_name});
+    EXPECT_THAT(machine.tool({"ldd", user}).out,
+                ContainsRegex("module.libs/libOpenCL-.*-[0-9a-f]{8}\\.so"));
   }
 
   std::string error_for(const std::string& lines) const {
@@ -44,6 +49,10 @@ TEST_F(PrivateCopy, TheTargetGetsItAndTheHostKeepsItsOwnLoader) {
               ElementsAre("mixed: Cleat fake", "host: other fake"));
   EXPECT_THAT(said_in("program", {"+theirs"}),
               ElementsAre("theirs: other fake", "user: Cleat fake"));
+
+  const auto which = machine.cleat({"which", "--json", plugin("ours")});
+  EXPECT_THAT(which.json("/loader"), EndsWith("libOpenCL-Consumer-ours.so"));
+  EXPECT_EQ(which.json("/is_cleat"), "true");
 
   rename_copy(plugin("ours"), "libOpenCL-Consumer-ours.so");
   expect_kept_apart("ours");

@@ -90,8 +90,9 @@ TEST(Differential, EveryDeviceThatOclIcdOffersIsOfferedInOneOrderColdAndWarm) {
     fs::remove_all(machine.cache);
     fs::remove_all(machine.root / "output");
     std::vector<Options> options;
-    for (const auto& driver : drivers)
+    for (const auto& driver : drivers) {
       driver.configure(options.emplace_back(sequence.some_driver()));
+    }
     const std::string mode = sequence.pick({"auto", "auto", "on-crash", "off"});
     for (int program = 0; program < 4; ++program) {
       const Strings command = sequence.some_program();

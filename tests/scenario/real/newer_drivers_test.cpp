@@ -17,21 +17,29 @@ struct Debian13 : Test {
   }
 
   Machine machine;
-  const std::string cleat = target().program("cleat");
+  const std::string cleat = Machine::copy(target().program("cleat"), machine.app / "cleat");
+  const std::string client = Machine::copy(target().program("client"), machine.app / "client");
 };
 
 TEST_F(Debian13, NoDriverHasAFaultOrDrawsARemedyForHardwareThatIsAbsent) {
   const auto check = inside({cleat, "check", "--all", "--json"});
   EXPECT_EQ(check.status, 0) << check.out << check.log;
   EXPECT_EQ(check.driver("pocl.icd", "platforms/0/devices/0/works"), "true");
-  for (const char* entry : {"nvidia.icd", "rusticl.icd", "xilinx.icd", "amdocl64.icd"}) {
-    EXPECT_EQ(check.driver(entry, "status"), "no-devices") << entry;
-  }
   for (int start = 0; start < 2; ++start) {
     const auto story = inside({cleat});
-    EXPECT_THAT(story.out, AllOf(StartsWith("OpenCL is available: 1 device."),
-                                 Not(ContainsRegex("Install|sudo|Update|crashed|failed"))));
+    EXPECT_THAT(story.out,
+                AllOf(StartsWith("OpenCL is available: 1 device."),
+                      HasSubstr("no device here: amdocl64.icd, mesa.icd, nvidia.icd, rusticl.icd"),
+                      Not(ContainsRegex("Install|sudo|Update|crashed|failed|registered"))));
   }
+}
+
+TEST_F(Debian13, ItsXrtAbortsAndIsLeftOutSinceNoVariableWouldHelp) {
+  write_file(machine.app / "vendors/xilinx.icd", "libxilinxopencl.so.2");
+  const auto story = inside({client, "kernels", "report"});
+  EXPECT_THAT(story.computed(), ElementsAre("Portable Computing Language"));
+  machine.follow(story.remedy_for("cannot start without XILINX_XRT"));
+  EXPECT_EQ(inside({client, "kernels"}).log, "");
 }
 
 TEST_F(Debian13, ProgramsListWhatTheyDoOnItsOwnLoaderAndRunKernels) {
@@ -45,7 +53,7 @@ TEST_F(Debian13, ProgramsListWhatTheyDoOnItsOwnLoaderAndRunKernels) {
   EXPECT_THAT(cold, SizeIs(2));
   EXPECT_EQ(devices(), cold);
   EXPECT_EQ(inside({"clinfo", "-a"}).status, 0);
-  EXPECT_THAT(expect_cleat_answered(inside({target().program("client"), "kernels"})).computed(),
+  EXPECT_THAT(expect_cleat_answered(inside({client, "kernels"})).computed(),
               UnorderedElementsAre("Portable Computing Language", "rusticl"));
   machine.unset("LD_LIBRARY_PATH");
   EXPECT_EQ(devices(), cold);
@@ -56,8 +64,8 @@ TEST_F(Debian13, AnOldDriverGetsItsExecutableStackFromTheNewGlibc) {
   const auto driver = machine.install("old", {}, "fake_driver_with_helper");
   Machine::copy(target().library("helper_with_executable_stack"), driver.folder() / "libhelper.so");
   machine.set("OCL_ICD_VENDORS", machine.vendors);
-  machine.follow(inside({target().program("client"), "report"}).remedy_for("an executable stack"));
-  EXPECT_THAT(inside({target().program("client"), "kernels"}).computed(), ElementsAre("old"));
+  machine.follow(inside({client, "report"}).remedy_for("an executable stack"));
+  EXPECT_THAT(inside({client, "kernels"}).computed(), ElementsAre("old"));
 }
 
 }  // namespace

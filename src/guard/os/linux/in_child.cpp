@@ -26,7 +26,8 @@ struct TrialProcess {
   bool is_ending = false;
   bool is_leaving = false;
   const link_map* first_module = nullptr;
-  // Libraries after the first belong to drivers, and those after the second to the latest.
+  // Two positions in the list of libraries: where the drivers' own begin, and where the latest
+  // driver's do.
   const link_map* last_of_host = nullptr;
   const link_map* last_before_driver = nullptr;
 

@@ -12,8 +12,10 @@ int WINAPI wWinMain(HINSTANCE /*instance*/, HINSTANCE /*previous*/, wchar_t* nam
   static std::array<wchar_t, 32768> path;
   const DWORD length = GetModuleFileNameW(nullptr, path.data(), static_cast<DWORD>(path.size()));
   const size_t name_length = std::wcslen(name);
-  if (length == 0 || length + name_length >= path.size() || std::wcspbrk(name, L"\\/:") != nullptr)
+  if (length == 0 || length + name_length >= path.size() ||
+      std::wcspbrk(name, L"\\/:") != nullptr) {
     return 2;
+  }
   std::wmemcpy(std::wcsrchr(path.data(), L'\\') + 1, name, name_length + 1);
   const HMODULE library = LoadLibraryExW(path.data(), nullptr, LOAD_LIBRARY_SEARCH_SYSTEM32);
   void* run = library != nullptr ? reinterpret_cast<void*>(GetProcAddress(library, "CleatRunTrial"))

@@ -81,7 +81,7 @@ void apply_fallback_rules(const Rules& rules, const DeviceList& devices) {
   }
 }
 
-// Starts afresh, but for the marks of duplicates.
+// Resets each device's choice, but keeps it marked as a duplicate.
 PlatformOrder after_device_rules(PlatformOrder order, const Rules& rules) {
   std::erase_if(order, [&](const ListedPlatform& platform) {
     return platform.info->devices.empty() &&

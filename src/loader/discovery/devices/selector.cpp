@@ -99,12 +99,13 @@ void read_conditions(std::string_view text, uint64_t rank, Term& term) {
   for (const auto& condition : conditions) {
     Term& part = term.parts.emplace_back(Term{std::string(trim(condition))});
     read_what(part.text, part);
-    if (part.kind == Term::Kind::mistake || part.text.starts_with('!'))
+    if (part.kind == Term::Kind::mistake || part.text.starts_with('!')) {
       term.kind = Term::Kind::mistake;
+    }
   }
 }
 
-// What is left of a name that has been shown in a table, pasted, and split at its commas.
+// Normalises a name, so that it still matches after being shown, pasted and split at its commas.
 std::string name_key(std::string_view name) {
   Strings parts;
   for (const auto& part : split(name, ',')) {
@@ -257,8 +258,9 @@ std::string missed_condition(const Selector& selector, const PlatformInfo& platf
   std::string missed;
   ptrdiff_t furthest = -1;
   for (const auto& term : selector) {
-    if (term.removes || (term.kind != Term::Kind::all && term.kind != Term::Kind::requirement))
+    if (term.removes || (term.kind != Term::Kind::all && term.kind != Term::Kind::requirement)) {
       continue;
+    }
     const auto parts = term.parts.empty() ? std::span(&term, 1) : std::span(term.parts);
     const auto first = std::ranges::find_if_not(
         parts, [&](const Term& part) { return term_matches(part, platform, device); });

@@ -44,8 +44,8 @@ bool has_uuid(const DeviceInfo& device, std::string_view prefix);
 
 // Apart from the term's WHICH.
 bool term_matches(const Term& term, const PlatformInfo& platform, const DeviceInfo& device);
-// The first condition that the device misses, in a term that has several or is a requirement. Of
-// such terms, that in which it got furthest. Empty if there is none.
+// The first condition that the device misses, in a term that has several or is a requirement. Among
+// such terms, it takes the one with the most conditions met. Empty if there is none.
 std::string missed_condition(const Selector& selector, const PlatformInfo& platform,
                              const DeviceInfo& device);
 bool terms_need_identity(const Selector& selector);

@@ -1,6 +1,7 @@
-# For rattler-build. docs/shipping.md has the commands.
+# For rattler-build. docs/building.md has the commands.
 context:
   version: 0.4.0
+  guard: ${{ env.get("CLEAT_GUARD", default="ON") }}  # OFF gives the plain build
 
 recipe:
   name: cleat
@@ -10,14 +11,14 @@ outputs:
   - package:
       name: cleat
     source:
-      path: ..
+      path: ../..
     build:
       skip: not linux
       # No prefix is compiled in: the library finds its environment from where it lies. rattler-build
       # gives it an RPATH to its own folder, which conda's ocl-icd has too.
       script: |
         cmake -S . -B build -G Ninja $CMAKE_ARGS -DCMAKE_BUILD_TYPE=Release -DBUILD_TESTING=OFF \
-          -DCMAKE_INSTALL_PREFIX="$PREFIX" -DCMAKE_INSTALL_LIBDIR=lib
+          -DCMAKE_INSTALL_PREFIX="$PREFIX" -DCMAKE_INSTALL_LIBDIR=lib -DCLEAT_GUARD=${{ guard }}
         cmake --build build
         cmake --install build --strip
     requirements:
