@@ -67,7 +67,7 @@ cl_int CL_API_CALL get_loader_report(cl_report_flags_cleat flags, cl_uint* devic
     const Survey& survey = is_cut_short ? *choice->cut_short : start->survey;
     const std::string question =
         encode(flags, reinterpret_cast<uintptr_t>(&survey), choice != nullptr ? choice->number : 0);
-    const Answer& answer = kept_answer(question, [&] {
+    const Answer& answer = *kept_answer(question, [&] {
       const auto no_layers = std::vector<LayerOutcome>(survey.inputs.discovery.layers.size());
       Report report =
           make_report(survey, is_cut_short ? no_layers : start->loading.layers, ReportKind::full);
@@ -93,7 +93,7 @@ cl_int CL_API_CALL check_required_devices(const char* terms, cl_report_flags_cle
     if (check == nullptr) return CL_INVALID_OPERATION;
     const std::string required = terms != nullptr ? terms : "";
     const Answer& answer =
-        kept_answer(concat({"check ", std::to_string(flags), " ", required}), [&] {
+        *kept_answer(concat({"check ", std::to_string(flags), " ", required}), [&] {
           Report report = make_report(*check, {}, ReportKind::check);
           add_requirements(report, parse_selector(required, check->inputs.settings.local_rank));
           return answer_from(std::move(report), check->inputs, flags);

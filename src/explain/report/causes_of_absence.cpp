@@ -210,9 +210,6 @@ Findings causes_for(const DriverReport& driver, const KnownDriver* known, const 
                  : lacking_value(*known, driver, report, environment));
     if (is_absent && causes.empty()) add(cause::no_hardware{known->hardware});
   }
-  // A driver that is not registered may have failed its trial in any way.
-  const bool is_in_place = causes.empty() && !gpus.empty() && os::conventions.shows_hardware &&
-                           driver.status() != Status::skipped && !has_died;
   if (known != nullptr && !is_absent) {
     add(unwritable_cache(*known, environment));
     for (const auto& name : has_died ? Strings() : words_of(known->hiding)) {
@@ -223,6 +220,9 @@ Findings causes_for(const DriverReport& driver, const KnownDriver* known, const 
   }
   for (const auto& note : unopened) add(note);
   if (has_died) add(unwritable_temporary_folder(environment));
+  // A driver that is not registered may have failed its trial in any way.
+  const bool is_in_place = causes.empty() && !gpus.empty() && os::conventions.shows_hardware &&
+                           driver.status() != Status::skipped && !has_died;
   if (is_too_new) {
     add(cause::gpu_too_old{.gpu = name_of_gpu(gpus.front()),
                            .driver = drivers_to_install(gpus.front(), environment)});

@@ -13,7 +13,7 @@ struct Answer {
   bool is_incomplete = false;
 };
 
-// Lives for good.
-const Answer& kept_answer(const std::string& question, const std::function<Answer()>& make);
+// Never null, and lives for good.
+const Answer* kept_answer(const std::string& question, const std::function<Answer()>& make);
 
 }  // namespace cleat

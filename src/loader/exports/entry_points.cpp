@@ -35,10 +35,10 @@ struct EntryPoint<Slot, Return(CL_API_CALL*)(First, Rest...), false> {
   CLEAT_ALWAYS_INLINE static Return enter(First handle, Rest... rest) {
     if constexpr (makes_queue || builds) return next_hop()(handle, rest...);
     const void* key = table_in_use.keys[kind].load(std::memory_order_acquire);
-    if (neither_is_null(handle, key) && key == key_of(handle)) {
-      [[likely]] { return function_in<Slot>(table_in_use.slots)(handle, rest...); }
-      return look_up(handle, rest...);
+    if (neither_is_null(handle, key) && key == key_of(handle)) [[likely]] {
+      return function_in<Slot>(table_in_use.slots)(handle, rest...);
     }
+    return look_up(handle, rest...);
   }
 
   CLEAT_ALWAYS_INLINE static Function<Slot> next_hop() {

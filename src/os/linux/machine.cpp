@@ -23,7 +23,7 @@ Strings compute_device_nodes() {
                               "/dev/dri/renderD*", "/dev/accel/accel*"}) {
     append(nodes, paths_matching(pattern));
   }
-  // Nodes are named one by one, since listing /dev would take a tenth of a warm start.
+  // Listing /dev takes a tenth of a warm start, so it is done only beside NVIDIA's driver.
   if (stamp_of("/dev/nvidiactl").exists()) append(nodes, paths_matching("/dev/nvidia*"));
   std::erase_if(nodes,
                 [](const std::string& node) { return stamp_of(node).kind == FileKind::folder; });

@@ -34,6 +34,7 @@ TEST_F(Diagnosis, EachStepFromNoGpuToAHiddenOneIsNamed) {
   EXPECT_THAT(
       words_on(entry),
       EndsWith("is set and empty, which can hide its devices. Unset CUDA_VISIBLE_DEVICES."));
+  EXPECT_THAT(cleat().out, Not(HasSubstr("does not know why")));
 }
 
 TEST_F(Diagnosis, AnotherMakersNodeIsNoSignOfTheDriversHardware) {

@@ -73,7 +73,7 @@ TEST(Trial, AHealthyMachineStartsNothingWhenWarm) {
   machine.run({"list"});
   machine.set("CLEAT_LOG", "debug");
   EXPECT_THAT(machine.run({"list"}).log,
-              AllOf(HasSubstr("Rehearsal: cached"), Not(HasSubstr("starting a"))));
+              AllOf(HasSubstr("in a child: cached"), Not(HasSubstr("starting a"))));
 }
 
 TEST(Trial, ASanitizedProgramGetsNoReportFromIt) {

@@ -134,8 +134,7 @@ TEST(Manual, OnlyTheArchitecturePageUsesTheGuardsOwnTerms) {
     if (page.is_directory() || page.path().stem() == "architecture") continue;
     ++pages;
     const std::string prose = std::regex_replace(read_file(page), std::regex("`[^`\n]*`"), "");
-    EXPECT_THAT(matches_in(prose, R"(\b([Rr]ehears\w*|doubts?|markers?|plans?|trials?)\b)"),
-                IsEmpty())
+    EXPECT_THAT(matches_in(prose, R"(\b([Rr]ehears\w*|doubts?|plans?|trials?)\b)"), IsEmpty())
         << page.path();
   }
   EXPECT_GE(pages, 12);

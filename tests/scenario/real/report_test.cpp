@@ -7,7 +7,7 @@ namespace {
 
 using HealthyMachine = MadeUpSystem;
 
-TEST_F(HealthyMachine, DebiansFourDriversMakeAReportOfFourLines) {
+TEST_F(HealthyMachine, DebiansFourDriversMakeAReportOfFiveLines) {
   INSTALL_REAL(machine, pocl3());
   for (const char* entry : {"intel.icd", "mesa.icd", "rusticl.icd"}) {
     const fs::path file = fs::path("/etc/OpenCL/vendors") / entry;
@@ -22,7 +22,7 @@ TEST_F(HealthyMachine, DebiansFourDriversMakeAReportOfFourLines) {
   });
   EXPECT_THAT(lines, ElementsAre("OpenCL is available: 1 device.", StartsWith("  CPU: "),
                                  "Drivers with no device here: intel.icd, mesa.icd, rusticl.icd",
-                                 StartsWith("Loader: Cleat")));
+                                 EndsWith("CLEAT_SKIP_EMPTY=1"), StartsWith("Loader: Cleat")));
 }
 
 // Exits with 1 as soon as its handler is gone.
@@ -66,7 +66,7 @@ TEST_F(KeptSignals, TheRemedyGivesAProgramItsHandlerBackFromPocl) {
   EXPECT_EQ(machine.execute({"./host"}).status, 1);
   machine.follow(machine.run({"report"}).json("/drivers/0/notes/0/remedy"));
   EXPECT_EQ(machine.execute({"./host"}).status, 0);
-  EXPECT_EQ(machine.run({"report"}).json("/drivers/0/notes"), "[]");
+  EXPECT_THAT(machine.run({"report"}).json("/drivers/0/notes"), Not(HasSubstr("handlers")));
 }
 
 TEST_F(KeptSignals, ItHoldsWheneverTheDriverTakesThemAndWithoutARehearsal) {

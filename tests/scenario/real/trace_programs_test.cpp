@@ -144,7 +144,7 @@ TEST_F(TracedPrograms, CommonMistakesGetTheirCauseAndLeaksAreCounted) {
            MatchesRegex("  cause: 64 bytes from offset 32 go beyond the buffer 0x.*, which has 64"),
            MatchesRegex(
                "  cause: the cl_mem 0x.* belongs to another context than the cl_command_queue .*"),
-           MatchesRegex("  cause: .*fork.*"),
+           MatchesRegex("  possible cause: .*fork.*"),
            MatchesRegex("  never released: 2 from clCreateBuffer .*"),
            MatchesRegex("  never released: 1 from clCreateKernel .*")}))
       << story.log;
