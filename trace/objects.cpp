@@ -28,6 +28,17 @@ struct Objects {
 
 constinit std::atomic<Objects*> all_objects{nullptr};
 
+// A new kernel may have the address of an old one, and so ends what threads remember of those.
+constinit std::atomic<uint64_t> kernels_made{0};
+
+// The arguments that this thread has lately set. To set one again then takes no lock.
+struct KnownArguments {
+  uint64_t kernel = 0;
+  uint64_t as_of = 0;    // kernels_made
+  uint64_t indices = 0;  // a bit for each
+};
+constinit thread_local KnownArguments known_arguments;
+
 Shard& shard_for(uint64_t handle) {
   auto& shards = all_objects.load(std::memory_order_acquire)->shards;
   return shards[static_cast<uint32_t>(handle >> 4) % shards.size()];
@@ -57,6 +68,10 @@ void start_objects() {
 
 void add_object(uint64_t handle, size_t maker, bool is_memory, uint64_t original) noexcept {
   try {
+    if (maker == slot::clCreateKernel || maker == slot::clCreateKernelsInProgram ||
+        maker == slot::clCloneKernel) {
+      ++kernels_made;
+    }
     Object object{maker, is_memory};
     if (original != 0) object.set_arguments = find_object(original).value_or(object).set_arguments;
     Shard& shard = shard_for(handle);
@@ -78,6 +93,11 @@ void release_object(uint64_t handle) noexcept {
 void note_argument(uint64_t kernel, uint64_t index) noexcept {
   constexpr uint64_t most_arguments = 1 << 16;
   if (index >= most_arguments) return;
+  KnownArguments& known = known_arguments;
+  const uint64_t now = kernels_made.load(std::memory_order_relaxed);
+  if (known.kernel != kernel || known.as_of != now) known = {kernel, now};
+  const uint64_t bit = index < 64 ? uint64_t{1} << index : 0;
+  if ((std::exchange(known.indices, known.indices | bit) & bit) != 0) return;
   change_object(kernel, [at = static_cast<size_t>(index)](Object& object) {
     if (at >= object.set_arguments.size()) object.set_arguments.resize(at + 1);
     object.set_arguments[at] = true;

@@ -51,6 +51,7 @@ struct LoadOptions {
   bool strict = false;
   bool assume_icd = false;
   Strings library_path;
+  bool binds_at_once = true;  // of several drivers, before any is listed
 };
 
 }  // namespace cleat

@@ -47,7 +47,9 @@ LoadSequence load_sequence(std::vector<LoadRequest> drivers, LoadOptions options
     for (size_t index = 0; index < drivers.size(); ++index) {
       LoadRequest& driver = drivers[index];
       if (driver.comes_late != late) continue;
-      if (drivers.size() > 1) driver.binding = std::max(driver.binding, os::Binding::at_once);
+      if (drivers.size() > 1 && options.binds_at_once) {
+        driver.binding = std::max(driver.binding, os::Binding::at_once);
+      }
       add(index, {Stage::open, Stage::start});
       // It is listed again below, as the program will list it once all are loaded.
       if (driver.lists_at_once) add(index, {Stage::count, Stage::describe});

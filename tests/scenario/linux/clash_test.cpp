@@ -203,6 +203,16 @@ TEST_F(Clash, NoDriverIsBoundToWhatAnotherMakesGlobal) {
   }
 }
 
+TEST_F(Clash, WithoutTheGuardTwoFoldersDriversAreStillKeptApart) {
+  machine.set("CLEAT_PROBE", "off");
+  install_with("m", "libown.so");
+  const auto sharer =
+      machine.place("a", {"share=" + library("helper_crashing_in_build", "libglobal.so").string(),
+                          "share_in=device_ids"});
+  machine.set_paths("OCL_ICD_FILENAMES", {sharer.library});
+  EXPECT_THAT(machine.run({"kernels"}).computed(), ElementsAre("a", "m"));
+}
+
 TEST(Signals, ADriverThatReplacesHandlersIsNoted) {
   Machine machine;
   machine.install("a", fault("take_signals", "device_ids"));

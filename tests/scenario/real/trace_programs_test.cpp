@@ -116,6 +116,9 @@ TEST_F(TracedPrograms, CommonMistakesGetTheirCauseAndLeaksAreCounted) {
     clBuildProgram(program, 0, 0, "-cl-kernel-arg-info", 0, 0);
     cl_kernel kernel = clCreateKernel(program, "add", 0);
     cl_mem buffer = clCreateBuffer(context, 0, 64, 0, 0);
+    clSetKernelArg(kernel, 0, sizeof buffer, &buffer);
+    clReleaseKernel(kernel);
+    kernel = clCreateKernel(program, "add", 0);  /* often at the same address */
     size_t global[] = {8192, 8192}, wide[] = {128, 128}, odd = 3;
     char bytes[128];
     clSetKernelArg(kernel, 0, sizeof buffer, &buffer);
@@ -148,7 +151,7 @@ TEST_F(TracedPrograms, CommonMistakesGetTheirCauseAndLeaksAreCounted) {
            MatchesRegex("  never released: 2 from clCreateBuffer .*"),
            MatchesRegex("  never released: 1 from clCreateKernel .*")}))
       << story.log;
-  EXPECT_THAT(story.log, Not(HasSubstr("from clCreateProgramWithSource")));
+  EXPECT_THAT(story.log, Not(ContainsRegex("from clCreateProgramWithSource|argument 0")));
 }
 
 TEST_F(TracedPrograms, AllShowsTheHandlesThatCallsGiveAndGoesThroughAFifo) {
