@@ -10,6 +10,18 @@ struct SettingsFile : Test {
     machine.set_paths(target().windows ? "APPDATA" : "XDG_CONFIG_HOME", {machine.root / "config"});
   }
 
+  // Wine sets APPDATA itself, so only a Windows parent can change it.
+  Story run_as_user(const Strings& commands) const {
+    if (!target().windows || target().launcher.empty()) return machine.run(commands);
+    Machine::copy(target().program("client"), machine.app / "client.exe");
+    write_file(machine.root / "user.bat",
+               "@set APPDATA=" + machine.variables.at("APPDATA") + "\r\n@app\\client.exe %*\r\n");
+    Strings command = target().launcher;
+    command.insert(command.end(), {"cmd", "/c", "user.bat"});
+    command.insert(command.end(), commands.begin(), commands.end());
+    return expect_cleat_answered(machine.execute(command));
+  }
+
   Machine machine;
   const fs::path site = machine.vendors / "cleat.conf";
   const fs::path application = machine.app / "vendors/cleat.conf";
@@ -19,16 +31,16 @@ struct SettingsFile : Test {
 TEST_F(SettingsFile, AVariableOutranksTheUserWhoOutranksTheApplicationAndTheSite) {
   for (const auto& [file, driver] : {std::pair(site, "a"), {application, "b"}, {user, "c"}}) {
     write_file(file, std::string("# why\nCLEAT_DRIVERS=") + driver + "\n");
-    const auto story = machine.run({"list", "report"});
+    const auto story = run_as_user({"list", "report"});
     EXPECT_THAT(story.platforms(), ElementsAre(driver));
     EXPECT_THAT(story.json("/variables"), HasSubstr(file.parent_path().filename().string()));
     EXPECT_THAT(story.json("/variables"), HasSubstr("cleat.conf:2"));
   }
   machine.set("CLEAT_DRIVERS", "d");
-  EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("d"));
+  EXPECT_THAT(run_as_user({"list"}).platforms(), ElementsAre("d"));
   machine.unset("CLEAT_DRIVERS");
   write_file(user, "CLEAT_DRIVERS=");
-  EXPECT_THAT(machine.run({"list"}).platforms(), SizeIs(4));
+  EXPECT_THAT(run_as_user({"list"}).platforms(), SizeIs(4));
 }
 
 TEST_F(SettingsFile, ItReadsTheSameHoweverItWasSaved) {
