@@ -219,7 +219,8 @@ TEST_F(CleatRun, ACondaProgramKeepsItsEnvironmentsDrivers) {
   const fs::path python = conda_folder() / "python/bin/python";
   SKIP_UNLESS(fs::exists(python), "./dev test takes pyopencl from conda-forge, given micromamba");
   machine.unset("OCL_ICD_VENDORS");
-  const auto story = cleat({"run", "--verbose", "--devices", "intel", python, "-c",
+  // "intel" alone would also match PoCL's device, where the processor is Intel's.
+  const auto story = cleat({"run", "--verbose", "--devices", intel_cpu().platform, python, "-c",
                             "import pyopencl; print(*(p.name for p in pyopencl.get_platforms()))"});
   EXPECT_THAT(story.lines(), ElementsAre(intel_cpu().platform)) << story.log;
   EXPECT_THAT(story.log, AllOf(HasSubstr("Loader: Cleat"), HasSubstr(" /etc/OpenCL/vendors\n")));
