@@ -8,6 +8,7 @@ drivers=(pocl-opencl-icd mesa-opencl-icd nvidia-opencl-icd libxrt1)
 
 if [ ! -f "$root/.installed" ]; then
   rm -rf "$root"
+  # shellcheck disable=SC2016
   mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | head -1)
   debootstrap --variant=minbase --components=main,contrib,non-free,non-free-firmware trixie "$root" "$mirror" >/dev/null
   cp /etc/apt/apt.conf.d/* "$root/etc/apt/apt.conf.d"

@@ -59,7 +59,7 @@ class InsideDriver {
   InsideDriver& operator=(const InsideDriver&) = delete;
 
  private:
-  size_t counter_ = 0;
+  [[maybe_unused]] size_t counter_ = 0;  // by the guard alone
 };
 
 }  // namespace cleat::guard

@@ -391,7 +391,7 @@ class Client {
   std::optional<Objects> objects_;
   std::map<std::string, void*> handles_;
   std::deque<std::vector<uint64_t>> lists_;
-  std::array<uint64_t, 64> out_{};
+  std::array<uint64_t, 256> out_{};  // long enough to pass for an empty dispatch table
   cl_int error_ = 0;
   Words deferred_;
 };

@@ -53,11 +53,13 @@ TEST_F(Clash, AnotherVersionOfACompilerOrThreadPoolIsRepairedAtTheFirstStart) {
 TEST_F(Clash, ACompilerThatIsTheDriversOwnOrIsNotExportedCostsNoTrial) {
   const auto driver = install_with("driver", "libLLVM-15.so.1");
   const fs::path other = library("helper_crashing", "host/libLLVM-14.so.1");
+  machine.run({"list"});
+  const size_t children = driver.children();
   for (const auto& first : {"open " + other.string(), share("helper", "libtbb.so.2"),
                             "share " + (driver.folder() / "libLLVM-15.so.1").string()}) {
     EXPECT_THAT(machine.run({first, "kernels"}).computed(), ElementsAre("driver"));
+    EXPECT_EQ(driver.children(), children) << first;
   }
-  EXPECT_THAT(driver.journal("child build"), IsEmpty());
 }
 
 TEST_F(Clash, OnlyTheVerboseReportWarnsOfADriversLlvm) {

@@ -6,6 +6,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <tuple>
 
 #include "os/files.h"
 #include "os/linux/descriptor.h"
@@ -22,12 +23,13 @@ class AsOwner {
     struct stat status {};
     while (stat(path.c_str(), &status) != 0 && path.size() > 1) path = folder_of(path);
     if (geteuid() != 0 || status.st_uid == 0) return;
-    setfsgid(status.st_gid);
-    setfsuid(status.st_uid);
+    // These return the earlier ID, and never an error.
+    std::ignore = setfsgid(status.st_gid);
+    std::ignore = setfsuid(status.st_uid);
   }
   ~AsOwner() {
-    setfsuid(geteuid());
-    setfsgid(getegid());
+    std::ignore = setfsuid(geteuid());
+    std::ignore = setfsgid(getegid());
   }
   AsOwner(const AsOwner&) = delete;
   AsOwner& operator=(const AsOwner&) = delete;
