@@ -44,8 +44,8 @@ Strings program_paths(const Settings& settings, const Host& host) {
   add_once(paths, path_at_start(started, settings.environment));
   // Under `#!/usr/bin/env`, only the arguments show the script.
   const std::string script = path_at_start(os::first_operand(), settings.environment);
-  if (os::stamp_of(script).kind != os::FileKind::regular)
-    return paths;  // opening a device or FIFO has effects
+  // Opening a device or a FIFO has effects.
+  if (os::stamp_of(script).kind != os::FileKind::regular) return paths;
   const std::string head = os::File(script).read(0, 256);
   if (head.starts_with("#!") && contains(head.substr(0, head.find('\n')), file_name(started))) {
     add_once(paths, script);

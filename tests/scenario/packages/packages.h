@@ -39,15 +39,15 @@ struct Packages : Test {
   }
 
   // The example must use its own copy of Cleat, as built and as installed, wherever it is moved.
-  void expect_bundled() const {
+  void expect_bundled(const Matcher<const Strings&>& prints = squares_by_cleat) const {
     machine.tool(
         {"cmake", "--install", machine.root / "build", "--prefix", machine.root / "installed"});
     fs::remove_all(machine.root / "prefix");
     fs::rename(machine.root / "build", machine.root / "moved build");
     fs::remove_all(machine.root / "moved build/_deps");
     fs::rename(machine.root / "installed", machine.root / "moved");
-    EXPECT_THAT(machine.execute({machine.root / "moved build/fallback"}).lines(), squares_by_cleat);
-    EXPECT_THAT(machine.execute({machine.root / "moved/bin/fallback"}).lines(), squares_by_cleat);
+    EXPECT_THAT(machine.execute({machine.root / "moved build/fallback"}).lines(), prints);
+    EXPECT_THAT(machine.execute({machine.root / "moved/bin/fallback"}).lines(), prints);
     EXPECT_FALSE(fs::exists(machine.root / "moved/lib"));
   }
 

@@ -93,7 +93,7 @@ TEST_F(Packages, FindOpenClAndTheStaticTargetWork) {
   machine.set("CLEAT_LOG", "info");
   const auto whole = machine.execute({machine.root / "build/whole"});
   EXPECT_THAT(whole.out, EndsWith("by OpenCL\n"));
-  EXPECT_THAT(whole.log, HasSubstr("the static library"));
+  EXPECT_THAT(whole.log, HasSubstr("has no guard"));
   EXPECT_THAT(machine.tool({"readelf", "--dynamic", machine.root / "build/whole"}).out,
               Not(ContainsRegex("libOpenCL|libstdc")));
 }
@@ -143,7 +143,8 @@ INSTANTIATE_TEST_SUITE_P(Each, ReleasedProject, ValuesIn(releases()), name_after
 
 TEST_P(ReleasedProject, StillBuilds) {
   build(released, "-DCMAKE_PREFIX_PATH=" + unpack_tarball().string());
-  expect_bundled();
+  expect_bundled(ElementsAre("Cleat checked the devices: 1 working",
+                             "The sum of the squares is 333833500, by OpenCL"));
 }
 
 TEST_F(Packages, AnUnknownArgumentToTheBundleIsAnError) {

@@ -38,7 +38,8 @@ TEST_F(Debian13, ItsXrtAbortsAndIsLeftOutSinceNoVariableWouldHelp) {
   write_file(machine.app / "vendors/xilinx.icd", "libxilinxopencl.so.2");
   const auto story = inside({client, "kernels", "report"});
   EXPECT_THAT(story.computed(), ElementsAre("Portable Computing Language"));
-  machine.follow(story.remedy_for("cannot start without XILINX_XRT"));
+  EXPECT_THAT(story.log, HasSubstr("cannot start without XILINX_XRT"));
+  machine.follow(story.driver("xilinx.icd", "remedy"));
   EXPECT_EQ(inside({client, "kernels"}).log, "");
 }
 
