@@ -28,7 +28,8 @@ TEST(PlainBuild, ItStartsNoProcessAndOpensNoFileForWriting) {
   EXPECT_THAT(story.computed(), ElementsAre("good"));
   const Strings calls = lines_of(read_file(machine.root / "calls"));
   EXPECT_THAT(calls, Contains(HasSubstr("good.icd")));
-  EXPECT_THAT(calls, Each(Not(ContainsRegex("O_WRONLY|O_RDWR|O_CREAT|clone|fork|mkdir"))));
+  EXPECT_THAT(calls,
+              Each(Not(ContainsRegex("O_WRONLY|O_RDWR|O_CREAT|^[0-9]+ +(clone|v?fork|mkdir)"))));
 }
 
 TEST(PlainBuild, ItReportsAndSaysWhyItCannotCheck) {
