@@ -71,6 +71,10 @@ class File {
   uint64_t size() const { return size_; }
   // Shorter than `length` at the end of the file or after an error.
   std::string read(uint64_t offset, size_t length) const;
+  // All of it, or else its first `most` bytes.
+  std::string read_up_to(size_t most) const {
+    return read(0, size_ < most ? static_cast<size_t>(size_) : most);
+  }
 
  private:
   intptr_t handle_ = -1;

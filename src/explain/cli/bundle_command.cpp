@@ -63,9 +63,7 @@ void copy_command(const fs::path& own_folder, const fs::path& folder) {
 }
 
 bool opens_loader_at_run_time(const std::string& file) {
-  const os::File contents(file);
-  const std::string bytes =
-      contents.read(0, static_cast<size_t>(std::min<uint64_t>(contents.size(), 256 << 20)));
+  const std::string bytes = os::File(file).read_up_to(256 << 20);
   return contains(bytes, "libOpenCL.so") || contains(bytes, "OpenCL.dll");
 }
 

@@ -14,10 +14,9 @@ namespace {
 
 std::string behind_scripts(std::string program, const Environment& environment) {
   for (int depth = 0; depth < 4; ++depth) {
-    const std::string head = os::File(program).read(0, 256);
-    if (!head.starts_with("#!")) break;
-    Strings words =
-        split_list(replace_all(trim(head.substr(2, head.find('\n') - 2)), "\t", " "), ' ');
+    const std::string line = interpreter_line(program);
+    if (line.empty()) break;
+    Strings words = split_list(replace_all(trim(line.substr(2)), "\t", " "), ' ');
     std::erase_if(words, [](const std::string& word) {
       return file_name(word) == "env" || word.starts_with('-') || contains(word, "=");
     });

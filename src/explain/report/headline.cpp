@@ -43,7 +43,8 @@ Headline headline_of(const Report& report) {
     return {concat({"No OpenCL device is usable", gpu.empty() ? "" : ", not even the ", gpu, "."}),
             Color::broken};
   }
-  if (const Strings faulty = faulty_drivers(report); report.needs_all && !faulty.empty()) {
+  const Strings faulty = report.needs_all ? faulty_drivers(report) : Strings();
+  if (!faulty.empty()) {
     return {concat({"Not everything works: there is a fault in ", join(faulty, ", "), "."}),
             Color::broken};
   }

@@ -29,8 +29,9 @@ Finding harm_done(const Trial& trial, const Inputs& inputs, const Rehearsals& pl
 // Its entry names another of its libraries, and the user has left that out.
 bool is_unwanted(const Candidate& driver, const Inputs& inputs, const Rehearsals& plan) {
   const auto& entries = inputs.discovery.drivers;
+  const KnownDriver* known = known_driver_for(driver.library);
   for (size_t at = 0; at < entries.size(); ++at) {
-    if (known_driver_for(entries[at].library) != known_driver_for(driver.library)) continue;
+    if (known_driver_for(entries[at].library) != known) continue;
     if (entries[at].refusal.cause == Cause::excluded ||
         denial_by_name(inputs.rules, entries[at].library) || has_gpu(plan[at].result.platforms)) {
       return true;

@@ -32,10 +32,8 @@ Linker linker_for_new_process(const Environment& environment, const std::string&
 }
 
 bool is_cleat(const std::string& library) {
-  const os::File file(library);
-  constexpr uint64_t largest_loader = uint64_t{64} << 20;
-  const std::string bytes =
-      file.read(0, static_cast<size_t>(std::min(file.size(), largest_loader)));
+  constexpr size_t largest_loader = size_t{64} << 20;
+  const std::string bytes = os::File(library).read_up_to(largest_loader);
   // A program that asks for Cleat's report has only the first.
   return contains(bytes, "clGetLoaderReportCLEAT") && contains(bytes, "clIcdGetPlatformIDsKHR");
 }

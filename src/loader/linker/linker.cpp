@@ -12,7 +12,7 @@ namespace cleat {
 namespace {
 
 constexpr size_t most_dependencies = 1024;
-constexpr uint64_t largest_linker_cache = uint64_t{16} << 20;
+constexpr size_t largest_linker_cache = size_t{16} << 20;
 
 Strings expanded(const Strings& folders, const std::string& library) {
   Strings result;
@@ -50,7 +50,7 @@ Strings Linker::system_files(const std::string& name) {
   auto& cache = memory != nullptr ? memory->linker_cache : cache_;
   if (!cache) {
     const os::File file(os::linker_cache_file());
-    cache = file.read(0, static_cast<size_t>(std::min(file.size(), largest_linker_cache)));
+    cache = file.read_up_to(largest_linker_cache);
   }
   Strings files = look_up_in_linker_cache(*cache, name);
   add_files(files, os::system_library_folders(), name);

@@ -36,6 +36,11 @@ Host inspect_host(const Settings& settings) {
   return host;
 }
 
+std::string interpreter_line(const std::string& file) {
+  const std::string head = os::File(file).read(0, 256);
+  return head.starts_with("#!") ? head.substr(0, head.find('\n')) : "";
+}
+
 Strings program_paths(const Settings& settings, const Host& host) {
   Strings paths = {host.program};
   // The caller of a privileged program can start it under any name.
@@ -46,10 +51,8 @@ Strings program_paths(const Settings& settings, const Host& host) {
   const std::string script = path_at_start(os::first_operand(), settings.environment);
   // Opening a device or a FIFO has effects.
   if (os::stamp_of(script).kind != os::FileKind::regular) return paths;
-  const std::string head = os::File(script).read(0, 256);
-  if (head.starts_with("#!") && contains(head.substr(0, head.find('\n')), file_name(started))) {
-    add_once(paths, script);
-  }
+  const std::string line = interpreter_line(script);
+  if (!line.empty() && contains(line, file_name(started))) add_once(paths, script);
   return paths;
 }
 

@@ -27,6 +27,9 @@ void place_host(Host& host, const std::string& loader);
 // last.
 void assume_place_of(const char* loader);
 
+// A script's first line, with its "#!". Empty for any other file.
+std::string interpreter_line(const std::string& file);
+
 // What program= is compared with: the executable, and the link or script that started it.
 Strings program_paths(const Settings& settings, const Host& host);
 

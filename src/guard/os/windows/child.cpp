@@ -124,8 +124,7 @@ Finding why_library_cannot_run(const std::string& library) {
   const File file(helper);
   if (!file) return cause::no_helper{helper};
   constexpr size_t largest_helper = size_t{4} << 20;
-  const std::string bytes =
-      file.read(0, static_cast<size_t>(std::min<uint64_t>(file.size(), largest_helper)));
+  const std::string bytes = file.read_up_to(largest_helper);
   return contains(bytes, std::string(build::helper_tag) + '\0') ? Finding()
                                                                 : cause::other_helper{helper};
 }
