@@ -10,10 +10,10 @@ folder=$PWD/tests/released/${version#cleat }
 mkdir "$folder" "$folder/debian"
 
 cp -r examples/* include/cleat vendors/*.rules.example "$folder"
-sed -nE 's/^    ((hide|prefer|fallback) .*)/\1/p' docs/devices.md >"$folder/devices.rules"
+grep -hE '^(allow|deny|hide|prefer|fallback) +[a-z]+[=<>]' docs/*.md docs/guides/*.md >"$folder/manual.rules"
 nm -Dj --defined-only "$build/lib/libOpenCL.so.1" >"$folder/exports.txt"
 CLEAT_TEST_RECORD=$folder "$build/testing/real_tests" --gtest_brief=1 --gtest_filter='*EveryFieldOfItsJson*'
-sed -i 's/"kernel": ".*"/"kernel": "KERNEL"/' "$folder"/*.json
+sed -i 's/"kernel": ".*"/"kernel": "KERNEL"/; s/"host": ".*"/"host": "HOST"/' "$folder"/*.json
 
 packages=$(mktemp -d)
 trap 'rm -r "$packages"' EXIT

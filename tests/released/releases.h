@@ -8,7 +8,7 @@
 namespace harness {
 
 // Oldest first.
-inline Strings releases() { return {"0.1.0", "0.2.0", "0.3.0"}; }
+inline Strings releases() { return {"0.1.0", "0.2.0", "0.3.0", "0.4.0"}; }
 
 inline Strings releases_since(const std::string& first) {
   const Strings all = releases();

@@ -26,11 +26,18 @@ struct ReleasedDeviceRules : Released {
 INSTANTIATE_TEST_SUITE_P(Each, ReleasedDeviceRules, ValuesIn(releases_since("0.2.0")),
                          name_after_release);
 
+// Two releases had one example with all three verbs. Later ones spread their rules over the manual.
+struct ReleasedDeviceGuide : ReleasedDeviceRules {};
+INSTANTIATE_TEST_SUITE_P(Each, ReleasedDeviceGuide, Values("0.2.0", "0.3.0"), name_after_release);
+struct ReleasedManual : ReleasedDeviceRules {};
+INSTANTIATE_TEST_SUITE_P(Each, ReleasedManual, ValuesIn(releases_since("0.4.0")),
+                         name_after_release);
+
 void expect_fields_kept(const nlohmann::json& then, const nlohmann::json& today) {
   // Wording, and what depends on the build or the host, keeps only its type.
   const std::regex may_change(
-      "/(reason|remedy|removed_by|load_ms|cache)$|^/loader/version$|"
-      "^/system/(name|kernel|c_library)$");
+      "/(reason|remedy|removed_by|load_ms|cache)$|^/loader/version$|^/time$|"
+      "^/system/(name|host|kernel|c_library)$");
   const auto fields = then.flatten();
   for (const auto& field : fields.items()) {
     const nlohmann::json::json_pointer pointer(field.key());
@@ -72,7 +79,7 @@ TEST_P(Released, ItsRulesFilesMeanWhatTheyDid) {
   }
 }
 
-TEST_P(ReleasedDeviceRules, PreferHideAndFallbackMeanWhatTheyDid) {
+TEST_P(ReleasedDeviceGuide, PreferHideAndFallbackMeanWhatTheyDid) {
   machine.install("discrete", {"gpus=1"});
   machine.install("integrated", {"gpus=2", "unified=1"});
   machine.install("software", {"device=llvmpipe (LLVM 15)"});
@@ -86,6 +93,19 @@ TEST_P(ReleasedDeviceRules, PreferHideAndFallbackMeanWhatTheyDid) {
   EXPECT_EQ(story.log, "");
   machine.set("CLEAT_DRIVERS", "software,shipped");
   EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("shipped"));
+}
+
+TEST_P(ReleasedManual, ItsRulesMeanWhatTheyDid) {
+  machine.install("console", {"gpus=1", "cpus=0", "pci=1"});
+  machine.install("new", {"vendor=NVIDIA Corporation", "driver_version=550.1"});
+  machine.install("old", {"vendor=NVIDIA Corporation", "driver_version=470.1"});
+  ship_driver();
+  ASSERT_THAT(machine.run({"list"}).platforms(), SizeIs(4));
+
+  Machine::copy(released / "manual.rules", machine.vendors / "a.rules");
+  const auto story = machine.run({"list"});
+  EXPECT_THAT(story.platforms(), ElementsAre("new"));
+  EXPECT_EQ(story.log, "");
 }
 
 TEST_P(ReleasedDeviceRules, ItsExamplesDriverServesOnlyAMachineWithNoOther) {
