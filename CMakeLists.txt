@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(Cleat VERSION 0.4.0 DESCRIPTION "A drop-in OpenCL ICD loader that survives bad drivers"
+project(Cleat VERSION 0.5.0 DESCRIPTION "A drop-in OpenCL ICD loader that survives bad drivers"
   LANGUAGES C CXX)
 
 include(GNUInstallDirs)

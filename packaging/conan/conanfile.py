@@ -9,7 +9,7 @@ from conan.tools.files import copy
 
 class Cleat(ConanFile):
     name = "cleat"
-    version = "0.4.0"
+    version = "0.5.0"
     description = "A drop-in OpenCL ICD loader that survives bad drivers"
     license = "MIT"
     package_type = "shared-library"

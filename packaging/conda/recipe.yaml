@@ -1,6 +1,6 @@
 # For rattler-build. docs/building.md has the commands.
 context:
-  version: 0.4.0
+  version: 0.5.0
   guard: ${{ env.get("CLEAT_GUARD", default="ON") }}  # OFF gives the plain build
 
 recipe:

@@ -7,7 +7,7 @@ set(CPACK_PRE_BUILD_SCRIPTS "${CMAKE_CURRENT_LIST_DIR}/policy.cmake")
 set(CPACK_RESOURCE_FILE_LICENSE "${PROJECT_SOURCE_DIR}/LICENSE")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "drop-in OpenCL ICD loader that survives bad drivers")
 # The changelog's date. Not the time of day: every architecture's package must have the same file.
-set(CPACK_CLEAT_DATE "Wed, 30 Dec 2026 00:00:00 +0000")
+set(CPACK_CLEAT_DATE "Thu, 31 Dec 2026 00:00:00 +0000")
 set(about "Cleat tries each OpenCL driver in a child process before a program loads it,\nrepairs what it can and explains the rest.")
 if(NOT CLEAT_GUARD)
   set(about "Cleat finds OpenCL drivers, lets users choose devices and says why one is\nmissing. This build starts no process and writes no file.")

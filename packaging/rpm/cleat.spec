@@ -3,7 +3,7 @@
 %{!?default_probe: %global default_probe auto}
 
 Name:           cleat
-Version:        0.4.0
+Version:        0.5.0
 Release:        1%{?dist}
 Summary:        Command that says why an OpenCL device is missing
 License:        MIT
@@ -95,5 +95,8 @@ DESTDIR=%{buildroot} cmake --install build
 %{_libdir}/pkgconfig/*.pc
 
 %changelog
+* Thu Dec 31 2026 The Cleat contributors - 0.5.0-1
+- The changes are listed in CHANGELOG.md.
+
 * Wed Dec 30 2026 The Cleat contributors - 0.4.0-1
 - The changes are listed in CHANGELOG.md.
