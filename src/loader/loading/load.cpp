@@ -1,10 +1,10 @@
 #include "loader/loading/load.h"
 
 #include <algorithm>
-#include <map>
 
 #include "loader/guard.h"
 #include "loader/loading/decisions.h"
+#include "loader/loading/listing.h"
 #include "loader/loading/stand_in.h"
 
 namespace cleat {
@@ -13,45 +13,6 @@ namespace {
 // If true, a driver is offered only once its devices have been described.
 bool judges_by_answers(const Survey& survey) {
   return rules_ask_drivers(survey.inputs.rules) || filters_devices(survey);
-}
-
-// The platforms that are loaded or have a stand-in, with their devices if those have been counted.
-PlatformOrder listed_platforms(const Survey& survey) {
-  PlatformOrder order;
-  for (size_t index = 0; index < survey.drivers.size(); ++index) {
-    const DriverRecord& driver = survey.drivers[index];
-    const Driver& loaded = driver.live.driver;
-    size_t count = driver.is(Use::load) ? loaded.platforms.size() : 0;
-    if (driver.is(Use::stand_in)) count = driver.forecast.result.platforms.size();
-    for (size_t at = 0; at < count; ++at) {
-      order.push_back(
-          {&driver.candidate, index, at,
-           loaded.reached >= Stage::count ? loaded.result.platforms[at].counts : DeviceCounts()});
-    }
-  }
-  return order;
-}
-
-// Counting initialises a driver's devices, so it is done only where it decides something.
-std::vector<bool> drivers_to_count(const Survey& survey) {
-  const Settings& settings = survey.inputs.settings;
-  const auto turns_on_others = [](const DriverRecord& driver) {
-    return driver.is(Use::stand_in) || driver.is(Use::unwanted) ||
-           (driver.is(Use::load) && is_unregistered(driver.candidate));
-  };
-  std::vector counted(survey.drivers.size(), std::ranges::any_of(survey.drivers, turns_on_others));
-  const PlatformOrder order = listed_platforms(survey);
-  std::map<size_t, size_t> group_sizes;
-  for (const auto& listed : order) ++group_sizes[sort_group(*listed.driver, settings)];
-  for (const auto& listed : order) {
-    const Candidate& driver = *listed.driver;
-    if ((is_sorted_by_devices(driver, settings) && group_sizes[sort_group(driver, settings)] > 1) ||
-        driver.home != Candidate::Home::other ||
-        survey.drivers[listed.owner].forecast.result.failure.cause == Cause::too_many_devices) {
-      counted[listed.owner] = true;
-    }
-  }
-  return counted;
 }
 
 // How many platforms there are decides how much must be asked, so listing is planned after loading.
@@ -130,14 +91,6 @@ void load_and_list(StepWalker& walker, Survey& survey, std::span<Work, 2> both) 
     run(work.sequence, drivers, walker, observer);
     walker.step([&] { judge_answers(survey); });
   }
-}
-
-PlatformOrder final_order(Survey& survey) {
-  if (filters_devices(survey)) return choose_among(survey);
-  PlatformOrder order = listed_platforms(survey);
-  sort_platforms(order, survey.inputs.settings);
-  drop_empty_system_platforms(order);
-  return order;
 }
 
 }  // namespace

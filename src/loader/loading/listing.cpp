@@ -1,0 +1,58 @@
+#include "loader/loading/listing.h"
+
+#include <algorithm>
+#include <map>
+
+namespace cleat {
+namespace {
+
+// The platforms that are loaded or have a stand-in, with their devices if those have been counted.
+PlatformOrder listed_platforms(const Survey& survey) {
+  PlatformOrder order;
+  for (size_t index = 0; index < survey.drivers.size(); ++index) {
+    const DriverRecord& driver = survey.drivers[index];
+    const Driver& loaded = driver.live.driver;
+    size_t count = driver.is(Use::load) ? loaded.platforms.size() : 0;
+    if (driver.is(Use::stand_in)) count = driver.forecast.result.platforms.size();
+    for (size_t at = 0; at < count; ++at) {
+      order.push_back(
+          {&driver.candidate, index, at,
+           loaded.reached >= Stage::count ? loaded.result.platforms[at].counts : DeviceCounts()});
+    }
+  }
+  return order;
+}
+
+}  // namespace
+
+// Counting initialises a driver's devices, so it is done only where it decides something.
+std::vector<bool> drivers_to_count(const Survey& survey) {
+  const Settings& settings = survey.inputs.settings;
+  const auto turns_on_others = [](const DriverRecord& driver) {
+    return driver.is(Use::stand_in) || driver.is(Use::unwanted) ||
+           (driver.is(Use::load) && is_unregistered(driver.candidate));
+  };
+  std::vector counted(survey.drivers.size(), std::ranges::any_of(survey.drivers, turns_on_others));
+  const PlatformOrder order = listed_platforms(survey);
+  std::map<size_t, size_t> group_sizes;
+  for (const auto& listed : order) ++group_sizes[sort_group(*listed.driver, settings)];
+  for (const auto& listed : order) {
+    const Candidate& driver = *listed.driver;
+    if ((is_sorted_by_devices(driver, settings) && group_sizes[sort_group(driver, settings)] > 1) ||
+        driver.home != Candidate::Home::other ||
+        survey.drivers[listed.owner].forecast.result.failure.cause == Cause::too_many_devices) {
+      counted[listed.owner] = true;
+    }
+  }
+  return counted;
+}
+
+PlatformOrder final_order(Survey& survey) {
+  if (filters_devices(survey)) return choose_among(survey);
+  PlatformOrder order = listed_platforms(survey);
+  sort_platforms(order, survey.inputs.settings);
+  drop_empty_system_platforms(order);
+  return order;
+}
+
+}  // namespace cleat
