@@ -105,6 +105,7 @@ TEST(AfterACheck, TheSameProgramIsNotOfferedWhatFailedUnlessEverythingDid) {
   EXPECT_THAT(machine.run({"check", "list"}).platforms(), ElementsAre("b-error"));
   machine.install("c-good");
   machine.install("d-empty", {"cpus=0"});
+  machine.set("CLEAT_SKIP_EMPTY", "0");
   EXPECT_THAT(machine.run({"check", "list"}).platforms(), ElementsAre("c-good", "d-empty"));
   // Other programs get it, after those that work.
   EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("c-good", "b-error", "d-empty"));

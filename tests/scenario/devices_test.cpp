@@ -203,6 +203,7 @@ TEST_F(Devices, DyingOfARareQuestionCostsNoDriver) {
 }
 
 TEST_F(Devices, HideAndPreferComeBeforeTheVariable) {
+  machine.set("CLEAT_SKIP_EMPTY", "0");
   write_rules(
       "prefer type=accelerator reason=a\nhide device=big0 reason=busy\n"
       "prefer device=big2 reason=b\nhide platform=host reason=slow");

@@ -174,6 +174,7 @@ TEST(Discovery, PlatformsGoByFilenamesThenDevicesThenName) {
                                        machine.place("z", {"cpus=0"}).spelled() +
                                        target().list_separator + target().list_separator +
                                        machine.place("y", {"gpus=1"}).spelled());
+  machine.set("CLEAT_SKIP_EMPTY", "0");
   const auto by_devices =
       ElementsAre("z", "y", "e-gpu", "d-cpus", "c-cpu-and-more", "B-cpu2", "b-cpu", "a-none");
   const auto as_found =
@@ -197,11 +198,11 @@ TEST(Discovery, CustomDevicesCount) {
   machine.install("custom", {"cpus=0", "customs=2"});
   machine.set("OCL_ICD_PLATFORM_SORT", "devices");
   const auto story = machine.run({"list", "report"});
-  EXPECT_THAT(story.platforms(), ElementsAre("custom", "a-none"));
+  EXPECT_THAT(story.platforms(), ElementsAre("custom"));
   EXPECT_EQ(story.driver("custom.icd", "status"), "ok");
   EXPECT_EQ(story.driver("custom.icd", "platforms/0/devices/1/type"), "custom");
-  machine.set("CLEAT_SKIP_EMPTY", "1");
-  EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("custom"));
+  machine.set("CLEAT_SKIP_EMPTY", "0");
+  EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("custom", "a-none"));
 }
 
 TEST(Discovery, ALoaderIsToldByWhatItDoesAndNotByItsName) {

@@ -14,8 +14,7 @@ TEST_F(OnCrash, AHealthyMachineNeverGetsAChild) {
   const auto shy = machine.install("shy", fault("abort", "constructor", {"fault_where=child"}));
   const auto empty = machine.install("z-empty", {"cpus=0"});
   for (int start = 0; start < 3; ++start) {
-    const auto story = machine.run({"list", "kernels"});
-    EXPECT_THAT(story.platforms(), ElementsAre("shy", "z-empty"));
+    const auto story = machine.run({"kernels"});
     EXPECT_THAT(story.computed(), ElementsAre("shy"));
     EXPECT_EQ(story.log, "");
   }

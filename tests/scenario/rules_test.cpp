@@ -58,6 +58,7 @@ TEST(DeviceRules, HideTakesAPlatformThatHasNoDevice) {
   machine.install("cpu");
   machine.install("hidden", {"cpus=0"});
   machine.install("kept", {"cpus=0"});
+  machine.set("CLEAT_SKIP_EMPTY", "0");
   write_file(machine.vendors / "site.rules", "hide platform=hid* reason=a\nhide type=gpu reason=b");
   EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("cpu", "kept"));
 }

@@ -26,7 +26,8 @@ Finding why_nothing_is_usable(const DriverReport& driver, bool checked) {
 }
 
 // Returns the number of platforms that are listed.
-size_t apply_choice(Report& report, const Inputs& inputs) {
+size_t apply_choice(Report& report, const Survey& survey) {
+  const Inputs& inputs = survey.inputs;
   PlatformOrder order;
   for (size_t index = 0; index < inputs.discovery.drivers.size(); ++index) {
     DriverReport& driver = report.drivers[index];
@@ -37,6 +38,14 @@ size_t apply_choice(Report& report, const Inputs& inputs) {
   choose_devices(order, inputs, inputs.selector);
   std::erase_if(
       order, [&](const auto& listed) { return bool{report.drivers[listed.owner].result.failure}; });
+  if (report.is_check) {
+    leave_out_empty_platforms(order, inputs.settings);
+  } else {
+    // The report may know of more empty platforms than start-up did, which asked fewer drivers.
+    std::erase_if(order, [&](const ListedPlatform& listed) {
+      return listed.is_empty() && !survey.drivers[listed.owner].live.listed.contains(listed.number);
+    });
+  }
   for (const auto& listed : order) report.drivers[listed.owner].offered = true;
   return order.size();
 }
@@ -100,14 +109,14 @@ void add_notes_on_selector(Report& report, const Inputs& inputs, bool chose_noth
                                                .as_name = as_name});
 }
 
-void add_notes_on_platforms(Report& report, const Inputs& inputs) {
+void add_notes_on_platforms(Report& report) {
   if (report.usable_devices() == 0) return;
   // An adopted driver has made up for an empty search.
   std::erase_if(report.notes, [](const Finding& note) {
     return note.cause == Cause::empty_folder || note.cause == Cause::no_folder;
   });
   for (const auto& driver : report.drivers) {
-    if (inputs.settings.skip_empty || !driver.offered || driver.result.platforms.empty() ||
+    if (!driver.offered || driver.result.platforms.empty() ||
         device_count(driver.result.platforms) != 0) {
       continue;
     }
@@ -214,7 +223,7 @@ Report make_report(const Survey& survey, const std::vector<LayerOutcome>& layers
                 inputs.findings,      is_check};
   for (const auto& note : survey.findings) report.notes.push_back(note);
   for (const auto& driver : survey.drivers) report.drivers.push_back(report_on(driver, kind));
-  const size_t platforms = apply_choice(report, inputs);
+  const size_t platforms = apply_choice(report, survey);
   add_board_driver(report, survey, kind);
   for (auto& driver : report.drivers) {
     if (!driver.result.failure) driver.result.failure = why_nothing_is_usable(driver, is_check);
@@ -222,7 +231,7 @@ Report make_report(const Survey& survey, const std::vector<LayerOutcome>& layers
   add_notes_on_selector(report, inputs, platforms == 0);
   keep_few_of_each(report.notes);
   add_notes_on_faulty_devices(report);
-  add_notes_on_platforms(report, inputs);
+  add_notes_on_platforms(report);
   if (!is_check && platforms > 0 && inputs.settings.default_platform >= platforms) {
     report.notes.push_back(cause::default_platform_out_of_range{std::to_string(platforms - 1)});
   }

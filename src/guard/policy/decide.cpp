@@ -30,7 +30,7 @@ Decision decide(const DriverRecord& driver, const Rehearsal& rehearsal, bool lac
   if (auto rule = fallback_for(inputs.rules, candidate.library, platforms)) {
     return {Use::fallback, rule};
   }
-  if (was_empty && inputs.settings.skip_empty) {
+  if (was_empty && inputs.settings.skip_empty == SkipEmpty::everywhere) {
     return {Use::unwanted, cause::no_device_not_loaded{}};
   }
   const bool has_answers = platforms.empty() || !platforms.back().answers.empty();

@@ -9,10 +9,6 @@
 namespace cleat {
 
 struct Candidate {
-  // Where its entry lies: in a prefix such as conda's, in the system's folders while such a prefix
-  // has entries, or in vendors/ beside the library while a variable replaces the search.
-  enum class Home : uint8_t { other, environment, beside_environment, unsearched_bundle };
-
   std::string source;     // the file, variable or registry key that registered it
   std::string name;       // of the .icd or .lay file, or else of the library
   std::string label;      // for messages: the name, or the whole path if others have that name too
@@ -25,7 +21,8 @@ struct Candidate {
   Finding refusal;
   Finding repair;
   std::string usual_entry;  // only if nothing registers it: the .icd file that would
-  Home home = Home::other;
+  // Its entry lies in vendors/ beside the library, while a variable replaces the search.
+  bool is_from_unsearched_bundle = false;
 };
 
 // Nobody asked for an unregistered driver, so a program that waits this long for one is told.

@@ -50,12 +50,6 @@ class CandidateList {
     }
   }
 
-  size_t size() const { return candidates_.size(); }
-
-  void set_home(size_t first, Candidate::Home home) {
-    for (size_t at = first; at < candidates_.size(); ++at) candidates_[at].home = home;
-  }
-
   std::vector<Candidate> take() {
     if (left_out_ != 0) {
       add({first_left_out_, {}, cause::too_many_entries{decimal(left_out_)}});
@@ -159,22 +153,15 @@ class Search {
 
   void search_default_places() {
     const os::Sources system = os::system_drivers();
-    bool environment_has_driver = false;
     for (const auto& folder : bundled_folders()) {
-      const size_t first = drivers_.size();
       const bool is_environments =
           contains(prefix_folders(), folder) && !contains(system.folders, folder);
       // conda's loader also reads the folders inside its own, and packages rely on that.
       search_vendors_folder(folder, is_environments);
-      if (!is_environments) continue;
-      drivers_.set_home(first, Candidate::Home::environment);
-      environment_has_driver = environment_has_driver || drivers_.size() > first;
     }
-    const size_t first = drivers_.size();
     for (const auto& folder : system.folders) search_vendors_folder(folder);
     for (const auto& other : system.others) found_.searched.push_back({other});
     drivers_.add_registrations(system.registrations);
-    if (environment_has_driver) drivers_.set_home(first, Candidate::Home::beside_environment);
   }
 
   Strings vendors_entries() const {
@@ -269,7 +256,7 @@ class Search {
       Candidate resolved = driver;
       finder_.resolve(resolved);
       if (possible_fallback(bundled_fallbacks_, resolved.library) == nullptr) continue;
-      driver.home = Candidate::Home::unsearched_bundle;
+      driver.is_from_unsearched_bundle = true;
       found_.drivers.push_back(std::move(driver));
     }
   }
@@ -277,7 +264,7 @@ class Search {
   // The rule may need more than a name. So the driver is made a fallback, whatever it answers.
   void imply_fallback_rules() {
     for (const auto& driver : found_.drivers) {
-      if (driver.home != Candidate::Home::unsearched_bundle || driver.refusal) continue;
+      if (!driver.is_from_unsearched_bundle || driver.refusal) continue;
       if (const Rule* rule = possible_fallback(bundled_fallbacks_, driver.library)) {
         found_.implied_rules.push_back(*rule);
         found_.implied_rules.back().conditions = {{.value = driver.library}};

@@ -14,10 +14,15 @@ PlatformOrder listed_platforms(const Survey& survey) {
     const Driver& loaded = driver.live.driver;
     size_t count = driver.is(Use::load) ? loaded.platforms.size() : 0;
     if (driver.is(Use::stand_in)) count = driver.forecast.result.platforms.size();
+    const bool is_counted = loaded.reached >= Stage::count || driver.is(Use::stand_in);
+    const auto& known =
+        (loaded.reached >= Stage::count ? loaded.result : driver.forecast.result).platforms;
     for (size_t at = 0; at < count; ++at) {
-      order.push_back(
-          {&driver.candidate, index, at,
-           loaded.reached >= Stage::count ? loaded.result.platforms[at].counts : DeviceCounts()});
+      order.push_back({.driver = &driver.candidate,
+                       .owner = index,
+                       .number = at,
+                       .counts = at < known.size() ? known[at].counts : DeviceCounts(),
+                       .is_counted = is_counted});
     }
   }
   return order;
@@ -39,7 +44,7 @@ std::vector<bool> drivers_to_count(const Survey& survey) {
   for (const auto& listed : order) {
     const Candidate& driver = *listed.driver;
     if ((is_sorted_by_devices(driver, settings) && group_sizes[sort_group(driver, settings)] > 1) ||
-        driver.home != Candidate::Home::other ||
+        (settings.skip_empty == SkipEmpty::everywhere && order.size() > 1) ||
         survey.drivers[listed.owner].forecast.result.failure.cause == Cause::too_many_devices) {
       counted[listed.owner] = true;
     }
@@ -48,10 +53,19 @@ std::vector<bool> drivers_to_count(const Survey& survey) {
 }
 
 PlatformOrder final_order(Survey& survey) {
-  if (filters_devices(survey)) return choose_among(survey);
-  PlatformOrder order = listed_platforms(survey);
-  sort_platforms(order, survey.inputs.settings);
-  drop_empty_system_platforms(order);
+  const Settings& settings = survey.inputs.settings;
+  PlatformOrder order;
+  if (filters_devices(survey)) {
+    order = choose_among(survey);
+    std::erase_if(order, [&](const ListedPlatform& platform) {
+      const DriverRecord& driver = survey.drivers[platform.owner];
+      return !driver.is(Use::load) && !driver.is(Use::stand_in);
+    });
+  } else {
+    order = listed_platforms(survey);
+    sort_platforms(order, settings);
+  }
+  leave_out_empty_platforms(order, settings);
   return order;
 }
 

@@ -112,7 +112,9 @@ void load_drivers(StepWalker& walker, Survey& survey, Loading& loading) {
     for (auto& driver : survey.drivers) {
       if (driver.is(Use::stand_in)) driver.live.stand_ins = make_stand_ins(driver);
     }
-    loading.platforms.put_in_order(final_order(survey));
+    const PlatformOrder order = final_order(survey);
+    loading.platforms.put_in_order(order);
+    for (const auto& listed : order) survey.drivers[listed.owner].live.listed.insert(listed.number);
   });
 }
 

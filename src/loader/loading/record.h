@@ -1,6 +1,8 @@
 // Everything about one driver, from its registration to its platforms.
 #pragma once
 
+#include <set>
+
 #include "loader/discovery/candidate.h"
 #include "loader/driver/driver.h"
 
@@ -44,6 +46,7 @@ struct Decision {
 struct Live {
   Driver driver;
   std::vector<Platform> stand_ins;
+  std::set<size_t> listed;  // the numbers of its platforms that the program gets in the end
   // To calls that come before start-up has finished. Other threads read it through std::atomic_ref.
   mutable bool is_visible = false;
 };

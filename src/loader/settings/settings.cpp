@@ -82,8 +82,13 @@ class VariableReader {
     return chosen.empty() ? std::nullopt : word_number(words, chosen);
   }
 
+  std::optional<bool> flag_if_set(std::string_view name) {
+    const auto word = choice(name, "0,1,false,true,no,yes,off,on,f,t");
+    return word ? std::optional(*word % 2 == 1) : std::nullopt;
+  }
+
   bool flag(std::string_view name, bool otherwise = false) {
-    return choice(name, "0,1,false,true,no,yes,off,on,f,t").value_or(otherwise ? 1 : 0) % 2 == 1;
+    return flag_if_set(name).value_or(otherwise);
   }
 
   std::optional<int64_t> integer(std::string_view name, int64_t least, std::string_view range) {
@@ -165,7 +170,9 @@ Settings read_settings(Environment environment, bool privileged, Findings& findi
   settings.cache_folder = read.value(
       "CLEAT_CACHE_DIR", Trust::risky, "an absolute path",
       [](const Variable& given) { return given.place.empty() || os::is_absolute(given.value); });
-  settings.skip_empty = read.flag("CLEAT_SKIP_EMPTY");
+  if (const auto skips = read.flag_if_set("CLEAT_SKIP_EMPTY")) {
+    settings.skip_empty = *skips ? SkipEmpty::everywhere : SkipEmpty::never;
+  }
 
   settings.strict = read.flag("CLEAT_STRICT");
   settings.assume_icd = !read.text("OCL_ICD_ASSUME_ICD_EXTENSION", Trust::risky).empty();

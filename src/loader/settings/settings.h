@@ -12,6 +12,9 @@ inline constexpr int64_t default_timeout_ms = 30'000;
 
 enum class Probe : uint8_t { automatic, always, off, on_crash };
 
+// CLEAT_SKIP_EMPTY: which platforms with no device are left out.
+enum class SkipEmpty : uint8_t { where_none_moves, never, everywhere };
+
 struct Variable {
   std::string name;
   std::string value;
@@ -42,7 +45,6 @@ struct Settings {
   Probe probe = Probe::automatic;
   int64_t timeout_ms = default_timeout_ms;
   std::string cache_folder;
-  bool skip_empty = false;
 
   // Loading
   bool strict = false;
@@ -50,6 +52,7 @@ struct Settings {
   bool quiet = false;
   bool keep_signals = false;
   bool legacy_layers = false;
+  SkipEmpty skip_empty = SkipEmpty::where_none_moves;
   bool sort_platforms = true;
   bool sort_listed_drivers = false;  // those of OCL_ICD_FILENAMES too
   std::optional<uint64_t> default_platform;

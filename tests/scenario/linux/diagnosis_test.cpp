@@ -188,6 +188,7 @@ TEST(Causes, AListedPlatformWithoutDevicesBringsUpSkipEmpty) {
   Machine machine;
   machine.install("good");
   machine.install("empty", {"cpus=0"});
+  machine.set("OCL_ICD_PLATFORM_SORT", "none");
   machine.follow(machine.run({"report"}).json("/notes/0/remedy"));
   const auto story = machine.run({"list", "report"});
   EXPECT_THAT(story.platforms(), ElementsAre("good"));

@@ -18,27 +18,11 @@ struct Environments : MadeUpSystem {
 
 TEST_F(Environments, TheSystemsEmptyPlatformsAreNotListedBesideAnEnvironmentsDevice) {
   machine.install("empty", {"cpus=0"});
-  machine.install("gpu", {"gpus=1"});
-  install_in_environment("own-empty", {"cpus=0"});
-  EXPECT_THAT(run({"list"}).platforms(), ElementsAre("gpu", "own-empty", "empty"));
   install_in_environment("own");
   for (const char* probe : {"auto", "auto", "off"}) {
     machine.set("CLEAT_PROBE", probe);
-    const auto story = run({"list", "report"});
-    EXPECT_THAT(story.platforms(), ElementsAre("gpu", "own", "own-empty")) << probe;
-    EXPECT_EQ(story.driver("empty.icd", "offered"), "false");
+    EXPECT_THAT(run({"list"}).platforms(), ElementsAre("own")) << probe;
   }
-  write_file(machine.vendors / "site.rules", "prefer platform=own reason=ours");
-  EXPECT_THAT(run({"list"}).platforms(), ElementsAre("own", "gpu", "own-empty"));
-}
-
-TEST_F(Environments, APlatformThatWasEmptyOnlyInThePlanIsListed) {
-  machine.set("OCL_ICD_PLATFORM_SORT", "none");
-  const auto gpu = machine.install("gpu", {"cpus=0"});
-  install_in_environment("own");
-  EXPECT_THAT(run({"list"}).platforms(), ElementsAre("own"));
-  gpu.configure({"gpus=1"});
-  EXPECT_THAT(run({"list"}).platforms(), ElementsAre("own", "gpu"));
 }
 
 TEST_F(Environments, TheUserIsToldOfTheSitesRulesThatAVariableLeavesOut) {

@@ -21,6 +21,7 @@ TEST_F(Adoption, AGpuDriverIsListedAfterTheRegisteredDevicesAndTheReportSaysHowT
   EXPECT_THAT(run({"list"}).platforms(), ElementsAre("nvidia-opencl"));
   machine.install("cpu");
   machine.install("empty", {"cpus=0"});
+  machine.set("CLEAT_SKIP_EMPTY", "0");
   for (const char* origin : {"fresh", "cached"}) {
     const auto story = run({"list", "kernels", "report"});
     EXPECT_THAT(story.platforms(), ElementsAre("cpu", "nvidia-opencl", "empty"));
@@ -136,7 +137,7 @@ TEST_F(Adoption, OneThatFailsItsTrialStaysOutQuietly) {
 
 TEST_F(Adoption, ItGivesWayToARegisteredGpuThatThePlanMissed) {
   const auto busy = machine.install("busy", {"cpus=0"});
-  EXPECT_THAT(run({"list"}).platforms(), ElementsAre("nvidia-opencl", "busy"));
+  EXPECT_THAT(run({"list"}).platforms(), ElementsAre("nvidia-opencl"));
   busy.configure(gpu);
   EXPECT_THAT(run({"list"}).platforms(), ElementsAre("busy"));
 }

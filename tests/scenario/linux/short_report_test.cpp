@@ -105,6 +105,7 @@ TEST(Switches, TheShortReportShowsSkipEmptyAndHowToMakeAVariableLast) {
   Machine machine;
   machine.install("good");
   machine.install("empty", {"cpus=0"});
+  machine.set("OCL_ICD_PLATFORM_SORT", "none");
   EXPECT_THAT(machine.cleat().out,
               AllOf(HasSubstr("CLEAT_SKIP_EMPTY=1"), Not(HasSubstr("from an icon"))));
   machine.install("bad", fault("abort", "constructor"));

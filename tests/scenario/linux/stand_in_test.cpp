@@ -6,7 +6,10 @@ namespace harness {
 namespace {
 
 struct StandIn : MadeUpSystem {
-  StandIn() { machine.set("CLEAT_ADOPT", "0"); }
+  StandIn() {
+    machine.set("CLEAT_ADOPT", "0");
+    machine.set("CLEAT_SKIP_EMPTY", "0");
+  }
 
   size_t loads() const { return mesa.journal("app constructor").size(); }
 

@@ -40,6 +40,7 @@ TEST(RealStandIns, ClinfoPrintsWhatItDoesWithTheDriversLoaded) {
   INSTALL_REAL(machine, rusticl());
   INSTALL_REAL(machine, intel_gpu());
   machine.set("POCL_MEMORY_LIMIT", "1");
+  machine.set("CLEAT_SKIP_EMPTY", "0");
   machine.set("CLEAT_LOG", "debug");
   const auto story = machine.execute({"clinfo"});
   EXPECT_THAT(lines_of(story.log), Contains(HasSubstr(": loading ")).Times(1));

@@ -128,6 +128,7 @@ TEST_P(Released, EveryFieldOfItsJsonKeepsItsTypeAndMeaning) {
   machine.set("OPENCL_LAYERS", machine.place("layer", {}, "fake_layer").spelled());
   machine.set("POCL_CACHE_DIR", machine.root / "kernels");  // the report shows it
   Machine::copy(target().program("client"), machine.app / "client");
+  machine.set("CLEAT_SKIP_EMPTY", "0");  // the changelog's step for an upgrade to 0.5.0
 
   const fs::path recording = own_variable("CLEAT_TEST_RECORD");  // see released/record.sh
   // The check comes first, and leaves the plan that the others find.

@@ -7,7 +7,7 @@ namespace {
 
 using HealthyMachine = MadeUpSystem;
 
-TEST_F(HealthyMachine, DebiansFourDriversMakeAReportOfFiveLines) {
+TEST_F(HealthyMachine, DebiansFourDriversMakeAReportOfFourLines) {
   INSTALL_REAL(machine, pocl3());
   for (const char* entry : {"intel.icd", "mesa.icd", "rusticl.icd"}) {
     const fs::path file = fs::path("/etc/OpenCL/vendors") / entry;
@@ -22,7 +22,7 @@ TEST_F(HealthyMachine, DebiansFourDriversMakeAReportOfFiveLines) {
   });
   EXPECT_THAT(lines, ElementsAre("OpenCL is available: 1 device.", StartsWith("  CPU: "),
                                  "Drivers with no device here: intel.icd, mesa.icd, rusticl.icd",
-                                 EndsWith("CLEAT_SKIP_EMPTY=1"), StartsWith("Loader: Cleat")));
+                                 StartsWith("Loader: Cleat")));
 }
 
 // Exits with 1 as soon as its handler is gone.

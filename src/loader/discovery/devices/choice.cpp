@@ -170,8 +170,13 @@ bool apply_selector(const DeviceList& devices, const Selector& selector) {
 
 // An adopted driver must not move the index of any device.
 int tier_of(const ListedPlatform& platform) {
-  if (platform.counts == DeviceCounts()) return 2;
+  if (platform.is_empty()) return 2;
   return is_unregistered(*platform.driver) ? 1 : 0;
+}
+
+bool skips_sorted_empty_platforms(const Candidate& driver, const Settings& settings) {
+  return settings.skip_empty != SkipEmpty::never && !settings.strict &&
+         is_sorted_by_devices(driver, settings);
 }
 
 }  // namespace
@@ -204,16 +209,14 @@ void sort_platforms(PlatformOrder& order, const Settings& settings) {
   });
 }
 
-void drop_empty_system_platforms(PlatformOrder& order) {
-  const auto works = [](const ListedPlatform& platform) {
-    return platform.driver->home == Candidate::Home::environment &&
-           platform.counts != DeviceCounts();
-  };
-  if (std::ranges::none_of(order, works)) return;
-  std::erase_if(order, [](const ListedPlatform& platform) {
-    return platform.driver->home == Candidate::Home::beside_environment &&
-           platform.counts == DeviceCounts();
-  });
+void leave_out_empty_platforms(PlatformOrder& order, const Settings& settings) {
+  if (std::ranges::none_of(order, &ListedPlatform::has_device)) return;
+  if (settings.skip_empty == SkipEmpty::everywhere) {
+    std::erase_if(order, [](const ListedPlatform& platform) { return platform.is_empty(); });
+  }
+  while (order.back().is_empty() && skips_sorted_empty_platforms(*order.back().driver, settings)) {
+    order.pop_back();
+  }
 }
 
 bool chooses_devices(const Inputs& inputs) {
@@ -228,7 +231,6 @@ bool needs_identity(const Inputs& inputs) {
 
 bool choose_devices(PlatformOrder& order, const Inputs& inputs, const Selector& selector) {
   sort_platforms(order, inputs.settings);
-  drop_empty_system_platforms(order);
   Strings names;
   for (const auto& platform : order) {
     for (auto& device : platform.info->devices) {

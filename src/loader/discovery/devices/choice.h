@@ -7,11 +7,15 @@
 namespace cleat {
 
 struct ListedPlatform {
+  bool has_device() const { return counts != DeviceCounts(); }
+  bool is_empty() const { return is_counted && !has_device(); }
+
   const Candidate* driver = nullptr;
   size_t owner = 0;   // the caller's number for that driver
   size_t number = 0;  // among the driver's platforms
   DeviceCounts counts{};
   PlatformInfo* info = nullptr;  // only choose_devices() needs it
+  bool is_counted = true;  // otherwise its driver was not asked, and `counts` is at best a forecast
 };
 
 using PlatformOrder = std::vector<ListedPlatform>;
@@ -24,9 +28,9 @@ size_t sort_group(const Candidate& driver, const Settings& settings);
 bool is_sorted_by_devices(const Candidate& driver, const Settings& settings);
 void sort_platforms(PlatformOrder& order, const Settings& settings);
 
-// Beside an environment's driver that has a device. Its own loader would not list them, and its
-// programs may expect a device on each platform.
-void drop_empty_system_platforms(PlatformOrder& order);
+// Many programs stop at a platform with no device. So such platforms are left out if another has a
+// device: by default only those that sorting has put at the end, so that no index changes.
+void leave_out_empty_platforms(PlatformOrder& order, const Settings& settings);
 
 // Whether CLEAT_DEVICES or a rule may change the list, and whether it goes by DeviceIdentity.
 bool chooses_devices(const Inputs& inputs);
