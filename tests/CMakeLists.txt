@@ -112,11 +112,11 @@ add_suite(linux_tests
   scenario/linux/homes_test.cpp
   scenario/linux/hosts_test.cpp
   scenario/linux/isolation_test.cpp
+  scenario/linux/no_hardware_test.cpp
   scenario/linux/other_programs_test.cpp
   scenario/linux/remedies_test.cpp
   scenario/linux/repair_test.cpp
   scenario/linux/short_report_test.cpp
-  scenario/linux/stand_in_test.cpp
   scenario/linux/system_test.cpp
   scenario/linux/trial_test.cpp)
 

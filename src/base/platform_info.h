@@ -72,25 +72,15 @@ struct CallSupport {
   std::string fallbacks;
 };
 
-// To one query of clGetPlatformInfo.
-struct PlatformAnswer {
-  void fields(auto& each) { each(name, code, bytes); }
-
-  uint32_t name = 0;
-  int32_t code = 0;
-  std::string bytes{};
-};
-
 struct PlatformInfo {
-  void fields(auto& each) { each(name, vendor, version, counts, devices, calls, answers); }
+  void fields(auto& each) { each(name, vendor, version, counts, devices, calls); }
 
   std::string name;
   std::string vendor;
   std::string version;
   DeviceCounts counts;
   std::vector<DeviceInfo> devices;
-  CallSupport calls;                      // filled in only for a report, or with `answers`
-  std::vector<PlatformAnswer> answers{};  // only where a stand-in may be needed
+  CallSupport calls;  // filled in only for a report
 };
 
 size_t device_count(const std::vector<PlatformInfo>& platforms);

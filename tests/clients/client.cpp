@@ -9,7 +9,6 @@
 //   choose LIMIT TERMS    print the device that clChooseDeviceCLEAT gives, or its error
 //   use N                 make one object of each kind on platform N
 //   borrow LOADER         the same on the first platform of another loader
-//   list_through LOADER   pass each platform to another loader, for its name, devices and a hint
 //   NAME ARGUMENT...      call an API function and print its result
 //   everything            call every function that reaches drivers, with numbered arguments
 //   everything usable     the same, with NULL for the outputs that a layer may read
@@ -57,26 +56,6 @@ cl_platform_id first_platform_of(const std::string& loader) {
   cl_platform_id platform = nullptr;
   reinterpret_cast<cleat::Function<slot::clGetPlatformIDs>>(list)(1, &platform, nullptr);
   return platform;
-}
-
-template <size_t Slot>
-cleat::Function<Slot> function_of(void* loader) {
-  return reinterpret_cast<cleat::Function<Slot>>(
-      test_system::find_symbol(loader, cleat::name_of[Slot]));
-}
-
-void list_through(const std::string& path) {
-  void* loader = test_system::open_library(path);
-  for (auto* platform : platforms()) {
-    std::array<char, 64> name{};
-    cl_uint count = 0;
-    function_of<slot::clGetPlatformInfo>(loader)(platform, CL_PLATFORM_NAME, name.size(),
-                                                 name.data(), nullptr);
-    const cl_int code =
-        function_of<slot::clGetDeviceIDs>(loader)(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count);
-    say(std::string("through ") + name.data() + " " + std::to_string(code) + " " +
-        std::to_string(function_of<slot::clUnloadPlatformCompiler>(loader)(platform)));
-  }
 }
 
 void open_in_thread(std::string path) {
@@ -169,7 +148,6 @@ class Client {
     if (verb == "choose") return choose(std::stoi(words[1]), rest.substr(words[1].size() + 1));
     if (verb == "use") return use(platforms().at(std::stoul(rest)));
     if (verb == "borrow") return use(first_platform_of(rest));
-    if (verb == "list_through") return list_through(rest);
     if (verb == "everything") return call_everything(words.size() > 1);
     if (verb == "name_from") return name_from(rest);
     if (verb == "at_exit") return deferred_.push_back(rest);

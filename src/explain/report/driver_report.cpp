@@ -81,9 +81,8 @@ DriverReport report_on(const DriverRecord& driver, ReportKind kind) {
   report.withheld_elsewhere = driver.withheld_elsewhere;
   DriverResult& result = report.result;
   if (decision.note) result.notes.insert(result.notes.begin(), decision.note);
-  if (driver.is(Use::stand_in)) {
+  if (driver.is(Use::no_hardware)) {
     result.notes.push_back(decision.reason);
-    report.offered = !driver.live.stand_ins.empty();
   } else if (!is_checked) {
     result.failure = decision.reason;
   } else if (!driver.forecast.is_known) {

@@ -33,9 +33,11 @@ Decision decide(const DriverRecord& driver, const Rehearsal& rehearsal, bool lac
   if (was_empty && inputs.settings.skip_empty == SkipEmpty::everywhere) {
     return {Use::unwanted, cause::no_device_not_loaded{}};
   }
-  const bool has_answers = platforms.empty() || !platforms.back().answers.empty();
-  if (cannot_have_device && has_answers && !strict) {
-    return {Use::stand_in, cause::cannot_have_device{}};
+  // Where its platform would be listed, only the driver itself can give one.
+  const bool would_be_listed = !platforms.empty() && may_list_empty_platform(candidate, inputs);
+  if (cannot_have_device && !would_be_listed && !strict &&
+      inputs.settings.skip_empty != SkipEmpty::never) {
+    return {Use::no_hardware, cause::cannot_have_device{}};
   }
   return {};
 }

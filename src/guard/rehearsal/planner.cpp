@@ -6,7 +6,6 @@
 
 #include "base/archive.h"
 #include "guard/rehearsal/repair.h"
-#include "loader/discovery/known_drivers.h"
 #include "loader/linker/diagnosis.h"
 #include "loader/loading/decisions.h"
 #include "os/path.h"
@@ -394,8 +393,6 @@ LoadRequest rehearsal_request(const Candidate& driver, const Rehearsal& rehearsa
   LoadRequest request = plain_request(driver);
   request.preloads = rehearsal.preloads;
   request.lists_at_once = rehearsal.lists_at_once;
-  const KnownDriver* known = known_driver_for(request.library);
-  request.may_get_stand_in = known != nullptr && known->needs_hardware;
   return request;
 }
 

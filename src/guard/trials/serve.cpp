@@ -100,11 +100,8 @@ class Reporter final : public StepObserver {
 
     Driver& driver = drivers_[step.driver];
     auto& platforms = driver.result.platforms;
-    const bool for_stand_in = step.stage == Stage::identify && device_count(platforms) == 0 &&
-                              request_.sequence.drivers[step.driver].may_get_stand_in;
-    for (size_t at = 0; at < platforms.size(); ++at) {
-      if (for_stand_in) platforms[at].answers = platform_answers(driver.platforms[at]);
-      if (!for_stand_in && request_.kernels.driver != KernelRequest::every_driver) continue;
+    const bool is_check = request_.kernels.driver == KernelRequest::every_driver;
+    for (size_t at = 0; at < platforms.size() && is_check; ++at) {
       announce_call("clGetExtensionFunctionAddressForPlatform");
       platforms[at].calls = call_support(driver.platforms[at]);
     }

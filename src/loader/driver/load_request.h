@@ -29,8 +29,7 @@ struct Preload {
 
 struct LoadRequest {
   void fields(auto& each) {
-    each(name, library, bare_name, preloads, binding, lists_at_once, comes_late, may_get_stand_in,
-         done, goal);
+    each(name, library, bare_name, preloads, binding, lists_at_once, comes_late, done, goal);
   }
 
   std::string name;
@@ -38,9 +37,8 @@ struct LoadRequest {
   std::string bare_name{};  // opened in place of `library` if there is one, as other loaders do
   std::vector<Preload> preloads{};  // dependencies first
   os::Binding binding = os::Binding::lazy;
-  bool lists_at_once = false;     // before the next driver is opened
-  bool comes_late = false;        // once the others have been listed
-  bool may_get_stand_in = false;  // so a child notes down what its empty platforms answer
+  bool lists_at_once = false;  // before the next driver is opened
+  bool comes_late = false;     // once the others have been listed
   Stage done = Stage::none;
   Stage goal = Stage::describe;
 };

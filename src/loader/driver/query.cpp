@@ -81,28 +81,6 @@ void describe_platform(const Platform& platform, PlatformInfo& info, Announce an
 
 }  // namespace
 
-std::vector<PlatformAnswer> platform_answers(const Platform& platform) {
-  std::vector<PlatformAnswer> answers;
-  const auto get_info = driver_function<slot::clGetPlatformInfo>(*platform.table);
-  const auto ask = [&](cl_platform_info name) {
-    constexpr size_t longest_answer = size_t{64} << 10;
-    size_t size = 0;
-    PlatformAnswer answer{name, get_info(platform.id, name, size, nullptr, &size)};
-    if (answer.code == CL_SUCCESS) {
-      if (size == 0 || size > longest_answer) return;
-      answer.bytes.resize(size);
-      answer.code = get_info(platform.id, name, size, answer.bytes.data(), nullptr);
-    }
-    answers.push_back(std::move(answer));
-  };
-  for (cl_platform_info name = CL_PLATFORM_PROFILE; name <= CL_PLATFORM_EXTENSIONS_WITH_VERSION;
-       ++name) {
-    ask(name);
-  }
-  ask(CL_PLATFORM_ICD_SUFFIX_KHR);
-  return answers;
-}
-
 CallSupport call_support(const Platform& platform) {
   Strings missing;
   Strings fallbacks;

@@ -33,9 +33,6 @@ inline std::string platform_text(Function<slot::clGetPlatformInfo> get_info,
   });
 }
 
-// Everything that the API defines for clGetPlatformInfo.
-std::vector<PlatformAnswer> platform_answers(const Platform& platform);
-
 // Asks the driver for its KHR forms.
 CallSupport call_support(const Platform& platform);
 

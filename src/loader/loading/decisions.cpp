@@ -125,7 +125,7 @@ void add_needed_spares(Survey& survey) {
                              [&](size_t at) { return is_in_use(drivers[at]); })) {
       driver.decision = {};
     }
-    has_spare = has_spare || driver.is(Use::stand_in) || driver.is(Use::unwanted) ||
+    has_spare = has_spare || driver.is(Use::no_hardware) || driver.is(Use::unwanted) ||
                 driver.is(Use::fallback);
   }
   if (!has_spare) return;
@@ -143,14 +143,15 @@ void add_needed_spares(Survey& survey) {
       (chooses && std::ranges::any_of(drivers, contradicts_forecast))) {
     load_all(drivers, Use::unwanted);
   }
-  if (supply.offered == 0) load_all(drivers, Use::stand_in);
+  if (supply.offered == 0) load_all(drivers, Use::no_hardware);
   if (supply.left_by_rules == 0 || has_chosen_device(Use::fallback)) {
     load_all(drivers, Use::fallback);
   }
 }
 
 void load_all_spares(Survey& survey) {
-  for (const Use use : {Use::stand_in, Use::unwanted, Use::fallback}) load_all(survey.drivers, use);
+  for (const Use use : {Use::no_hardware, Use::unwanted, Use::fallback})
+    load_all(survey.drivers, use);
 }
 
 void judge_answers(Survey& survey) {

@@ -6,18 +6,16 @@
 namespace cleat {
 namespace {
 
-// The platforms that are loaded or have a stand-in, with their devices if those have been counted.
-PlatformOrder listed_platforms(const Survey& survey) {
+// The platforms of the loaded drivers, with their devices if those have been counted.
+PlatformOrder loaded_platforms(const Survey& survey) {
   PlatformOrder order;
   for (size_t index = 0; index < survey.drivers.size(); ++index) {
     const DriverRecord& driver = survey.drivers[index];
+    if (!driver.is(Use::load)) continue;
     const Driver& loaded = driver.live.driver;
-    size_t count = driver.is(Use::load) ? loaded.platforms.size() : 0;
-    if (driver.is(Use::stand_in)) count = driver.forecast.result.platforms.size();
-    const bool is_counted = loaded.reached >= Stage::count || driver.is(Use::stand_in);
-    const auto& known =
-        (loaded.reached >= Stage::count ? loaded.result : driver.forecast.result).platforms;
-    for (size_t at = 0; at < count; ++at) {
+    const bool is_counted = loaded.reached >= Stage::count;
+    const auto& known = (is_counted ? loaded.result : driver.forecast.result).platforms;
+    for (size_t at = 0; at < loaded.platforms.size(); ++at) {
       order.push_back({.driver = &driver.candidate,
                        .owner = index,
                        .number = at,
@@ -34,11 +32,11 @@ PlatformOrder listed_platforms(const Survey& survey) {
 std::vector<bool> drivers_to_count(const Survey& survey) {
   const Settings& settings = survey.inputs.settings;
   const auto turns_on_others = [](const DriverRecord& driver) {
-    return driver.is(Use::stand_in) || driver.is(Use::unwanted) ||
+    return driver.is(Use::no_hardware) || driver.is(Use::unwanted) ||
            (driver.is(Use::load) && is_unregistered(driver.candidate));
   };
   std::vector counted(survey.drivers.size(), std::ranges::any_of(survey.drivers, turns_on_others));
-  const PlatformOrder order = listed_platforms(survey);
+  const PlatformOrder order = loaded_platforms(survey);
   std::map<size_t, size_t> group_sizes;
   for (const auto& listed : order) ++group_sizes[sort_group(*listed.driver, settings)];
   for (const auto& listed : order) {
@@ -58,11 +56,10 @@ PlatformOrder final_order(Survey& survey) {
   if (filters_devices(survey)) {
     order = choose_among(survey);
     std::erase_if(order, [&](const ListedPlatform& platform) {
-      const DriverRecord& driver = survey.drivers[platform.owner];
-      return !driver.is(Use::load) && !driver.is(Use::stand_in);
+      return !survey.drivers[platform.owner].is(Use::load);
     });
   } else {
-    order = listed_platforms(survey);
+    order = loaded_platforms(survey);
     sort_platforms(order, settings);
   }
   leave_out_empty_platforms(order, settings);

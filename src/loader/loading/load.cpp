@@ -5,7 +5,6 @@
 #include "loader/guard.h"
 #include "loader/loading/decisions.h"
 #include "loader/loading/listing.h"
-#include "loader/loading/stand_in.h"
 
 namespace cleat {
 namespace {
@@ -109,9 +108,6 @@ void load_drivers(StepWalker& walker, Survey& survey, Loading& loading) {
 
   walker.step([&] {
     loading.quiet.reset();
-    for (auto& driver : survey.drivers) {
-      if (driver.is(Use::stand_in)) driver.live.stand_ins = make_stand_ins(driver);
-    }
     const PlatformOrder order = final_order(survey);
     loading.platforms.put_in_order(order);
     for (const auto& listed : order) survey.drivers[listed.owner].live.listed.insert(listed.number);

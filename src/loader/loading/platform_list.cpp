@@ -27,11 +27,7 @@ std::optional<ChosenDevices> chosen_in(const PlatformInfo& platform, bool by_sel
 void PlatformList::put_in_order(const PlatformOrder& order) {
   ordered_.clear();
   for (const auto& listed : order) {
-    const DriverRecord& driver = survey_.drivers[listed.owner];
-    const auto& platforms =
-        driver.is(Use::load) ? driver.live.driver.platforms : driver.live.stand_ins;
-    if (listed.number >= platforms.size()) continue;
-    const Platform& platform = platforms[listed.number];
+    const Platform& platform = survey_.drivers[listed.owner].live.driver.platforms[listed.number];
     ordered_.push_back(&platform);
     Entry& entry = entries_.insert_or_assign(platform.id, Entry{&platform}).first->second;
     if (listed.info != nullptr) {

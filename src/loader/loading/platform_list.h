@@ -19,7 +19,6 @@ class PlatformList {
  public:
   explicit PlatformList(const Survey& survey) : survey_(survey) {}
 
-  // Takes those that are loaded or have a stand-in.
   void put_in_order(const PlatformOrder& order);
 
   // Safe at any time. Until they are in order, these give the platforms loaded so far.

@@ -28,8 +28,8 @@ enum class Use : uint8_t {
   load,
   withhold,
   // The rest are spare: they are loaded only if the others leave a need for them.
-  stand_in,  // it cannot have a device, and its platforms are listed all the same
-  unwanted,  // it had no device that the user wants
+  no_hardware,  // it cannot have a device here
+  unwanted,     // it had no device that the user wants
   fallback,
   second_build,  // of one of `rivals`, with which it cannot share a process
 };
@@ -45,7 +45,6 @@ struct Decision {
 // What this process has of the driver.
 struct Live {
   Driver driver;
-  std::vector<Platform> stand_ins;
   std::set<size_t> listed;  // the numbers of its platforms that the program gets in the end
   // To calls that come before start-up has finished. Other threads read it through std::atomic_ref.
   mutable bool is_visible = false;

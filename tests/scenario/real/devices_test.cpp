@@ -32,7 +32,7 @@ TEST_F(RealDevices, ClinfoListsTheChosenOnes) {
   EXPECT_THAT(names("rusticl,pthread:1,0"), ElementsAre("llvmp", "pthre", "basic"));
 }
 
-TEST(RealStandIns, ClinfoPrintsWhatItDoesWithTheDriversLoaded) {
+TEST(RealDriversWithoutHardware, ClinfoPrintsWhatItDoesWithThemLoaded) {
   SKIP_UNLESS(!fs::exists("/dev/dri"), "with a GPU, Mesa's drivers are loaded");
   Machine machine;
   INSTALL_REAL(machine, pocl3());
@@ -40,7 +40,6 @@ TEST(RealStandIns, ClinfoPrintsWhatItDoesWithTheDriversLoaded) {
   INSTALL_REAL(machine, rusticl());
   INSTALL_REAL(machine, intel_gpu());
   machine.set("POCL_MEMORY_LIMIT", "1");
-  machine.set("CLEAT_SKIP_EMPTY", "0");
   machine.set("CLEAT_LOG", "debug");
   const auto story = machine.execute({"clinfo"});
   EXPECT_THAT(lines_of(story.log), Contains(HasSubstr(": loading ")).Times(1));
@@ -48,7 +47,7 @@ TEST(RealStandIns, ClinfoPrintsWhatItDoesWithTheDriversLoaded) {
   machine.set("CLEAT_PROBE", "off");
   const auto loaded = machine.execute({"clinfo"});
   EXPECT_THAT(lines_of(loaded.log), Contains(HasSubstr(": loading ")).Times(4));
-  EXPECT_THAT(story.out, AllOf(HasSubstr("Clover"), Eq(loaded.out)));
+  EXPECT_THAT(story.out, AllOf(ContainsRegex("Number of platforms +1\n"), Eq(loaded.out)));
 }
 
 // Prints the devices of a context made by type, after a kernel has run in it.

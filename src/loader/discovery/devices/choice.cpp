@@ -219,6 +219,16 @@ void leave_out_empty_platforms(PlatformOrder& order, const Settings& settings) {
   }
 }
 
+bool may_list_empty_platform(const Candidate& driver, const Inputs& inputs) {
+  const Settings& settings = inputs.settings;
+  if (settings.skip_empty == SkipEmpty::everywhere || !inputs.selector.empty()) return false;
+  const auto comes_later = [&](const Candidate& other) {
+    return !other.refusal && sort_group(other, settings) > sort_group(driver, settings);
+  };
+  return !skips_sorted_empty_platforms(driver, settings) ||
+         std::ranges::any_of(inputs.discovery.drivers, comes_later);
+}
+
 bool chooses_devices(const Inputs& inputs) {
   return !inputs.selector.empty() ||
          std::any_of(inputs.rules.begin(), inputs.rules.end(),

@@ -32,6 +32,10 @@ void sort_platforms(PlatformOrder& order, const Settings& settings);
 // device: by default only those that sorting has put at the end, so that no index changes.
 void leave_out_empty_platforms(PlatformOrder& order, const Settings& settings);
 
+// Before any driver is loaded: whether an empty platform of this one may be listed although another
+// platform has a device.
+bool may_list_empty_platform(const Candidate& driver, const Inputs& inputs);
+
 // Whether CLEAT_DEVICES or a rule may change the list, and whether it goes by DeviceIdentity.
 bool chooses_devices(const Inputs& inputs);
 bool needs_identity(const Inputs& inputs);

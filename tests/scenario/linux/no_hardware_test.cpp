@@ -1,32 +1,28 @@
-// A driver that cannot have a device is not loaded, and its platform is listed all the same.
+// A driver that cannot have a device is neither loaded nor listed.
 #include "harness/made_up_system.h"
-#include "harness/real_drivers.h"
 
 namespace harness {
 namespace {
 
-struct StandIn : MadeUpSystem {
-  StandIn() {
-    machine.set("CLEAT_ADOPT", "0");
-    machine.set("CLEAT_SKIP_EMPTY", "0");
-  }
+struct NoHardware : MadeUpSystem {
+  NoHardware() { machine.set("CLEAT_ADOPT", "0"); }
 
   size_t loads() const { return mesa.journal("app constructor").size(); }
 
   const Fake good = machine.install("good");
-  const Fake mesa = install_imitation(
-      "libRusticlOpenCL.so.1", {"cpus=0", "journal_calls=1", "suffix=MESA", "holes=clFlush"});
+  const Fake mesa = install_imitation("libRusticlOpenCL.so.1", {"cpus=0"});
 };
 
-TEST_F(StandIn, ItAnswersFromThePlanAndOneChildServesAll) {
+TEST_F(NoHardware, ItIsNotLoadedAndOneChildServesAll) {
   const auto intel = install_imitation("libigdrcl.so", {"error=-6"});
   const auto unknown = machine.install("unknown", {"cpus=0"});
   for (int start = 0; start < 2; ++start) {
     const auto story = run({"list", "devices", "report"});
-    EXPECT_THAT(story.platforms(), ElementsAre("good", "RusticlOpenCL", "unknown"));
+    EXPECT_THAT(story.platforms(), ElementsAre("good"));
     EXPECT_THAT(story.devices(), ElementsAre("good device"));
     EXPECT_EQ(story.driver("RusticlOpenCL.icd", "status"), "no-devices");
-    EXPECT_EQ(story.driver("RusticlOpenCL.icd", "platforms/0/missing_calls"), R"(["clFlush"])");
+    EXPECT_EQ(story.driver("RusticlOpenCL.icd", "platforms/0/name"), "RusticlOpenCL");
+    EXPECT_EQ(story.driver("RusticlOpenCL.icd", "offered"), "false");
     EXPECT_THAT(story.driver("igdrcl.icd", "reason"), HasSubstr("returned -6"));
   }
   EXPECT_THAT(mesa.did_in_app(), IsEmpty());
@@ -37,30 +33,31 @@ TEST_F(StandIn, ItAnswersFromThePlanAndOneChildServesAll) {
   EXPECT_EQ(mesa.children(), target().sanitized ? 2 : 1);
 }
 
-TEST_F(StandIn, NoQuestionLoadsTheDriverAlsoThroughALayer) {
-  machine.set("OCL_ICD_DEFAULT_PLATFORM", "1");
-  for (const bool layered : {false, true}) {
-    if (layered) machine.set("OPENCL_LAYERS", machine.place("layer", {}, "fake_layer").spelled());
-    const auto story =
-        run({"clUnloadPlatformCompiler 0", "clGetPlatformInfo 0 77 0 0 0",
-             "clCreateContextFromType 0 4 0 0 err", "clGetExtensionFunctionAddress 'clNameMESA"});
-    EXPECT_THAT(story.after("cl"), ElementsAre("UnloadPlatformCompiler 0", "GetPlatformInfo -30",
-                                               "CreateContextFromType null err=-1",
-                                               "GetExtensionFunctionAddress null"));
+TEST_F(NoHardware, ItIsLoadedWhereItsPlatformHoldsAnIndex) {
+  const Variables usual = machine.variables;
+  for (const auto& [name, value] : Variables{{"CLEAT_DRIVERS", "Rusticl*,*"},
+                                             {"OCL_ICD_FILENAMES", mesa.spelled()},
+                                             {"OCL_ICD_PLATFORM_SORT", "none"}}) {
+    machine.variables = usual;
+    machine.set(name, value);
+    for (int start = 0; start < 2; ++start) {
+      EXPECT_THAT(run({"list"}).platforms(), ElementsAre("RusticlOpenCL", "good")) << name;
+    }
+    const size_t earlier_loads = loads();
+    machine.set("CLEAT_SKIP_EMPTY", "1");
+    EXPECT_THAT(run({"list"}).platforms(), ElementsAre("good")) << name;
+    EXPECT_EQ(loads(), earlier_loads) << name;
   }
-  EXPECT_EQ(loads(), 0);
 }
 
-TEST_F(StandIn, ASecondLoaderCanUseIt) {
-  const fs::path other =
-      Machine::copy(system_library("libOpenCL.so.1"), machine.root / "other/libother.so");
-  machine.set("OCL_ICD_VENDORS", machine.vendors);
-  machine.set("ASAN_OPTIONS", "detect_leaks=0");  // ocl-icd frees nothing
-  const auto story = run({"list_through " + other.string()});
-  EXPECT_THAT(story.after("through "), ElementsAre("good 0 0", "RusticlOpenCL -1 0"));
+TEST_F(NoHardware, SkipEmptyZeroLoadsEveryDriver) {
+  const auto intel = install_imitation("libigdrcl.so", {"error=-6"});
+  machine.set("CLEAT_SKIP_EMPTY", "0");
+  EXPECT_THAT(run({"list"}).platforms(), ElementsAre("good", "RusticlOpenCL"));
+  EXPECT_THAT(intel.did_in_app(), Contains("constructor"));
 }
 
-TEST_F(StandIn, HardwareOrAVariableThatAppearsBetweenTwoStartsIsNoticed) {
+TEST_F(NoHardware, HardwareOrAVariableThatAppearsBetweenTwoStartsIsNoticed) {
   run({"list"});
   const auto children = mesa.children();
   mesa.configure({"gpus=1", "cpus=0"});
@@ -81,7 +78,7 @@ TEST_F(StandIn, HardwareOrAVariableThatAppearsBetweenTwoStartsIsNoticed) {
   EXPECT_TRUE(offers_gpu());
 }
 
-TEST_F(StandIn, ADriverThatTurnsOutToBeNeededIsFirstTriedAfterTheOthers) {
+TEST_F(NoHardware, ADriverThatTurnsOutToBeNeededIsFirstTriedAfterTheOthers) {
   run({"list"});
   good.configure({"cpus=0", "mark=good"});
   mesa.configure(fault("abort", "constructor", {"fault_after=good"}));
@@ -89,7 +86,7 @@ TEST_F(StandIn, ADriverThatTurnsOutToBeNeededIsFirstTriedAfterTheOthers) {
   EXPECT_EQ(loads(), 0);
 }
 
-TEST_F(StandIn, IfNoDriverHasADeviceAllAreLoaded) {
+TEST_F(NoHardware, IfNoDriverHasADeviceAllAreLoaded) {
   run({"list"});
   good.configure({"error=-1001"});
   EXPECT_THAT(run({"list"}).platforms(), ElementsAre("RusticlOpenCL"));
