@@ -69,7 +69,7 @@ target_link_libraries(harness PUBLIC GTest::gmock_main nlohmann_json::nlohmann_j
 # The scenarios that hold for a plain loader too. CTest labels them SUITE_plain.
 set(plain_scenarios Calls.* Tables* Fallbacks.* Layers.* Listing.* Discovery.* Controls.* Rules.* DeviceRules.*
   Devices.* Requirements.* Trace.* SettingsFile.* Choices.* Relocation.* Programs.Clinfo Programs.Pyopencl PlainBuild.*)
-set(but_not Calls.ADriverMayCall* Controls.Empty* Controls.Quiet* Controls.LogLevels* Rules.EachField*
+set(but_not Calls.ADriverMayCall* Controls.Quiet* Controls.LogLevels* Rules.EachField*
   Devices.ADriverWithNoChosen* Devices.AStalePlan* Devices.Dying* Devices.AllowAndDeny* DeviceRules.AnAddress*
   Discovery.PathsMay* Discovery.Duplicates* Discovery.Custom* Fallbacks.AKhrForm* Fallbacks.Strict*
   Tables.ADriverThatDeclaresLess* Choices.TheSiteOutranks* Listing.Strict*)

@@ -33,19 +33,6 @@ TEST(Controls, APatternThatMatchesNothingIsReported) {
   EXPECT_THAT(fatal.driver("pocl.icd", "reason"), HasSubstr("excluded by CLEAT_DRIVERS"));
 }
 
-TEST(Controls, EmptyDriversCanBeLeftUnloaded) {
-  Machine machine;
-  const auto empty = machine.install("empty", {"cpus=0"});
-  const auto absent = machine.install("absent", {"error=-6"});
-  machine.install("good");
-  machine.set("CLEAT_SKIP_EMPTY", "true");
-  const auto story = machine.run({"list", "report"});
-  EXPECT_THAT(story.platforms(), ElementsAre("good"));
-  EXPECT_EQ(story.driver("empty.icd", "status"), "no-devices");
-  EXPECT_THAT(empty.did_in_app(), IsEmpty());
-  EXPECT_THAT(absent.did_in_app(), IsEmpty());
-}
-
 TEST(Controls, QuietSilencesDriversAndNothingElse) {
   Machine machine;
   machine.install("loud", {"chatter=1"});

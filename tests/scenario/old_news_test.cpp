@@ -58,13 +58,11 @@ TEST_F(OldNews, AClashHasToBeSeenAgain) {
   expect_warm({"gpu", "cpu"});
 }
 
-TEST_F(OldNews, DriversThatWereSkippedAsEmptyAreLoadedIfNothingElseHasADevice) {
+TEST_F(OldNews, SkipEmptyGoesByWhatADriverSaysNow) {
   machine.set("CLEAT_SKIP_EMPTY", "1");
-  const auto cpu = machine.install("cpu");
+  machine.install("cpu");
   install_after_trouble("empty");
-  EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("cpu"));
-  cpu.configure({"cpus=0"});
-  expect_warm({"gpu"});
+  expect_warm({"gpu", "cpu"});
 }
 
 TEST_F(OldNews, AnEmptyVariableIsNotAnUnsetOne) {

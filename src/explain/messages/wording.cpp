@@ -278,9 +278,6 @@ Template template_for(Cause cause) {
       return {no_devices, never, "it offers no platform on this machine"};
     case no_device:
       return {no_devices, never, "it found no device on this machine"};
-    case no_device_not_loaded:
-      return {no_devices, never,
-              "it had no device in a child process, so CLEAT_SKIP_EMPTY left it unloaded"};
     case cannot_have_device:
       return {no_devices, never, "it is not loaded, since it cannot have a device here"};
     case device_node_denied:

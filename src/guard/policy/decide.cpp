@@ -30,9 +30,6 @@ Decision decide(const DriverRecord& driver, const Rehearsal& rehearsal, bool lac
   if (auto rule = fallback_for(inputs.rules, candidate.library, platforms)) {
     return {Use::fallback, rule};
   }
-  if (was_empty && inputs.settings.skip_empty == SkipEmpty::everywhere) {
-    return {Use::unwanted, cause::no_device_not_loaded{}};
-  }
   // Where its platform would be listed, only the driver itself can give one.
   const bool would_be_listed = !platforms.empty() && may_list_empty_platform(candidate, inputs);
   if (cannot_have_device && !would_be_listed && !strict &&
