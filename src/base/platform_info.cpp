@@ -44,6 +44,11 @@ size_t offered_devices(const std::vector<PlatformInfo>& platforms) {
   return count_devices_that(is_offered, platforms);
 }
 
+bool has_counted_device(const std::vector<PlatformInfo>& platforms) {
+  return std::ranges::any_of(platforms,
+                             [](const PlatformInfo& one) { return one.counts != DeviceCounts(); });
+}
+
 bool has_gpu(const std::vector<PlatformInfo>& platforms) {
   return std::any_of(platforms.begin(), platforms.end(),
                      [](const PlatformInfo& platform) { return platform.counts.gpus > 0; });

@@ -87,6 +87,8 @@ size_t device_count(const std::vector<PlatformInfo>& platforms);
 size_t working_devices(const std::vector<PlatformInfo>& platforms);
 size_t offered_devices(const PlatformInfo& platform);
 size_t offered_devices(const std::vector<PlatformInfo>& platforms);
+// By their counts, which are known before the devices have been described.
+bool has_counted_device(const std::vector<PlatformInfo>& platforms);
 bool has_gpu(const std::vector<PlatformInfo>& platforms);
 bool is_identified(const std::vector<PlatformInfo>& platforms);
 bool have_same_counts(const std::vector<PlatformInfo>& one, const std::vector<PlatformInfo>& other);

@@ -89,5 +89,24 @@ TEST_F(Listing, APlatformThatWasEmptyOnlyInThePlanIsListed) {
   EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("gpu", "cpu"));
 }
 
+TEST_F(Listing, TheOnlyPlatformIsNotAskedForItsDevices) {
+  const auto good = machine.install("good");
+  machine.install("absent", {"error=-6"});
+  expect_in_every_mode({"good"});
+  machine.set("CLEAT_SKIP_EMPTY", "1");
+  expect_in_every_mode({"good"});
+  EXPECT_THAT(good.did_in_app(), AllOf(Contains("platform_ids"), Not(Contains("device_ids"))));
+}
+
+TEST_F(Listing, NoDriverIsAskedForItsDevicesWhereNothingIsSorted) {
+  const auto good = machine.install("good");
+  const auto other = machine.install("other");
+  machine.set("OCL_ICD_PLATFORM_SORT", "none");
+  expect_in_every_mode({"good", "other"});
+  for (const auto& driver : {good, other}) {
+    EXPECT_THAT(driver.did_in_app(), Not(Contains("device_ids")));
+  }
+}
+
 }  // namespace
 }  // namespace harness

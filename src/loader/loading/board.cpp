@@ -12,11 +12,7 @@ namespace cleat {
 namespace {
 
 bool may_have_device(const DriverRecord& driver) {
-  const Driver& loaded = driver.live.driver;
-  if (device_count(driver.forecast.result.platforms) != 0) return true;
-  if (loaded.reached < Stage::count) return !loaded.platforms.empty() && !driver.forecast.is_known;
-  return std::ranges::any_of(loaded.result.platforms,
-                             [](const PlatformInfo& one) { return one.counts != DeviceCounts(); });
+  return device_count(driver.forecast.result.platforms) != 0 || seems_to_have_device(driver);
 }
 
 struct OpenedBoard {

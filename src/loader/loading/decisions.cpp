@@ -7,11 +7,6 @@
 namespace cleat {
 namespace {
 
-bool has_counted_device(const std::vector<PlatformInfo>& platforms) {
-  return std::ranges::any_of(platforms,
-                             [](const PlatformInfo& one) { return one.counts != DeviceCounts(); });
-}
-
 // Two builds of one library rarely share a process. The other loaders search one folder, and never
 // try; unless a child shows that it works, neither does Cleat.
 std::vector<size_t> earlier_builds(const DriverRecords& drivers, size_t later) {
@@ -74,7 +69,9 @@ Supply supply_of(Survey& survey) {
     supply.is_known = supply.is_known && (is_loading || driver.forecast.is_known);
     const auto& platforms = known_platforms(driver);
     if (!chooses_devices(survey.inputs)) {
-      supply.offered += has_counted_device(platforms) ? 1 : 0;
+      const bool has_device =
+          is_loading ? seems_to_have_device(driver) : has_counted_device(platforms);
+      supply.offered += has_device ? 1 : 0;
       continue;
     }
     supply.offered += offered_devices(platforms);

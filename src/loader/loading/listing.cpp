@@ -26,25 +26,42 @@ PlatformOrder loaded_platforms(const Survey& survey) {
   return order;
 }
 
+// How many registered platforms each sort group has. Those of a driver that was left unloaded
+// count too: if the others turn out to be empty, it is loaded after all.
+std::map<size_t, size_t> sort_group_sizes(const Survey& survey) {
+  std::map<size_t, size_t> sizes;
+  for (const auto& driver : survey.drivers) {
+    if (is_unregistered(driver.candidate)) continue;
+    size_t& size = sizes[sort_group(driver.candidate, survey.inputs.settings)];
+    if (driver.is(Use::load)) size += driver.live.driver.platforms.size();
+    if (driver.is(Use::no_hardware)) size += driver.forecast.result.platforms.size();
+  }
+  return sizes;
+}
+
 }  // namespace
 
-// Counting initialises a driver's devices, so it is done only where it decides something.
 std::vector<bool> drivers_to_count(const Survey& survey) {
   const Settings& settings = survey.inputs.settings;
-  const auto turns_on_others = [](const DriverRecord& driver) {
-    return driver.is(Use::no_hardware) || driver.is(Use::unwanted) ||
-           (driver.is(Use::load) && is_unregistered(driver.candidate));
-  };
-  std::vector counted(survey.drivers.size(), std::ranges::any_of(survey.drivers, turns_on_others));
-  const PlatformOrder order = loaded_platforms(survey);
-  std::map<size_t, size_t> group_sizes;
-  for (const auto& listed : order) ++group_sizes[sort_group(*listed.driver, settings)];
-  for (const auto& listed : order) {
-    const Candidate& driver = *listed.driver;
-    if ((is_sorted_by_devices(driver, settings) && group_sizes[sort_group(driver, settings)] > 1) ||
-        (settings.skip_empty == SkipEmpty::everywhere && order.size() > 1) ||
-        survey.drivers[listed.owner].forecast.result.failure.cause == Cause::too_many_devices) {
-      counted[listed.owner] = true;
+  const PlatformOrder platforms = loaded_platforms(survey);
+  std::map<size_t, size_t> group_sizes = sort_group_sizes(survey);
+  const bool skips_everywhere =
+      settings.skip_empty == SkipEmpty::everywhere && platforms.size() > 1;
+  const bool has_adopted = std::ranges::any_of(
+      platforms, [](const ListedPlatform& platform) { return is_unregistered(*platform.driver); });
+
+  std::vector<bool> counted(survey.drivers.size());
+  for (const auto& platform : platforms) {
+    const Candidate& driver = *platform.driver;
+    const Forecast& forecast = survey.drivers[platform.owner].forecast;
+    const bool is_sorted_among_others =
+        is_sorted_by_devices(driver, settings) && group_sizes[sort_group(driver, settings)] > 1;
+    // An adopted driver is kept only if it has a device, and goes ahead of an empty platform.
+    const bool decides_adoption =
+        has_adopted && (is_unregistered(driver) || !platform.has_device());
+    const bool may_be_refused = forecast.result.failure.cause == Cause::too_many_devices;
+    if (is_sorted_among_others || skips_everywhere || decides_adoption || may_be_refused) {
+      counted[platform.owner] = true;
     }
   }
   return counted;

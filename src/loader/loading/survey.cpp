@@ -35,6 +35,13 @@ std::vector<PlatformInfo>& known_platforms(DriverRecord& driver) {
   return (driver.was_opened() ? driver.live.driver.result : driver.forecast.result).platforms;
 }
 
+bool seems_to_have_device(const DriverRecord& driver) {
+  const Driver& loaded = driver.live.driver;
+  if (loaded.reached >= Stage::count) return has_counted_device(loaded.result.platforms);
+  return !loaded.platforms.empty() &&
+         (!driver.forecast.is_known || has_counted_device(driver.forecast.result.platforms));
+}
+
 bool contradicts_forecast(const DriverRecord& driver) {
   const Driver& loaded = driver.live.driver;
   const auto& forecast = driver.forecast.result.platforms;

@@ -46,6 +46,9 @@ std::vector<size_t> in_load_order(const DriverRecords& drivers);
 
 // What it has said in this process, or else its forecast.
 std::vector<PlatformInfo>& known_platforms(DriverRecord& driver);
+// Of a loaded driver. If it has not been asked, this goes by its forecast, and without one a
+// platform is taken to have a device.
+bool seems_to_have_device(const DriverRecord& driver);
 // Whether it has answered otherwise than its forecast says.
 bool contradicts_forecast(const DriverRecord& driver);
 

@@ -135,6 +135,12 @@ TEST_F(Adoption, OneThatFailsItsTrialStaysOutQuietly) {
   EXPECT_THAT(nvidia.did_in_app(), Contains("constructor").Times(1));
 }
 
+TEST_F(Adoption, ItIsNoReasonToStartTheOnlyRegisteredDriver) {
+  const auto cpu = machine.install("cpu");
+  EXPECT_THAT(run({"list"}).platforms(), ElementsAre("cpu", "nvidia-opencl"));
+  EXPECT_THAT(cpu.did_in_app(), Not(Contains("device_ids")));
+}
+
 TEST_F(Adoption, ItGivesWayToARegisteredGpuThatThePlanMissed) {
   const auto busy = machine.install("busy", {"cpus=0"});
   EXPECT_THAT(run({"list"}).platforms(), ElementsAre("nvidia-opencl"));

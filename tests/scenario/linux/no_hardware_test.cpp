@@ -57,6 +57,14 @@ TEST_F(NoHardware, SkipEmptyZeroLoadsEveryDriver) {
   EXPECT_THAT(intel.did_in_app(), Contains("constructor"));
 }
 
+TEST_F(NoHardware, OneWithoutAPlatformIsNoReasonToStartTheOnlyOther) {
+  mesa.configure({"error=-6"});
+  for (int start = 0; start < 2; ++start)
+    EXPECT_THAT(run({"list"}).platforms(), ElementsAre("good"));
+  EXPECT_THAT(good.did_in_app(), Not(Contains("device_ids")));
+  EXPECT_EQ(loads(), 0);
+}
+
 TEST_F(NoHardware, HardwareOrAVariableThatAppearsBetweenTwoStartsIsNoticed) {
   run({"list"});
   const auto children = mesa.children();
