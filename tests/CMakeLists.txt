@@ -67,7 +67,7 @@ cleat_add_harness(machine.cpp made_up_system.cpp process.cpp real_drivers.cpp sy
 target_link_libraries(harness PUBLIC GTest::gmock_main nlohmann_json::nlohmann_json)
 
 # The scenarios that hold for a plain loader too. CTest labels them SUITE_plain.
-set(plain_scenarios Calls.* Tables* Fallbacks.* Layers.* Listing.* Discovery.* Controls.* Rules.* DeviceRules.*
+set(plain_scenarios Calls.* Tables* Fallbacks.* Layers.* Listing.* StackedDriver.* Discovery.* Controls.* Rules.* DeviceRules.*
   Devices.* Requirements.* Trace.* SettingsFile.* Choices.* Relocation.* Programs.Clinfo Programs.Pyopencl PlainBuild.*)
 set(but_not Calls.ADriverMayCall* Controls.Quiet* Controls.LogLevels* Rules.EachField*
   Devices.ADriverWithNoChosen* Devices.AStalePlan* Devices.Dying* Devices.AllowAndDeny* DeviceRules.AnAddress*

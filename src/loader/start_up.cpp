@@ -103,6 +103,12 @@ const StartUp* start_up(bool with_warnings) noexcept {
   return shared_state;
 }
 
+void start_up_unless_begun() noexcept {
+  if (shared_state == nullptr) start_up();
+}
+
+const StartUp* start_up_so_far() noexcept { return shared_state; }
+
 void look_again_if_nothing_was_found() noexcept try {
   const auto has_file = [](const Inputs& inputs) {
     const auto is_there = [](const Candidate& candidate) { return candidate.stamp.exists(); };

@@ -21,6 +21,11 @@ extern std::atomic<const StartUp*> finished_start_up;
 // Runs start-up if need be. A call from inside a driver's or layer's initialisation returns at
 // once with the unfinished state. Null if nothing is known, as in a child.
 const StartUp* start_up(bool with_warnings = true) noexcept;
+// For a call that carries a handle. It runs start-up only if no thread has begun that, and so never
+// waits for another: the caller may be a driver's worker, for which start-up is itself waiting.
+void start_up_unless_begun() noexcept;
+// The state as it is now, finished or not. Null if start-up has not begun.
+const StartUp* start_up_so_far() noexcept;
 // Whether this thread's latest start_up() ran out of memory. The next one goes on from where it
 // stopped.
 bool start_up_ran_out_of_memory();

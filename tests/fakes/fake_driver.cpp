@@ -14,6 +14,7 @@
 //   build_compiler, build_log    one without which its builds fail, and what it says of a build
 //   variable, must_list          it lists no device unless that variable has that text
 //   sibling, sibling_in          a library that it opens at that step
+//   stacked                      its devices exist only if another platform has one (stacked.h)
 //   journal_calls, journal_source, chatter, mark, wrong_result, build_error, out_of_order,
 //   sub_devices, idle
 #include <algorithm>
@@ -22,6 +23,7 @@
 
 #include "fakes/faults.h"
 #include "fakes/objects.h"
+#include "fakes/stacked.h"
 
 #ifdef FAKE_NEEDS_HELPER
 extern "C" {
@@ -107,6 +109,7 @@ cl_int device_ids(cl_platform_id platform, cl_device_type type, cl_uint capacity
     lost_its_devices =
         value == nullptr || std::strstr(value, config().text("must_list").c_str()) == nullptr;
   }
+  if (config().has("stacked")) lost_its_devices = !can_use_a_platform_other_than(platform);
   cl_uint found = 0;
   for (auto& device : state->platforms[platform_of(platform)].devices) {
     if ((device.type & type) == 0 || lost_its_devices) continue;
@@ -538,6 +541,8 @@ const struct Constructor {
 TEST_EXPORT void* CL_API_CALL clGetExtensionFunctionAddress(const char* name) {
   return fake::function_named(name);
 }
+
+TEST_EXPORT void* fake_worker(void* platform) { return fake::use_platform(platform); }
 
 #ifdef FAKE_LOOKS_LIKE_A_LOADER
 TEST_EXPORT cl_int CL_API_CALL clGetPlatformIDs(cl_uint capacity, cl_platform_id* platforms,

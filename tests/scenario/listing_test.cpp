@@ -108,5 +108,20 @@ TEST_F(Listing, NoDriverIsAskedForItsDevicesWhereNothingIsSorted) {
   }
 }
 
+struct StackedDriver : Listing {
+  StackedDriver() {
+    machine.install("base", {"gpus=1"});
+    machine.install("upper", {"stacked=" + machine.place("runtime").spelled()});
+    // A thread that waited for start-up would now outlast the test, and not give up.
+    machine.set("CLEAT_PROBE_TIMEOUT_MS", "3600000");
+  }
+};
+
+TEST_F(StackedDriver, ItsWorkerMayUseAnotherPlatformDuringStartUp) {
+  expect_in_every_mode({"base", "upper"});
+  machine.set("CLEAT_SKIP_EMPTY", "1");
+  expect_in_every_mode({"base", "upper"});
+}
+
 }  // namespace
 }  // namespace harness

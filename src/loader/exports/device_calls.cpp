@@ -12,7 +12,7 @@ using Devices = std::vector<cl_device_id>;
 
 // Null if the driver's own list stands.
 const ChosenDevices* choice_for(cl_platform_id platform) {
-  const StartUp* start = start_up();
+  const StartUp* start = start_up_so_far();
   const auto* entry = start != nullptr ? start->loading.platforms.find(platform) : nullptr;
   return entry != nullptr && entry->chosen ? &*entry->chosen : nullptr;
 }
@@ -76,25 +76,26 @@ cl_int devices_for_sharing(cl_platform_id platform, cl_uint capacity, cl_device_
   return ask_and_filter(platform, CL_DEVICE_TYPE_ALL, ask, capacity, devices, count);
 }
 
-cl_context context_from_driver(const Platform* platform, const cl_context_properties* properties,
+cl_context context_from_driver(cl_platform_id platform, const cl_context_properties* properties,
                                cl_device_type type, ContextErrorCallback notify, void* user_data,
                                cl_int* error) {
   const auto create = [&](const cl_context_properties* list, cl_int* code) {
-    return call_by<slot::clCreateContextFromType>(id_of(platform), CL_INVALID_PLATFORM, list, type,
-                                                  notify, user_data, code);
+    return call_by<slot::clCreateContextFromType>(platform, CL_INVALID_PLATFORM, list, type, notify,
+                                                  user_data, code);
   };
-  const WatchedCall watched(id_of(platform), slot::clCreateContextFromType);
+  const WatchedCall watched(platform, slot::clCreateContextFromType);
   if (properties != nullptr || platform == nullptr) return create(properties, error);
 
   // The driver gets the arguments as they are, unless it cannot tell which platform is meant.
-  if (!platform->has_siblings) {
+  const Platform* listed = listed_platform(platform);
+  if (listed == nullptr || !listed->has_siblings) {
     cl_int code = CL_SUCCESS;
     cl_context context = create(nullptr, &code);
     if (error != nullptr) *error = code;
     if (code != CL_INVALID_PLATFORM) return context;
   }
   const std::array<cl_context_properties, 3> naming_it = {
-      CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform->id), 0};
+      CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform), 0};
   return create(naming_it.data(), error);
 }
 
@@ -115,8 +116,8 @@ cl_int CL_API_CALL get_device_ids(cl_platform_id platform, cl_device_type type, 
 cl_context CL_API_CALL create_context_from_type(const cl_context_properties* properties,
                                                 cl_device_type type, ContextErrorCallback notify,
                                                 void* user_data, cl_int* error) {
-  const Platform* platform = platform_chosen_by(properties);
-  const ChosenDevices* chosen = choice_for(id_of(platform));
+  cl_platform_id platform = platform_chosen_by(properties);
+  const ChosenDevices* chosen = choice_for(platform);
   if (chosen == nullptr) {
     return context_from_driver(platform, properties, type, notify, user_data, error);
   }
@@ -126,8 +127,8 @@ cl_context CL_API_CALL create_context_from_type(const cl_context_properties* pro
   const cl_int code = unless_out_of_memory([&] {
     const cl_int judged = whole_answer(
         [&](cl_uint room, cl_device_id* list, cl_uint* total) {
-          return call_by<slot::clGetDeviceIDs>(platform->id, CL_INVALID_PLATFORM, platform->id,
-                                               type, room, list, total);
+          return call_by<slot::clGetDeviceIDs>(platform, CL_INVALID_PLATFORM, platform, type, room,
+                                               list, total);
         },
         drivers_own);
     if (is_refusal(judged)) return judged;
@@ -140,7 +141,7 @@ cl_context CL_API_CALL create_context_from_type(const cl_context_properties* pro
     return context_from_driver(platform, properties, type, notify, user_data, error);
   }
   const std::array<cl_context_properties, 3> naming_it = {
-      CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform->id), 0};
+      CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform), 0};
   return create_context(properties != nullptr ? properties : naming_it.data(),
                         static_cast<cl_uint>(wanted.size()), wanted.data(), notify, user_data,
                         error);
@@ -149,7 +150,7 @@ cl_context CL_API_CALL create_context_from_type(const cl_context_properties* pro
 cl_int CL_API_CALL get_gl_context_info(const cl_context_properties* properties,
                                        cl_gl_context_info name, size_t size, void* value,
                                        size_t* size_ret) {
-  cl_platform_id platform = id_of(platform_chosen_by(properties));
+  cl_platform_id platform = platform_chosen_by(properties);
   const auto ask = [&](size_t room, void* answer, size_t* needed) {
     return call_by<slot::clGetGLContextInfoKHR>(platform, CL_INVALID_PLATFORM, properties, name,
                                                 room, answer, needed);

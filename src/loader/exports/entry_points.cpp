@@ -15,6 +15,21 @@ CLEAT_ALWAYS_INLINE bool neither_is_null(const void* handle, const void* key) {
   return (reinterpret_cast<uintptr_t>(handle) & reinterpret_cast<uintptr_t>(key)) != 0;
 }
 
+// The handle that one of the special calls carries, or null.
+template <size_t Slot, class First, class... Rest>
+const void* handle_in([[maybe_unused]] First first, [[maybe_unused]] Rest... rest) {
+  if constexpr (Slot == slot::clCreateContext) {
+    const std::tuple others(rest...);
+    return platform_or_device_in(first, std::get<0>(others), std::get<1>(others));
+  } else if constexpr (std::is_same_v<First, const cl_context_properties*>) {
+    return platform_in(first);
+  } else if constexpr (std::is_same_v<First, cl_platform_id>) {
+    return first;
+  } else {
+    return nullptr;
+  }
+}
+
 template <size_t Slot, class = Function<Slot>,
           bool = !std::is_null_pointer_v<decltype(special_call<Slot>)>>
 struct EntryPoint;
@@ -58,7 +73,7 @@ struct EntryPoint<Slot, Return(CL_API_CALL*)(First, Rest...), false> {
 
   // A call that takes a platform may be the program's first, which the layers must see too.
   CLEAT_NEVER_INLINE static Return CL_API_CALL start_first(First handle, Rest... rest) {
-    start_up();
+    start_up_for(handle);
     const Slots* layer = outermost_layer.load(std::memory_order_acquire);
     return (layer != nullptr ? function_in<Slot>(*layer) : &route)(handle, rest...);
   }
@@ -97,10 +112,11 @@ struct EntryPoint<Slot, Return(CL_API_CALL*)(Arguments...), true> {
       // Fetching the loader's own functions starts no driver, so the program may still fork.
       const char* name = std::get<const char*>(std::tuple(arguments...));
       if (void* own = name != nullptr ? cleat_function(name) : nullptr) return own;
-      if (name != nullptr && own_function_named(name) == nullptr) start_up();
+      if (name != nullptr && own_function_named(name) == nullptr)
+        start_up_for(handle_in<Slot>(arguments...));
     } else if constexpr (Slot != slot::clWaitForEvents && Slot != slot::clUnloadCompiler) {
       if constexpr (Slot == slot::clGetPlatformIDs) look_again_if_nothing_was_found();
-      start_up();
+      start_up_for(handle_in<Slot>(arguments...));
     }
     const Slots* layer = outermost_layer.load(std::memory_order_acquire);
     return (layer != nullptr ? function_in<Slot>(*layer) : special_call<Slot>)(arguments...);

@@ -47,7 +47,8 @@ Destination destination_of(const void* handle, size_t slot) {
   if (table == nullptr) table = find_table(key_of(handle));
   if (table == nullptr) {
     if (void* function = live_function(key_of(handle), slot)) return {function, CL_SUCCESS};
-    start_up();  // it may be the table of another loader's driver, which must be known to vet it
+    // It may be the table of another loader's driver, which must be known to vet it.
+    start_up_unless_begun();
   } else {
     put_in_use(*table, kind);
   }
@@ -60,6 +61,14 @@ Destination destination_of(const void* handle, size_t slot) {
 
 cl_int error_without_driver(cl_int if_invalid) {
   return start_up_ran_out_of_memory() ? CL_OUT_OF_HOST_MEMORY : if_invalid;
+}
+
+void start_up_for(const void* handle) {
+  if (handle == nullptr) {
+    start_up();
+  } else {
+    start_up_unless_begun();
+  }
 }
 
 cl_platform_id default_platform_id() {

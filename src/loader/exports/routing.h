@@ -39,6 +39,12 @@ struct Destination {
 };
 // For a call with a leading handle. Also fills empty entries in the two caches above.
 Destination destination_of(const void* handle, size_t slot);
+// Before a call that may be the program's first. `handle` is the one that it carries, or null.
+void start_up_for(const void* handle);
+// The handle that a call with these arguments carries, or null.
+cl_platform_id platform_in(const cl_context_properties* properties);
+const void* platform_or_device_in(const cl_context_properties* properties, cl_uint device_count,
+                                  const cl_device_id* devices);
 // Starts the loader. Null if there is no such platform.
 cl_platform_id default_platform_id();
 // For a call that leads to no driver. It is not the handle's fault if start-up ran out of memory.

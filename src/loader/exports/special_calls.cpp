@@ -22,11 +22,6 @@ const Platform* find_platform(Test test) {
   return nullptr;
 }
 
-const Platform* known_platform(cl_platform_id id) {
-  const StartUp* start = start_up();
-  return start != nullptr ? start->loading.platforms.with_id(id) : nullptr;
-}
-
 // Where the list holds the value of CL_CONTEXT_PLATFORM, or null.
 const cl_context_properties* platform_property(const cl_context_properties* properties) {
   for (; properties != nullptr && *properties != 0; properties += 2) {
@@ -48,10 +43,28 @@ bool is_for_loaders_only(std::string_view name) {
 
 }  // namespace
 
-const Platform* platform_chosen_by(const cl_context_properties* properties) {
-  if (properties == nullptr) return known_platform(default_platform_id());
+cl_platform_id platform_in(const cl_context_properties* properties) {
   const auto* value = platform_property(properties);
-  return value != nullptr ? known_platform(reinterpret_cast<cl_platform_id>(*value)) : nullptr;
+  return value != nullptr ? reinterpret_cast<cl_platform_id>(*value) : nullptr;
+}
+
+const void* platform_or_device_in(const cl_context_properties* properties, cl_uint device_count,
+                                  const cl_device_id* devices) {
+  if (platform_property(properties) != nullptr) return platform_in(properties);
+  return devices != nullptr && device_count != 0 ? devices[0] : nullptr;
+}
+
+const Platform* listed_platform(cl_platform_id id) {
+  const StartUp* start = start_up_so_far();
+  return start != nullptr ? start->loading.platforms.with_id(id) : nullptr;
+}
+
+cl_platform_id platform_chosen_by(const cl_context_properties* properties) {
+  if (properties == nullptr) return default_platform_id();
+  auto* const named = platform_in(properties);
+  // Until start-up is over, the list cannot tell that a platform is unknown.
+  const bool is_under_way = start_up_so_far() != nullptr && finished_start_up == nullptr;
+  return is_under_way || listed_platform(named) != nullptr ? named : nullptr;
 }
 
 void* own_function_named(std::string_view name) {
@@ -88,7 +101,7 @@ cl_context CL_API_CALL create_context(const cl_context_properties* properties, c
   const void* handle = nullptr;
   cl_int if_invalid = CL_INVALID_VALUE;
   if (platform_property(properties) != nullptr) {
-    handle = id_of(platform_chosen_by(properties));
+    handle = platform_chosen_by(properties);
     if_invalid = CL_INVALID_PLATFORM;
   } else if (devices != nullptr && device_count != 0) {
     handle = devices[0];

@@ -8,11 +8,9 @@
 namespace cleat {
 
 // The default platform for no properties, and otherwise the listed one that they name, or null.
-const Platform* platform_chosen_by(const cl_context_properties* properties);
-
-inline cl_platform_id id_of(const Platform* platform) {
-  return platform != nullptr ? platform->id : nullptr;
-}
+cl_platform_id platform_chosen_by(const cl_context_properties* properties);
+// Null if it is not among those listed so far.
+const Platform* listed_platform(cl_platform_id id);
 
 // Calls a driver's function that does not take the handle which led to it.
 template <size_t Slot, class... Arguments>
