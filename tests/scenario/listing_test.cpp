@@ -123,5 +123,18 @@ TEST_F(StackedDriver, ItsWorkerMayUseAnotherPlatformDuringStartUp) {
   expect_in_every_mode({"base", "upper"});
 }
 
+TEST_F(StackedDriver, RulesAndTermsDoNotCostItItsDevices) {
+  write_file(machine.vendors / "site.rules", "prefer platform=upper\ndeny version<1");
+  expect_in_every_mode({"upper", "base"});
+  machine.set("CLEAT_DEVICES", "upper");
+  expect_in_every_mode({"upper"});
+}
+
+TEST_F(StackedDriver, ItIsNotShownADeniedDriver) {
+  write_file(machine.vendors / "site.rules", "deny type=gpu");
+  machine.set("CLEAT_PROBE", "off");
+  EXPECT_THAT(machine.run({"devices"}).devices(), IsEmpty());
+}
+
 }  // namespace
 }  // namespace harness

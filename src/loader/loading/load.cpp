@@ -50,6 +50,17 @@ size_t call_of(Stage stage) {
   return stage == Stage::count ? slot::clGetDeviceIDs : slot::clGetDeviceInfo;
 }
 
+// By another driver's start-up, as when that one is built on this one.
+bool may_be_seen_early(const DriverRecord& driver, const Rules& rules) {
+  const Driver& loaded = driver.live.driver;
+  if (loaded.reached < Stage::start || loaded.result.failure || !driver.decision.faults.empty()) {
+    return false;
+  }
+  return !rules_ask_drivers(rules) ||
+         (loaded.reached >= Stage::describe &&
+          !denial(rules, driver.candidate.library, loaded.result.platforms));
+}
+
 class ProgramObserver final : public StepObserver {
  public:
   ProgramObserver(const Survey& survey, const Work& work) : survey_(survey), work_(work) {}
@@ -69,10 +80,9 @@ class ProgramObserver final : public StepObserver {
   }
 
   void end(const Step& step) override {
-    const Live& live = survey_.drivers[work_.drivers[step.driver]].live;
-    if (step.stage == Stage::start && !live.driver.result.failure && !judges_by_answers(survey_)) {
-      std::atomic_ref(live.is_visible) = true;
-    }
+    const DriverRecord& driver = survey_.drivers[work_.drivers[step.driver]];
+    if (may_be_seen_early(driver, survey_.inputs.rules))
+      std::atomic_ref(driver.live.is_visible) = true;
   }
 
  private:
