@@ -197,9 +197,10 @@ const std::vector<LibraryRepair::Shadowed>& LibraryRepair::shadowed_in(const std
   return known->second;
 }
 
-// Another good copy is common, as in a conda environment.
+// Another good copy is common, as in a conda environment. So for a driver that has a device, only a
+// copy that lacks a symbol counts.
 bool LibraryRepair::has_harmful_shadow(const std::vector<Dependency>& closure,
-                                       const Strings& folders) {
+                                       const Strings& folders, bool has_device) {
   std::vector<Shadowed> all;
   Strings users = {closure.front().path};
   for (const auto& dependency : std::span(closure).subspan(1)) {
@@ -211,7 +212,7 @@ bool LibraryRepair::has_harmful_shadow(const std::vector<Dependency>& closure,
     std::ranges::copy(shadowed_in(folder), std::back_inserter(all));
   }
   return std::ranges::any_of(all, [&](const Shadowed& pair) {
-    return thorough_ || !lacking_symbol(users, pair.first, pair.second).empty();
+    return thorough_ || !has_device || !lacking_symbol(users, pair.first, pair.second).empty();
   });
 }
 
@@ -221,9 +222,10 @@ bool LibraryRepair::attempt(Score::Grade alone, bool seems_sound, LoadRequest& r
   const Strings folders = own_folders(request.library);
   if (folders.empty()) return false;
   const auto closure = linker_.closure(request.library);
-  const bool has_failed = alone != Score::Grade::has_device && !seems_sound;
+  const bool has_device = alone == Score::Grade::has_device;
+  const bool has_failed = !has_device && !seems_sound;
   if (has_failed || host_.dlopen_wrapped ? !has_siblings(request.library, folders)
-                                         : !has_harmful_shadow(closure, folders)) {
+                                         : !has_harmful_shadow(closure, folders, has_device)) {
     return false;
   }
   request.preloads =

@@ -22,7 +22,8 @@ class LibraryRepair {
   // The driver's own copy of a library, and the one that it would get.
   using Shadowed = std::pair<std::string, std::string>;
   const std::vector<Shadowed>& shadowed_in(const std::string& folder);
-  bool has_harmful_shadow(const std::vector<Dependency>& closure, const Strings& folders);
+  bool has_harmful_shadow(const std::vector<Dependency>& closure, const Strings& folders,
+                          bool has_device);
 
   TrialRunner& runner_;
   const Host& host_;

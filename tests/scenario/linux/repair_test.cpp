@@ -78,6 +78,13 @@ TEST_P(Shadowed, TheDriverGetsItsOwnCopy) {
   EXPECT_THAT(driver.did_in_app(), IsSupersetOf({"helper 1", "helper_in_build 1"}));
 }
 
+TEST_P(Shadowed, AlsoBesideADriverThatWorks) {
+  const auto driver = install_with_helper();
+  machine.install("gpu", {"gpus=1"});
+  shadow_with(GetParam());
+  EXPECT_THAT(expect_working(driver, "repaired").computed(), ElementsAre("gpu", "driver"));
+}
+
 INSTANTIATE_TEST_SUITE_P(Repair, Shadowed,
                          Values("helper_without_data", "helper_without_at_once",
                                 "helper_without_in_build", "helper_useless", "helper_crashing"),
