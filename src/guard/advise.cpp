@@ -42,8 +42,14 @@ void make_own_marker(const Survey& survey, const Cache& cache) {
   make_marker(cache, survey.inputs.host.program, drivers);
 }
 
+// Under on-crash it takes a sign of trouble.
+bool wants_plan(const State& state) {
+  const auto is_doubted = [](const DriverDoubts& driver) { return !driver.doubts.empty(); };
+  return state.rehearses || std::ranges::any_of(state.doubted, is_doubted);
+}
+
 void get_plan(Survey& survey, Cache& cache, const Endings& endings) {
-  if (recall_plan(survey, cache) || !survey.guard_state->rehearses) return;
+  if (recall_plan(survey, cache) || !wants_plan(*survey.guard_state)) return;
   if (keeps_ending_in_rehearsal(endings, survey.inputs.host.program, os::seconds_since_1970()) &&
       !survey.guard_state->is_for_command) {
     return survey.findings.push_back(cause::rehearsal_interrupted{});
@@ -83,8 +89,8 @@ void gather(Survey& survey, Caller caller, const Survey* own_check) {
   show_endings(survey, endings);
   state->runner->unavailable = recall_silent_child(cache);
   make_own_marker(survey, cache);
-  get_plan(survey, cache, endings);
   add_kept_doubts(survey, recall_doubts(cache), own_check);
+  get_plan(survey, cache, endings);
   if (own_check != nullptr) follow_own_check(survey, *own_check);
 }
 

@@ -56,13 +56,6 @@ class DoubtResolver {
         history(at).keep_pass(doubt, verdict.repair, *seconds);
       }
     }
-    // Under on-crash, a death while loading is the first reason to look for an order that works.
-    if (verdict.death && !is_hang && verdict.result.platforms.empty() && !state_.rehearses &&
-        survey_.origin == Survey::Origin::unrehearsed && !state_.runner->unavailable &&
-        std::ranges::none_of(survey_.drivers, &DriverRecord::was_opened)) {
-      make_plan(survey_, cache());
-      for (auto& each : state_.doubted) each.is_settled = false;
-    }
   }
 
  private:
