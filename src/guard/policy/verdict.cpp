@@ -199,7 +199,9 @@ class DriverTrial {
 
   TrialOptions options_for(size_t own, const std::vector<HostLibrary>& libraries,
                            size_t first_device) const {
-    TrialOptions options{.host_libraries = libraries, .keeps_descriptors = true};
+    TrialOptions options{.host_libraries = libraries,
+                         .binds_at_once = binds_at_once(survey_),
+                         .keeps_descriptors = true};
     const bool with_kernel = any_doubt(&Doubt::with_kernel);
     if (with_kernel) {
       options.kernels = {own, first_device, any_doubt(&Doubt::newer_queue_call),

@@ -101,6 +101,7 @@ class ProcessRunner final : public TrialRunner {
       driver.goal = options.is_rehearsal ? Stage::identify : Stage::describe;
     }
     LoadOptions loading = load_options(settings_, host_);
+    loading.binds_at_once = options.binds_at_once;
     loading.library_path.insert(loading.library_path.begin(), options.folders_first.begin(),
                                 options.folders_first.end());
     return load_sequence(std::move(drivers), std::move(loading));

@@ -17,6 +17,7 @@ struct TrialOptions {
   Strings folders_first{};    // go to the front of the child's library search path
   bool is_rehearsal = false;  // so it also asks what only the plan has a use for
   std::vector<HostLibrary> host_libraries{};
+  bool binds_at_once = true;
   bool keeps_descriptors = false;         // the program's inheritable ones
   std::map<size_t, int64_t> limits_ms{};  // by driver, if less than the time-out is allowed
   int64_t exit_limit_ms = 0;              // how long the child may take to exit, if that matters

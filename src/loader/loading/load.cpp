@@ -34,12 +34,7 @@ Work outstanding_work(const Survey& survey, bool is_listing) {
     }
   }
   LoadOptions options = load_options(inputs.settings, inputs.host);
-  // Binding at once takes a few milliseconds, so a plain loader binds one folder's drivers as other
-  // loaders do.
-  options.binds_at_once = survey.guard_state || std::ranges::any_of(work.drivers, [&](size_t at) {
-                            return survey.drivers[at].candidate.folder !=
-                                   survey.drivers[work.drivers[0]].candidate.folder;
-                          });
+  options.binds_at_once = binds_at_once(survey);
   work.sequence = load_sequence(std::move(requests), std::move(options));
   return work;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 namespace cleat {
 namespace {
@@ -29,6 +30,15 @@ std::vector<size_t> in_load_order(const DriverRecords& drivers) {
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](size_t at) { return drivers[at].position; });
   return order;
+}
+
+bool binds_at_once(const Survey& survey) {
+  if (survey.origin != Survey::Origin::unrehearsed) return true;
+  std::set<std::string_view> folders;
+  for (const auto& driver : survey.drivers) {
+    if (driver.is(Use::load)) folders.insert(driver.candidate.folder);
+  }
+  return folders.size() > 1;
 }
 
 std::vector<PlatformInfo>& known_platforms(DriverRecord& driver) {

@@ -44,6 +44,10 @@ struct Survey {
 // The drivers' indices, in the order of loading.
 std::vector<size_t> in_load_order(const DriverRecords& drivers);
 
+// Whether the symbols of several drivers are all bound before any is listed. That takes a few
+// milliseconds, so without a plan the drivers of one folder are bound lazily, as by other loaders.
+bool binds_at_once(const Survey& survey);
+
 // What it has said in this process, or else its forecast.
 std::vector<PlatformInfo>& known_platforms(DriverRecord& driver);
 // Of a loaded driver. If it has not been asked, this goes by its forecast, and without one a

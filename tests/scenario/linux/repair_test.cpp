@@ -131,6 +131,22 @@ TEST_F(Repair, AWorkingOverrideSurvivesTheRepairOfAnotherLibrary) {
               Not(HasSubstr("libdeep")));
 }
 
+// A later driver makes another copy global, which only a lazily bound call can reach.
+TEST_F(Repair, OnCrashBindsLazilyUntilThatHasEndedAProgramTwice) {
+  install_with_helper();
+  const fs::path other = Machine::copy(target().library("helper_crashing_in_build"),
+                                       machine.root / "other/libother.so");
+  machine.tool({"patchelf", "--set-soname", "libother.so", other});
+  machine.install("sharing", {"share=" + other.string(), "share_in=device_ids"});
+  machine.set("CLEAT_PROBE", "on-crash");
+  for (int start = 0; start < 2; ++start) {
+    EXPECT_THAT(machine.start_built("client", {"kernels"}).wait().after("computed "), IsEmpty());
+  }
+  for (int start = 0; start < 3; ++start) {
+    EXPECT_THAT(machine.run({"kernels"}).computed(), ElementsAre("driver", "sharing"));
+  }
+}
+
 TEST_F(Repair, AHealthyDriverGetsNoPreload) { expect_working(install_with_helper(), "ok"); }
 
 // Follows: shadowed
