@@ -49,14 +49,16 @@ bool wants_plan(const State& state) {
 }
 
 void get_plan(Survey& survey, Cache& cache, const Endings& endings) {
-  if (recall_plan(survey, cache) || !wants_plan(*survey.guard_state)) return;
+  PlanCache plans(cache, survey.inputs);
+  if (recall_plan(survey, plans)) return;
+  if (!wants_plan(*survey.guard_state) && !plans.take_empty_start()) return;
   if (keeps_ending_in_rehearsal(endings, survey.inputs.host.program, os::seconds_since_1970()) &&
       !survey.guard_state->is_for_command) {
     return survey.findings.push_back(cause::rehearsal_interrupted{});
   }
   const InsideDriver rehearsing(survey.drivers.size(), opening);
-  PlanCache(cache, survey.inputs).await_turn();
-  if (!recall_plan(survey, cache)) make_plan(survey, cache);
+  plans.await_turn();
+  if (!recall_plan(survey, plans)) make_plan(survey, cache);
   cache.end_turn();
 }
 
@@ -185,6 +187,10 @@ void advise_on_spares(Survey& survey, StepWalker& walker) {
   });
   settle_doubts(survey, walker);
   walker.step([&] { note_if_unavailable(survey); });
+}
+
+void note_outcome(const Survey& survey) {
+  if (survey.guard_state) ask_for_plan_if_empty(survey);
 }
 
 }  // namespace cleat::guard

@@ -3,12 +3,11 @@
 
 #include "guard/cache/history.h"
 #include "guard/cache/plans.h"
+#include "guard/hardware.h"
 #include "guard/policy/decide.h"
 #include "guard/rehearsal/planner.h"
 #include "guard/state.h"
-#include "loader/discovery/known_drivers.h"
 #include "loader/loading/decisions.h"
-#include "os/conventions.h"
 #include "os/path.h"
 
 namespace cleat::guard {
@@ -25,20 +24,11 @@ void note_llvm(Rehearsal& rehearsal) {
 
 // The second sign that a driver can have no device, which does not rest on the plan.
 std::vector<bool> drivers_without_hardware(const Inputs& inputs, const Rehearsals& plan) {
-  const auto is_set = [&](const std::string& name) {
-    return inputs.settings.environment.has(name);
-  };
-  std::optional<std::vector<os::Gpu>> gpus;
+  HardwareProbe hardware(inputs.settings.environment);
   std::vector<bool> lacking(plan.size());
-  for (size_t at = 0; at < plan.size() && os::conventions.shows_hardware; ++at) {
-    if (!plan[at].has_passed() || !answered_without_device(plan[at].result)) continue;
-    const KnownDriver* known = known_driver_for(inputs.discovery.drivers[at].library);
-    if (known == nullptr || !known->needs_hardware || !existing_paths(known->nodes).empty() ||
-        std::ranges::any_of(words_of(known->enabling), is_set)) {
-      continue;
-    }
-    if (!gpus) gpus = os::pci_gpus();
-    lacking[at] = !serves_one_of(known->pci_vendors, *gpus);
+  for (size_t at = 0; at < plan.size(); ++at) {
+    lacking[at] = plan[at].has_passed() && answered_without_device(plan[at].result) &&
+                  hardware.is_absent_for(inputs.discovery.drivers[at].library);
   }
   return lacking;
 }
@@ -64,9 +54,7 @@ void drop_plan(Survey& survey) {
 
 }  // namespace
 
-bool recall_plan(Survey& survey, Cache& cache) {
-  if (!cache) return false;
-  PlanCache plans(cache, survey.inputs);
+bool recall_plan(Survey& survey, PlanCache& plans) {
   auto plan = plans.recall();
   if (!plan) return false;
   use_plan(std::move(plan->drivers), survey);
@@ -133,6 +121,21 @@ void forget_plan_if_wrong(const Survey& survey) {
   if (survey.guard_state->plan_is_old || is_plan_outdated(survey)) {
     plans.forget(Cache::Folder::runtime);
   }
+}
+
+void ask_for_plan_if_empty(const Survey& survey) {
+  if (survey.guard_state->rehearses || survey.origin != Survey::Origin::unrehearsed ||
+      std::ranges::any_of(survey.drivers, seems_to_have_device)) {
+    return;
+  }
+  HardwareProbe hardware(survey.inputs.settings.environment);
+  const auto might_have_one = [&](const DriverRecord& driver) {
+    return !refusal_of(driver.candidate, survey.inputs.rules) &&
+           !hardware.is_absent_for(driver.candidate.library);
+  };
+  if (std::ranges::none_of(survey.drivers, might_have_one)) return;
+  Cache cache = open_cache(survey);
+  PlanCache(cache, survey.inputs).note_empty_start();
 }
 
 }  // namespace cleat::guard

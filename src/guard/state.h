@@ -3,7 +3,7 @@
 
 #include <atomic>
 
-#include "guard/cache/cache.h"
+#include "guard/cache/plans.h"
 #include "guard/clashes.h"
 #include "guard/policy/doubts.h"
 #include "guard/trials/runner.h"
@@ -44,9 +44,11 @@ void add_doubts_from_plan(Survey& survey, StepWalker& walker);
 void note_if_unavailable(Survey& survey);
 
 // plan.cpp. Both make the decisions follow the plan.
-bool recall_plan(Survey& survey, Cache& cache);
+bool recall_plan(Survey& survey, PlanCache& plans);
 void make_plan(Survey& survey, Cache& cache);
 void forget_plan_if_wrong(const Survey& survey);
+// Under on-crash, if a rehearsal might find a device where this start has found none.
+void ask_for_plan_if_empty(const Survey& survey);
 
 // settle.cpp. Answers each doubt about a driver that is to be loaded, by a pass or else by a trial.
 void settle_doubts(Survey& survey, StepWalker& walker);

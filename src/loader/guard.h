@@ -21,6 +21,8 @@ enum class Caller : uint8_t { program, command };
 void advise(Survey& survey, StepWalker& walker, Caller caller, const Survey* own_check);
 // Once the first drivers are listed, about any spare ones that are then to be loaded.
 void advise_on_spares(Survey& survey, StepWalker& walker);
+// Once every driver that is needed has been loaded and listed.
+void note_outcome(const Survey& survey);
 
 // Told the name of a driver that is taking long.
 using OnWait = std::function<void(const std::string& driver)>;

@@ -14,6 +14,8 @@ void advise(Survey& survey, StepWalker& walker, Caller /*caller*/, const Survey*
 
 void advise_on_spares(Survey& /*survey*/, StepWalker& /*walker*/) {}
 
+void note_outcome(const Survey& /*survey*/) {}
+
 void check(Survey& survey, const OnWait& /*on_wait*/) {
   survey.findings = {cause::built_without_guard{}};
   load_all_spares(survey);

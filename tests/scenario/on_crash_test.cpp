@@ -1,4 +1,4 @@
-// CLEAT_PROBE=on-crash: no child, until a program has ended inside a driver.
+// CLEAT_PROBE=on-crash: no child, until a program has ended inside a driver or found no device.
 #include "harness/machine.h"
 
 namespace harness {
@@ -42,6 +42,23 @@ TEST_F(OnCrash, ACrashLeadsToAnOrderThatWorks) {
   for (int start = 0; start < 2; ++start) {
     EXPECT_THAT(machine.run({"kernels"}).computed(), ElementsAre("a", "b"));
   }
+}
+
+TEST_F(OnCrash, AStartWithNoDeviceMakesTheNextRehearseOnce) {
+  machine.install("absent", {"error=-1001"});
+  for (const char* origin : {"none", "fresh", "cached", "cached"}) {
+    EXPECT_EQ(machine.run({"report"}).json("/loader/rehearsal"), origin);
+  }
+}
+
+TEST_F(OnCrash, DevicesThatTheUserHasLeftOutAreNoReasonForAChild) {
+  const auto good = machine.install("good");
+  machine.set("CLEAT_DEVICES", "gpu");
+  for (int start = 0; start < 2; ++start) EXPECT_THAT(machine.run({"list"}).platforms(), IsEmpty());
+  machine.unset("CLEAT_DEVICES");
+  write_file(machine.vendors / "site.rules", "deny platform=good");
+  for (int start = 0; start < 2; ++start) EXPECT_THAT(machine.run({"list"}).platforms(), IsEmpty());
+  EXPECT_EQ(good.children(), 0);
 }
 
 TEST_F(OnCrash, AFailedCheckIsADoubt) {

@@ -24,7 +24,7 @@ constexpr size_t most_runtime_files = 128;
 constexpr size_t most_lasting_files = 1024;  // a cluster's nodes share one home
 
 std::string_view suffix_of(Cache::Kind kind) {
-  constexpr std::array suffixes = {"", ".pass", ".hang", ".doubts", ".ended"};
+  constexpr std::array suffixes = {"", ".pass", ".hang", ".doubts", ".ended", ".empty"};
   return suffixes.at(static_cast<size_t>(kind));
 }
 

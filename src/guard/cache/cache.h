@@ -28,7 +28,7 @@ struct Validity {
 
 class Cache {
  public:
-  enum class Kind : uint8_t { plan, pass, hang, doubts, endings };
+  enum class Kind : uint8_t { plan, pass, hang, doubts, endings, empty_start };
   enum class Folder : uint8_t { runtime, lasting };
 
   // Only a digest of the text reaches the disk, since variables may hold secrets.

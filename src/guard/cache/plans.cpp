@@ -56,6 +56,8 @@ bool has_death(const Plan& plan) {
       plan.drivers, [](const Rehearsal& driver) { return driver.fault && !driver.shares_soname; });
 }
 
+enum class EmptyStart : uint8_t { noted, taken };
+
 bool fits(const Plan& plan, const Inputs& inputs) {
   const size_t count = inputs.discovery.drivers.size();
   const auto has_rivals_in_range = [&](const Rehearsal& driver) {
@@ -116,8 +118,19 @@ bool PlanCache::keep(const Plan& plan, const std::vector<WatchedFile>& files) {
   }
   const Cache::Key key = look_up(Folder::runtime).first;
   const bool kept = cache_.keep(key, plan, {lifetime_of(plan, inputs_), files});
+  if (kept) cache_.forget(empty_start_key());
   file_ = kept ? cache_.path_of(key) : std::string();
   return kept;
+}
+
+void PlanCache::note_empty_start() {
+  if (cache_.recall<EmptyStart>(empty_start_key())) return;
+  cache_.keep(empty_start_key(), EmptyStart::noted, {lifetime::week});
+}
+
+bool PlanCache::take_empty_start() {
+  return cache_.recall<EmptyStart>(empty_start_key()) == EmptyStart::noted &&
+         cache_.keep(empty_start_key(), EmptyStart::taken, {lifetime::hour});
 }
 
 void PlanCache::forget(Folder folder) {

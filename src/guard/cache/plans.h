@@ -26,10 +26,17 @@ class PlanCache {
   bool keep(const Plan& plan, const std::vector<WatchedFile>& files);
   void forget(Cache::Folder folder);
   void await_turn() { cache_.await_turn(first_key(Cache::Folder::runtime)); }
+
+  // Under on-crash, a start that found no device leaves a note, which asks the next for a plan.
+  void note_empty_start();
+  // True once for each note. If no plan comes of it, further notes are ignored for an hour.
+  bool take_empty_start();
+
   // Of the plan that was last recalled or kept.
   const std::string& file() const { return file_; }
 
  private:
+  Cache::Key empty_start_key() const { return {Cache::Kind::empty_start, set_up_}; }
   Cache::Key first_key(Cache::Folder folder);
   // The key of this program's plan, and what is there.
   std::pair<Cache::Key, std::optional<Cache::Entry<Plan>>> look_up(Cache::Folder folder);

@@ -113,6 +113,7 @@ void load_drivers(StepWalker& walker, Survey& survey, Loading& loading) {
 
   walker.step([&] {
     loading.quiet.reset();
+    guard::note_outcome(survey);
     const PlatformOrder order = final_order(survey);
     loading.platforms.put_in_order(order);
     for (const auto& listed : order) survey.drivers[listed.owner].live.listed.insert(listed.number);

@@ -141,6 +141,12 @@ TEST_F(Adoption, ItIsNoReasonToStartTheOnlyRegisteredDriver) {
   EXPECT_THAT(cpu.did_in_app(), Not(Contains("device_ids")));
 }
 
+TEST_F(Adoption, OnCrashAdoptsAtTheStartAfterOneThatFoundNoDevice) {
+  machine.set("CLEAT_PROBE", "on-crash");
+  EXPECT_THAT(run({"list"}).platforms(), IsEmpty());
+  EXPECT_THAT(run({"list"}).platforms(), ElementsAre("nvidia-opencl"));
+}
+
 TEST_F(Adoption, ItGivesWayToARegisteredGpuThatThePlanMissed) {
   const auto busy = machine.install("busy", {"cpus=0"});
   EXPECT_THAT(run({"list"}).platforms(), ElementsAre("nvidia-opencl"));

@@ -65,6 +65,18 @@ TEST_F(NoHardware, OneWithoutAPlatformIsNoReasonToStartTheOnlyOther) {
   EXPECT_EQ(loads(), 0);
 }
 
+TEST_F(NoHardware, UnderOnCrashItsLackOfDevicesIsNoReasonForAChild) {
+  hide_real_drivers();
+  fs::remove(machine.vendors / "good.icd");
+  mesa.configure({"error=-1001"});
+  machine.set("CLEAT_PROBE", "on-crash");
+  for (int start = 0; start < 2; ++start) run({"list"});
+  EXPECT_EQ(mesa.children(), 0);
+  add_gpu("0000:01:00.0", "1002", "amdgpu");
+  for (int start = 0; start < 2; ++start) run({"list"});
+  EXPECT_NE(mesa.children(), 0);
+}
+
 TEST_F(NoHardware, HardwareOrAVariableThatAppearsBetweenTwoStartsIsNoticed) {
   run({"list"});
   const auto children = mesa.children();

@@ -131,6 +131,15 @@ TEST_F(Repair, AWorkingOverrideSurvivesTheRepairOfAnotherLibrary) {
               Not(HasSubstr("libdeep")));
 }
 
+TEST_F(Repair, OnCrashRepairsAtTheStartAfterOneThatFoundNoDevice) {
+  const auto driver = install_with_helper();
+  shadow_with("helper_useless");
+  machine.set("CLEAT_PROBE", "on-crash");
+  EXPECT_THAT(machine.run({"list"}).platforms(), IsEmpty());
+  EXPECT_EQ(driver.children(), 0);
+  expect_working(driver, "repaired");
+}
+
 // A later driver makes another copy global, which only a lazily bound call can reach.
 TEST_F(Repair, OnCrashBindsLazilyUntilThatHasEndedAProgramTwice) {
   install_with_helper();
