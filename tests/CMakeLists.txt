@@ -156,6 +156,7 @@ add_suite(real_tests
 add_suite(windows_tests MANUAL
   scenario/windows/choices_test.cpp scenario/windows/msvc_test.cpp scenario/windows/windows_test.cpp)
 add_suite(newer_drivers_tests MANUAL scenario/real/newer_drivers_test.cpp)
+add_suite(comparison_tests MANUAL scenario/real/comparison_test.cpp)
 add_subdirectory(scenario/packages)
 
 add_subdirectory(bench)

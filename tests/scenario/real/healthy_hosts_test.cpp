@@ -92,5 +92,31 @@ INSTANTIATE_TEST_SUITE_P(Hosts, OutOfMemory,
                            return std::string(test.param.first) + "_" + test.param.second;
                          });
 
+// Counts the platforms, and leaves the work to a forked process.
+const char* const forking_script = R"(
+import os, signal, numpy, pyopencl as cl
+platform, = cl.get_platforms()
+if os.fork() == 0:
+    signal.alarm(60)
+    context = cl.Context(platform.get_devices())
+    data = numpy.array([7], dtype=numpy.int32)
+    buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=data)
+    cl.enqueue_copy(cl.CommandQueue(context), data, buffer)
+    os.write(1, b"read %d" % data[0])
+    os._exit(0)
+os.wait()
+)";
+
+TEST(ForkingHost, AWorkerRunsOnPoclBesideADriverWithNoPlatform) {
+  SKIP_UNLESS(!fs::exists("/dev/dri"), "with a GPU, Intel's driver may have a platform");
+  Machine machine;
+  INSTALL_REAL(machine, pocl3());
+  INSTALL_REAL(machine, intel_gpu());
+  for (int start = 0; start < 2; ++start) {
+    EXPECT_EQ(machine.execute({"/usr/bin/python3", "-c", forking_script}).out, "read 7");
+  }
+  EXPECT_THAT(machine.cached_plans(), Not(IsEmpty())) << "Cleat was not the loader";
+}
+
 }  // namespace
 }  // namespace harness
