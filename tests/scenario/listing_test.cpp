@@ -130,6 +130,12 @@ TEST_F(StackedDriver, RulesAndTermsDoNotCostItItsDevices) {
   expect_in_every_mode({"upper"});
 }
 
+TEST_F(StackedDriver, ItMayBeFoundBeforeTheDriverThatItIsBuiltOn) {
+  fs::rename(machine.vendors / "upper.icd", machine.vendors / "a.icd");
+  write_file(machine.vendors / "site.rules", "hide device=llvmpipe*");
+  expect_in_every_mode({"base", "upper"});
+}
+
 TEST_F(StackedDriver, ItIsNotShownADeniedDriver) {
   write_file(machine.vendors / "site.rules", "deny type=gpu");
   machine.set("CLEAT_PROBE", "off");

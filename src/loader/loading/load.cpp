@@ -51,7 +51,7 @@ bool may_be_seen_early(const DriverRecord& driver, const Rules& rules) {
   if (loaded.reached < Stage::start || loaded.result.failure || !driver.decision.faults.empty()) {
     return false;
   }
-  return !rules_ask_drivers(rules) ||
+  return !rules_ask_drivers(rules_on_drivers(rules)) ||
          (loaded.reached >= Stage::describe &&
           !denial(rules, driver.candidate.library, loaded.result.platforms));
 }
