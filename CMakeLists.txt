@@ -57,7 +57,7 @@ endfunction()
 include(cmake/Libraries.cmake)
 
 if(cleat_cli11_include)
-  cleat_find_sources(command_sources explain/cli)
+  cleat_find_sources(command_sources command)
   add_executable(cleat ${command_sources} src/guard/os/${os}/private_folder.cpp)
   target_link_libraries(cleat PRIVATE cleat_opencl_static)
   cleat_compile_as_core(cleat)

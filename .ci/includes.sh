@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 order='base os loader/api loader/linker loader/dispatch loader/driver loader/settings loader/discovery'
-order+=' loader loader/exports guard/os guard/trials guard explain/messages explain explain/cli trace'
+order+=' loader loader/exports guard/os guard/trials guard explain/messages explain command trace'
 grep -rHE '^#include "' src trace | awk -F '[:"]' -v order="$order" '
   # The longest listed folder that holds the file.
   function folder(path) {
@@ -18,7 +18,7 @@ grep -rHE '^#include "' src trace | awk -F '[:"]' -v order="$order" '
     from = folder($1)
     to = folder($3)
     # The command keeps links where the guard keeps its cache.
-    is_shared = from == "explain/cli" && ($3 == "guard/cache/places.h" || $3 == "guard/os/private_folder.h")
+    is_shared = from == "command" && ($3 == "guard/cache/places.h" || $3 == "guard/os/private_folder.h")
     reaches_guard = to ~ /^guard/ && from !~ /^guard/ && !is_shared
   }
   !(from in rank) || !(to in rank) || rank[to] > rank[from] || reaches_guard {

@@ -17,7 +17,6 @@ set_source_files_properties(src/loader/exports/entry_points.cpp src/loader/api/h
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 cleat_add_part(cleat_loader ${sources})
 cleat_find_sources(sources explain)
-list(FILTER sources EXCLUDE REGEX "/cli/")
 cleat_add_part(cleat_explain ${sources})
 cleat_find_sources(sources guard)
 list(FILTER sources EXCLUDE REGEX "/(child_main|helper)\\.cpp$")

@@ -1,7 +1,7 @@
 // What can keep a program off Cleat in spite of `cleat run`.
 #pragma once
 
-#include "explain/cli/program.h"
+#include "command/program.h"
 
 namespace cleat::cli {
 

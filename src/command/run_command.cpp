@@ -7,10 +7,10 @@
 #include <stdexcept>
 
 #include "base/escape.h"
-#include "explain/cli/commands.h"
-#include "explain/cli/obstacles.h"
-#include "explain/cli/os/console.h"
-#include "explain/cli/preload.h"
+#include "command/commands.h"
+#include "command/obstacles.h"
+#include "command/os/console.h"
+#include "command/preload.h"
 #include "loader/discovery/displaced_loader.h"
 #include "loader/discovery/system_loader.h"
 #include "loader/linker/diagnosis.h"

@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "base/escape.h"
-#include "explain/cli/commands.h"
-#include "explain/cli/os/console.h"
+#include "command/commands.h"
+#include "command/os/console.h"
 #include "explain/messages/json.h"
 #include "explain/messages/wording.h"
 #include "loader/discovery/system_loader.h"

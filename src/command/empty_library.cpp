@@ -1,4 +1,4 @@
-#include "explain/cli/empty_library.h"
+#include "command/empty_library.h"
 
 #include <cstdint>
 #include <initializer_list>

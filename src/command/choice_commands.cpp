@@ -5,11 +5,11 @@
 #include <set>
 
 #include "base/escape.h"
-#include "explain/cli/commands.h"
-#include "explain/cli/os/console.h"
-#include "explain/cli/os/editing.h"
-#include "explain/cli/rule_book.h"
-#include "explain/cli/term_rules.h"
+#include "command/commands.h"
+#include "command/os/console.h"
+#include "command/os/editing.h"
+#include "command/rule_book.h"
+#include "command/term_rules.h"
 #include "explain/report/inventory.h"
 #include "loader/discovery/rules/write.h"
 #include "os/path.h"

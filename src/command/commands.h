@@ -1,7 +1,7 @@
 // The commands of `cleat`. Each returns the exit status.
 #pragma once
 
-#include "explain/cli/program.h"
+#include "command/program.h"
 
 namespace cleat::cli {
 

@@ -1,4 +1,4 @@
-#include "explain/cli/os/console.h"
+#include "command/os/console.h"
 
 #include <io.h>
 

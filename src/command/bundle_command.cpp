@@ -4,8 +4,8 @@
 
 #include "base/escape.h"
 #include "build_config.h"
-#include "explain/cli/commands.h"
-#include "explain/cli/os/console.h"
+#include "command/commands.h"
+#include "command/os/console.h"
 #include "os/conventions.h"
 #include "os/files.h"
 #include "os/modules.h"

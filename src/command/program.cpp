@@ -1,4 +1,4 @@
-#include "explain/cli/program.h"
+#include "command/program.h"
 
 #include <algorithm>
 

@@ -1,9 +1,9 @@
-#include "explain/cli/preload.h"
+#include "command/preload.h"
 
 #include <filesystem>
 #include <stdexcept>
 
-#include "explain/cli/empty_library.h"
+#include "command/empty_library.h"
 #include "guard/cache/places.h"
 #include "guard/os/private_folder.h"
 #include "loader/discovery/system_loader.h"

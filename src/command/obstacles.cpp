@@ -1,4 +1,4 @@
-#include "explain/cli/obstacles.h"
+#include "command/obstacles.h"
 
 #include <algorithm>
 #include <filesystem>

@@ -1,4 +1,4 @@
-#include "explain/cli/os/editing.h"
+#include "command/os/editing.h"
 
 #include <sys/file.h>
 #include <sys/fsuid.h>

@@ -1,8 +1,8 @@
-#include "explain/cli/term_rules.h"
+#include "command/term_rules.h"
 
 #include <algorithm>
 
-#include "explain/cli/commands.h"
+#include "command/commands.h"
 #include "loader/discovery/rules/write.h"
 #include "os/path.h"
 

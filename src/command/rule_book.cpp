@@ -1,11 +1,11 @@
-#include "explain/cli/rule_book.h"
+#include "command/rule_book.h"
 
 #include <map>
 #include <stdexcept>
 
 #include "base/escape.h"
-#include "explain/cli/commands.h"
-#include "explain/cli/os/editing.h"
+#include "command/commands.h"
+#include "command/os/editing.h"
 #include "explain/messages/wording.h"
 #include "loader/discovery/text_file.h"
 #include "os/conventions.h"

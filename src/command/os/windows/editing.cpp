@@ -1,4 +1,4 @@
-#include "explain/cli/os/editing.h"
+#include "command/os/editing.h"
 
 #include "os/files.h"
 #include "os/path.h"

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "build_config.h"
-#include "explain/cli/commands.h"
-#include "explain/cli/os/console.h"
+#include "command/commands.h"
+#include "command/os/console.h"
 
 namespace {
 

@@ -4,10 +4,10 @@
 
 #include "base/escape.h"
 #include "base/log.h"
-#include "explain/cli/commands.h"
-#include "explain/cli/os/console.h"
-#include "explain/cli/os/editing.h"
-#include "explain/cli/rule_book.h"
+#include "command/commands.h"
+#include "command/os/console.h"
+#include "command/os/editing.h"
+#include "command/rule_book.h"
 #include "explain/messages/json.h"
 #include "loader/discovery/rules/write.h"
 
