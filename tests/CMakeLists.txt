@@ -2,8 +2,9 @@
 # build then drive them, under Wine or qemu if need be.
 option(CLEAT_ONLY_TEST_CLIENTS "Build only what the native tests drive" ${CMAKE_CROSSCOMPILING})
 
+set(fuzz_targets fuzz/targets.cpp "${PROJECT_SOURCE_DIR}/src/command/rule_writing.cpp")
 if(CLEAT_BUILD_FUZZER)
-  add_executable(fuzzer fuzz/fuzzer.cpp fuzz/targets.cpp ${cleat_guarded_objects})
+  add_executable(fuzzer fuzz/fuzzer.cpp ${fuzz_targets} ${cleat_guarded_objects})
   cleat_compile_as_core(fuzzer)
   target_include_directories(fuzzer PRIVATE .)
   target_link_libraries(fuzzer PRIVATE ${cleat_system_libraries} -fsanitize=fuzzer)
@@ -128,7 +129,7 @@ add_suite(unit_tests
   unit/remedies_test.cpp
   unit/report_parts_test.cpp
   unit/selector_test.cpp
-  fuzz/targets.cpp
+  ${fuzz_targets}
   ${cleat_guarded_objects})
 cleat_compile_as_core(unit_tests)
 target_compile_options(unit_tests PRIVATE -O0)

@@ -9,9 +9,9 @@
 #include "command/os/console.h"
 #include "command/os/editing.h"
 #include "command/rule_book.h"
+#include "command/rule_writing.h"
 #include "command/term_rules.h"
 #include "explain/report/inventory.h"
-#include "loader/discovery/rules/write.h"
 #include "os/path.h"
 #include "os/process.h"
 

@@ -8,8 +8,8 @@
 #include "command/os/console.h"
 #include "command/os/editing.h"
 #include "command/rule_book.h"
+#include "command/rule_writing.h"
 #include "explain/messages/json.h"
-#include "loader/discovery/rules/write.h"
 
 namespace cleat::cli {
 namespace {

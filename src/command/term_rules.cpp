@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "command/commands.h"
-#include "loader/discovery/rules/write.h"
+#include "command/rule_writing.h"
 #include "os/path.h"
 
 namespace cleat::cli {

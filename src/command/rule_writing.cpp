@@ -1,4 +1,4 @@
-#include "loader/discovery/rules/write.h"
+#include "command/rule_writing.h"
 
 #include <algorithm>
 #include <array>
