@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 order='base os loader/api loader/linker loader/dispatch loader/driver loader/settings loader/discovery'
-order+=' loader loader/exports guard/os guard/trials guard explain/messages explain command trace'
+order+=' loader loader/exports guard/os guard/child guard explain/messages explain command trace'
 grep -rHE '^#include "' src trace | awk -F '[:"]' -v order="$order" '
   # The longest listed folder that holds the file.
   function folder(path) {

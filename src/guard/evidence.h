@@ -2,7 +2,7 @@
 #pragma once
 
 #include "guard/cache/watched_file.h"
-#include "guard/trials/protocol.h"
+#include "guard/child/protocol.h"
 #include "loader/driver/result.h"
 
 namespace cleat {

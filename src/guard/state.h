@@ -4,9 +4,9 @@
 #include <atomic>
 
 #include "guard/cache/plans.h"
+#include "guard/child/runner.h"
 #include "guard/clashes.h"
 #include "guard/policy/doubts.h"
-#include "guard/trials/runner.h"
 #include "loader/guard.h"
 
 namespace cleat::guard {

@@ -2,7 +2,7 @@
 #include <random>
 
 #include "explain/messages/wrap.h"
-#include "guard/trials/linker_trace.h"
+#include "guard/child/linker_trace.h"
 #include "harness/machine.h"
 #include "loader/linker/binary.h"
 

@@ -3,7 +3,7 @@
 
 #include <gmock/gmock.h>
 
-#include "guard/trials/runner.h"
+#include "guard/child/runner.h"
 #include "loader/loading/survey.h"
 
 namespace cleat {

@@ -7,7 +7,7 @@
 
 #include "base/release.h"
 #include "guard/cache/places.h"
-#include "guard/trials/time_limit.h"
+#include "guard/child/time_limit.h"
 #include "os/files.h"
 #include "os/machine.h"
 #include "os/path.h"

@@ -1,7 +1,7 @@
 // The files that evidence rests on. If one changes, the evidence is stale.
 #pragma once
 
-#include "guard/trials/runner.h"
+#include "guard/child/runner.h"
 #include "os/files.h"
 
 namespace cleat {

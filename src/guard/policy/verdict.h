@@ -1,9 +1,9 @@
 // The trial of a driver that is in doubt: which children it takes, and what counts as a verdict.
 #pragma once
 
+#include "guard/child/program.h"
+#include "guard/child/runner.h"
 #include "guard/evidence.h"
-#include "guard/trials/program.h"
-#include "guard/trials/runner.h"
 #include "loader/loading/survey.h"
 
 namespace cleat {

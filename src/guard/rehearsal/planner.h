@@ -1,8 +1,8 @@
 // The rehearsal: finding an order, and repairs, with which the drivers load together.
 #pragma once
 
+#include "guard/child/runner.h"
 #include "guard/evidence.h"
-#include "guard/trials/runner.h"
 
 namespace cleat {
 

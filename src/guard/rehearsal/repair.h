@@ -1,8 +1,8 @@
 // Repairing a driver whose own libraries the dynamic linker does not give it.
 #pragma once
 
-#include "guard/trials/runner.h"
-#include "guard/trials/score.h"
+#include "guard/child/runner.h"
+#include "guard/child/score.h"
 #include "loader/linker/linker.h"
 
 namespace cleat {

@@ -146,7 +146,7 @@ Child::Child(const ChildStart& start) : handles_(std::make_unique<Handles>()) {
   const bool executable = stack_is_executable();
   Strings marked = start.environment;
   std::erase_if(marked, [](const std::string& entry) { return entry.starts_with("LD_DEBUG"); });
-  marked.emplace_back("LD_DEBUG=files");  // see trials/linker_trace.h
+  marked.emplace_back("LD_DEBUG=files");  // see child/linker_trace.h
   // From 2.41 on, glibc refuses a library that asks for such a stack unless it was told beforehand.
   if (executable) marked.emplace_back("GLIBC_TUNABLES=glibc.rtld.execstack=2");
   constexpr size_t room_for_parent = 10;

@@ -1,8 +1,8 @@
-#include "guard/trials/program.h"
+#include "guard/child/program.h"
 
 #include <algorithm>
 
-#include "guard/trials/preloaded_tools.h"
+#include "guard/child/preloaded_tools.h"
 #include "loader/dispatch/routes.h"
 #include "os/path.h"
 

@@ -1,10 +1,10 @@
 // What a child did, pieced together from its records. A driver may have corrupted them.
 #pragma once
 
+#include "guard/child/linker_trace.h"
+#include "guard/child/protocol.h"
+#include "guard/child/report.h"
 #include "guard/os/child.h"
-#include "guard/trials/linker_trace.h"
-#include "guard/trials/protocol.h"
-#include "guard/trials/trial.h"
 
 namespace cleat {
 

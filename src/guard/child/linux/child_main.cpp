@@ -1,6 +1,6 @@
 // A main function, so that ld.so can run libOpenCL.so.1 as a child.
 #include "build_config.h"
-#include "guard/trials/protocol.h"
+#include "guard/child/protocol.h"
 #include "os/process.h"
 
 // Before glibc 2.34 the start file calls these, and glibc's own cannot go into a shared library.

@@ -1,4 +1,4 @@
-#include "guard/trials/trial.h"
+#include "guard/child/report.h"
 
 namespace cleat {
 

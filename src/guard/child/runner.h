@@ -5,8 +5,8 @@
 #include <map>
 #include <memory>
 
-#include "guard/trials/protocol.h"
-#include "guard/trials/trial.h"
+#include "guard/child/protocol.h"
+#include "guard/child/report.h"
 #include "loader/discovery/inputs.h"
 #include "loader/guard.h"
 

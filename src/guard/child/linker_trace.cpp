@@ -1,4 +1,4 @@
-#include "guard/trials/linker_trace.h"
+#include "guard/child/linker_trace.h"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
 // What a child is given of the program, and what it cannot be given.
 #pragma once
 
-#include "guard/trials/protocol.h"
-#include "guard/trials/trial.h"
+#include "guard/child/protocol.h"
+#include "guard/child/report.h"
 #include "loader/discovery/inputs.h"
 
 namespace cleat {

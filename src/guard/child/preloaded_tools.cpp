@@ -1,4 +1,4 @@
-#include "guard/trials/preloaded_tools.h"
+#include "guard/child/preloaded_tools.h"
 
 #include <algorithm>
 #include <set>

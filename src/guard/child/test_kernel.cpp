@@ -1,4 +1,4 @@
-#include "guard/trials/test_kernel.h"
+#include "guard/child/test_kernel.h"
 
 #include <algorithm>
 #include <array>

@@ -1,7 +1,7 @@
 // The function that cleat-helper.exe calls to make OpenCL.dll a child.
 // There is no DllMain: nothing happens until the first OpenCL call.
 #include "build_config.h"
-#include "guard/trials/protocol.h"
+#include "guard/child/protocol.h"
 #include "loader/api/opencl.h"
 
 extern "C" void CL_API_CALL CleatRunTrial(const char* helper_tag) {

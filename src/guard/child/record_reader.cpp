@@ -1,4 +1,4 @@
-#include "guard/trials/record_reader.h"
+#include "guard/child/record_reader.h"
 
 #include <utility>
 

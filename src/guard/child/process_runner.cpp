@@ -3,10 +3,10 @@
 
 #include "base/archive.h"
 #include "base/log.h"
-#include "guard/trials/preloaded_tools.h"
-#include "guard/trials/record_reader.h"
-#include "guard/trials/runner.h"
-#include "guard/trials/time_limit.h"
+#include "guard/child/preloaded_tools.h"
+#include "guard/child/record_reader.h"
+#include "guard/child/runner.h"
+#include "guard/child/time_limit.h"
 #include "os/path.h"
 #include "os/process.h"
 

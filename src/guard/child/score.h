@@ -1,7 +1,7 @@
 // How far a driver got in a trial. A higher score is better.
 #pragma once
 
-#include "guard/trials/trial.h"
+#include "guard/child/report.h"
 
 namespace cleat {
 
