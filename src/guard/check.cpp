@@ -13,10 +13,10 @@ namespace {
 using Drivers = std::vector<DriverRecord*>;
 
 // The devices are those of the forecast. One that a later child no longer lists stays unchecked.
-void add_results(const Trial& trial, size_t at, DriverResult& result) {
-  const DriverResult& tried = trial.outcomes[at].result;
+void add_results(const ChildReport& report, size_t at, DriverResult& result) {
+  const DriverResult& tried = report.drivers[at].result;
   if (!tried.output.empty()) result.output = tried.output;
-  add_kernel_results(result.platforms, trial, at);
+  add_kernel_results(result.platforms, report, at);
   for (const auto& note : tried.notes) {
     const auto is_it = [&](const Finding& known) { return known.facts == note.facts; };
     if (is_unopened_library(note) && std::ranges::none_of(result.notes, is_it)) {
@@ -33,7 +33,7 @@ void add_results(const Trial& trial, size_t at, DriverResult& result) {
 constexpr int64_t exit_limit_ms = 5000;
 
 // The devices work, so nothing is withheld for this.
-void find_hang_at_exit(TrialRunner& runner, const Drivers& drivers, const TrialOptions& options) {
+void find_hang_at_exit(ChildRunner& runner, const Drivers& drivers, const ChildOptions& options) {
   for (DriverRecord* driver : drivers) {
     if (drivers.size() == 1 || runner.run({driver->request}, options).hung_at_exit) {
       driver->checked.notes.push_back(cause::hangs_at_exit{decimal(exit_limit_ms)});
@@ -42,29 +42,29 @@ void find_hang_at_exit(TrialRunner& runner, const Drivers& drivers, const TrialO
 }
 
 // With `as_program`, the children get what a trial's do.
-void run_kernels(TrialRunner& runner, Drivers drivers, const Program& program, bool as_program) {
-  TrialOptions options{.kernels = kernels_of_all, .keeps_descriptors = as_program};
+void run_kernels(ChildRunner& runner, Drivers drivers, const Program& program, bool as_program) {
+  ChildOptions options{.kernels = kernels_of_all, .keeps_descriptors = as_program};
   options.exit_limit_ms = exit_limit_ms;
   if (as_program) options.host_libraries = program.libraries;
   while (!drivers.empty()) {
     std::vector<LoadRequest> requests;
     for (const DriverRecord* driver : drivers) requests.push_back(driver->request);
-    Trial trial = runner.run(requests, options);
-    if (trial.death && trial.death->kind != Death::Kind::killed &&
-        is_void(trial, requests[trial.death->driver].library, program)) {
-      trial.death->finding = {};
+    ChildReport report = runner.run(requests, options);
+    if (report.death && report.death->kind != Death::Kind::killed &&
+        is_void(report, requests[report.death->driver].library, program)) {
+      report.death->finding = {};
     }
-    for (size_t at = 0; at < drivers.size(); ++at) add_results(trial, at, drivers[at]->checked);
+    for (size_t at = 0; at < drivers.size(); ++at) add_results(report, at, drivers[at]->checked);
     size_t& first = options.kernels.first_device;
-    if (!trial.death) {
+    if (!report.death) {
       first = 0;
-      if (trial.hung_at_exit) find_hang_at_exit(runner, drivers, options);
+      if (report.hung_at_exit) find_hang_at_exit(runner, drivers, options);
       return;
     }
-    if (trial.death->device) {
-      first = std::max(first, trial.death->device->number) + 1;
+    if (report.death->device) {
+      first = std::max(first, report.death->device->number) + 1;
     } else {
-      drivers.erase(drivers.begin() + static_cast<std::ptrdiff_t>(trial.death->driver));
+      drivers.erase(drivers.begin() + static_cast<std::ptrdiff_t>(report.death->driver));
       first = 0;
     }
   }
@@ -77,12 +77,12 @@ bool has_fault_that(bool (*test)(const Finding&), const DriverResult& result) {
 }
 
 // Then the driver is not at fault, and a new one would be no cure.
-bool works_alone(TrialRunner& runner, const DriverRecord& driver) {
+bool works_alone(ChildRunner& runner, const DriverRecord& driver) {
   // A hang would cost a second time-out, and its remedy blames nobody.
   const auto is_quick = [](const Finding& fault) { return fault && fault.cause != Cause::hung; };
   if (!has_fault_that(is_quick, driver.checked)) return false;
-  const Trial alone = runner.run({driver.request}, {.kernels = kernels_of_all});
-  return working_devices(alone.outcomes[0].result.platforms) >
+  const ChildReport alone = runner.run({driver.request}, {.kernels = kernels_of_all});
+  return working_devices(alone.drivers[0].result.platforms) >
          working_devices(driver.checked.platforms);
 }
 

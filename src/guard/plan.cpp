@@ -74,7 +74,7 @@ bool recall_plan(Survey& survey, PlanCache& plans) {
 void make_plan(Survey& survey, Cache& cache) {
   const Inputs& inputs = survey.inputs;
   const auto& drivers = inputs.discovery.drivers;
-  TrialRunner& runner = *survey.guard_state->runner;
+  ChildRunner& runner = *survey.guard_state->runner;
   // Before the rehearsal, so that a change during it makes the plan stale.
   PlanCache plans(cache, inputs);
   Strings libraries;

@@ -19,7 +19,7 @@ struct DriverDoubts {
 };
 
 struct State {
-  std::unique_ptr<TrialRunner> runner;
+  std::unique_ptr<ChildRunner> runner;
   bool is_check = false;
   bool is_for_command = false;
   bool rehearses = true;  // not under on-crash, where only an ending or a check is a doubt

@@ -205,12 +205,12 @@ void run_records(std::string_view bytes) {
   for (size_t at = 0; at < bytes.size(); at += 37) reader.add_records(bytes.substr(at, 37));
   reader.add_output(bytes);
   if (reader.phases() == 0) return;
-  const Trial trial = reader.conclude({});
-  require(trial.outcomes.size() == 2 && (!trial.death || trial.death->driver < 2));
+  const ChildReport report = reader.conclude({});
+  require(report.drivers.size() == 2 && (!report.death || report.death->driver < 2));
   for (size_t driver = 0; driver < 2; ++driver) {
-    require_printable(trial.outcomes[driver].result.failure);
-    require(!score_of(trial, driver).has_device() ||
-            device_count(trial.outcomes[driver].result.platforms) > 0);
+    require_printable(report.drivers[driver].result.failure);
+    require(!score_of(report, driver).has_device() ||
+            device_count(report.drivers[driver].result.platforms) > 0);
   }
 }
 

@@ -42,7 +42,7 @@ TEST_F(Planning, AnEmptyDriverIsTriedAloneOnlyInACheckOrIfNoneHasADevice) {
   add("b", after("a", Fate::empty));
   add("c", always(Fate::error));
   EXPECT_THAT(plan(), ElementsAre("a", "b", "c"));
-  EXPECT_EQ(runner.trials, 1);
+  EXPECT_EQ(runner.children, 1);
   EXPECT_THAT(plan(true), ElementsAre("b", "a", "c"));
   runner.behaviours["a"] = always(Fate::empty);
   EXPECT_THAT(plan(), ElementsAre("b", "a", "c"));
@@ -77,11 +77,11 @@ TEST_F(Planning, ADriverThatARuleDeniesWinsNoClash) {
   EXPECT_THAT(plan(), ElementsAre("b", "a"));
 }
 
-TEST_F(Planning, HealthyDriversTakeOneTrial) {
+TEST_F(Planning, HealthyDriversTakeOneChild) {
   add("a", always(Fate::cpu));
   add("b", always(Fate::gpu));
   EXPECT_THAT(plan(), ElementsAre("a", "b"));
-  EXPECT_EQ(runner.trials, 1);
+  EXPECT_EQ(runner.children, 1);
 }
 
 TEST_F(Planning, DeathsGoLastAndErrorsStay) {
@@ -138,7 +138,7 @@ TEST_F(Planning, StrictModeMovesNothing) {
 }
 
 TEST_F(Planning, WithoutChildrenNothingIsHeldAgainstADriver) {
-  runner.most_trials = 0;
+  runner.most_children = 0;
   add("a", always(Fate::crash));
   EXPECT_THAT(plan(), ElementsAre("a"));
   EXPECT_FALSE(rehearsal(0).took_place);

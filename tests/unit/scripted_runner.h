@@ -55,43 +55,44 @@ inline DriverResult result_of(Fate fate) {
   return result;
 }
 
-struct ScriptedRunner : TrialRunner {
-  Trial run(const std::vector<LoadRequest>& drivers, const TrialOptions& /*options*/) override {
-    Trial trial{std::vector<Outcome>(drivers.size())};
-    if (++trials > most_trials) unavailable = cause::no_child{"refused"};
+struct ScriptedRunner : ChildRunner {
+  ChildReport run(const std::vector<LoadRequest>& drivers,
+                  const ChildOptions& /*options*/) override {
+    ChildReport report{std::vector<DriverRun>(drivers.size())};
+    if (++children > most_children) unavailable = cause::no_child{"refused"};
     const LoadSequence sequence = load_sequence(drivers, {});
     Strings opened;
     for (const Step& step : sequence.steps) {
-      if (unavailable || trial.death) return trial;
+      if (unavailable || report.death) return report;
       const LoadRequest& driver = sequence.drivers[step.driver];
       if (step.stage == Stage::open) opened.push_back(driver.name);
       if (step.stage == Stage::open) ++loads;
       if (step.stage != Stage::start && step.stage != Stage::count) continue;
       Strings others = opened;
       std::erase(others, driver.name);
-      act(behaviours.at(driver.name)({step.stage, others}), step, opened.size(), trial);
+      act(behaviours.at(driver.name)({step.stage, others}), step, opened.size(), report);
     }
-    return trial;
+    return report;
   }
 
-  static void act(Fate fate, const Step& step, size_t opened, Trial& trial) {
+  static void act(Fate fate, const Step& step, size_t opened, ChildReport& report) {
     const char* call = "call";
     if (fate >= Fate::crash) {
       const Finding hang = cause::hung{.call = call, .words = "", .milliseconds = "1"};
       const Finding crash = cause::crashed{.call = call, .words = "", .signal = "SIGSEGV"};
-      trial.death = fate == Fate::hang
-                        ? Death{step.driver, Death::Kind::hang, hang, step.stage, opened}
-                        : Death{step.driver, Death::Kind::crash, crash, step.stage, opened};
-      trial.outcomes[step.driver].finished = false;
+      report.death = fate == Fate::hang
+                         ? Death{step.driver, Death::Kind::hang, hang, step.stage, opened}
+                         : Death{step.driver, Death::Kind::crash, crash, step.stage, opened};
+      report.drivers[step.driver].finished = false;
     } else if (step.stage == Stage::count) {
-      trial.outcomes[step.driver].finished = true;
-      trial.outcomes[step.driver].result = result_of(fate);
+      report.drivers[step.driver].finished = true;
+      report.drivers[step.driver].result = result_of(fate);
     }
   }
 
   std::map<std::string, Behaviour> behaviours;
-  size_t most_trials = SIZE_MAX;
-  size_t trials = 0;
+  size_t most_children = SIZE_MAX;
+  size_t children = 0;
   size_t loads = 0;
 };
 

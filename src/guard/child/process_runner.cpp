@@ -1,4 +1,4 @@
-// Runs each trial in a child, and waits for it.
+// Starts each child, and waits for it.
 #include <algorithm>
 
 #include "base/archive.h"
@@ -65,7 +65,7 @@ bool await_end(os::Child& child, RecordReader& reader, int64_t limit_ms = tidyin
   return true;
 }
 
-class ProcessRunner final : public TrialRunner {
+class ProcessRunner final : public ChildRunner {
  public:
   ProcessRunner(const Inputs& inputs, guard::OnWait on_wait)
       : settings_(inputs.settings),
@@ -73,20 +73,20 @@ class ProcessRunner final : public TrialRunner {
         on_wait_(std::move(on_wait)),
         has_consent_(inputs.has_consent) {}
 
-  Trial run(const std::vector<LoadRequest>& drivers, const TrialOptions& options) override {
+  ChildReport run(const std::vector<LoadRequest>& drivers, const ChildOptions& options) override {
     const bool with_kernel = options.kernels.is_wanted();
     throw_if_out_of_time({});
     if (library_.empty()) prepare();
-    Result<Trial> trial = run_in_child({sequence_for(drivers, options), options.kernels,
-                                        options.host_libraries, options.keeps_descriptors},
-                                       options);
-    if (!trial) return {std::vector<Outcome>(drivers.size())};
+    Result<ChildReport> report = run_in_child({sequence_for(drivers, options), options.kernels,
+                                               options.host_libraries, options.keeps_descriptors},
+                                              options);
+    if (!report) return {std::vector<DriverRun>(drivers.size())};
     auto& seen = with_kernel ? libraries_seen.with_kernel : libraries_seen.while_loading;
-    if (options.is_rehearsal) append(seen[{}], trial->base_libraries);
+    if (options.is_rehearsal) append(seen[{}], report->base_libraries);
     for (size_t index = 0; index < drivers.size(); ++index) {
-      append(seen[drivers[index].library], trial->outcomes[index].libraries);
+      append(seen[drivers[index].library], report->drivers[index].libraries);
     }
-    return std::move(*trial);
+    return std::move(*report);
   }
 
  private:
@@ -96,7 +96,7 @@ class ProcessRunner final : public TrialRunner {
     library_ = path_in(os::real_path(folder_of(host_.own_file)), file_name(host_.own_file));
   }
 
-  LoadSequence sequence_for(std::vector<LoadRequest> drivers, const TrialOptions& options) const {
+  LoadSequence sequence_for(std::vector<LoadRequest> drivers, const ChildOptions& options) const {
     for (auto& driver : drivers) {
       driver.goal = options.is_rehearsal ? Stage::identify : Stage::describe;
     }
@@ -117,7 +117,7 @@ class ProcessRunner final : public TrialRunner {
     return environment;
   }
 
-  Result<Trial> run_in_child(const Request& request, const TrialOptions& options) {
+  Result<ChildReport> run_in_child(const Request& request, const ChildOptions& options) {
     const os::ChildStart start{library_, encode(request),
                                environment_for(request.sequence).entries(),
                                request.sequence.options.library_path};
@@ -130,17 +130,18 @@ class ProcessRunner final : public TrialRunner {
             cause::child_started{.drivers = join(names, ", "), .command = os::command_for(start)});
       }
       os::Child child(start);
-      auto trial = watch(child, request, options);
+      auto report = watch(child, request, options);
       // The extra search folders may be what kept the child from starting.
-      if (trial || !options.folders_first.empty()) return trial;
-      if (attempt == 2 || trial.failure().cause == Cause::child_silent) {
-        unavailable = trial.failure();
+      if (report || !options.folders_first.empty()) return report;
+      if (attempt == 2 || report.failure().cause == Cause::child_silent) {
+        unavailable = report.failure();
       }
     }
     return unavailable;
   }
 
-  Result<Trial> watch(os::Child& child, const Request& request, const TrialOptions& options) const {
+  Result<ChildReport> watch(os::Child& child, const Request& request,
+                            const ChildOptions& options) const {
     if (!child.error().empty()) return cause::no_child{child.error()};
     const auto reader = std::make_unique<RecordReader>(request);
     Watch watch;
@@ -185,14 +186,14 @@ class ProcessRunner final : public TrialRunner {
     }
     if (reader->phases() == 0) {
       if (reader->host_libraries_begun() == 0) return cause::no_child{reader->last_words()};
-      return Trial{.outcomes = std::vector<Outcome>(request.sequence.drivers.size()),
-                   .fatal_library = reader->host_libraries_begun() - 1};
+      return ChildReport{.drivers = std::vector<DriverRun>(request.sequence.drivers.size()),
+                         .fatal_library = reader->host_libraries_begun() - 1};
     }
     const bool has_ended = state == os::Child::State::gone ||
                            await_end(child, *reader, std::max(tidying_ms, options.exit_limit_ms));
-    Trial trial = reader->conclude(child.ending());
-    trial.hung_at_exit = !has_ended && !trial.death;
-    return trial;
+    ChildReport report = reader->conclude(child.ending());
+    report.hung_at_exit = !has_ended && !report.death;
+    return report;
   }
 
   const Settings& settings_;
@@ -204,7 +205,7 @@ class ProcessRunner final : public TrialRunner {
 
 }  // namespace
 
-std::unique_ptr<TrialRunner> make_process_runner(const Inputs& inputs, guard::OnWait on_wait) {
+std::unique_ptr<ChildRunner> make_process_runner(const Inputs& inputs, guard::OnWait on_wait) {
   return std::make_unique<ProcessRunner>(inputs, std::move(on_wait));
 }
 

@@ -72,24 +72,24 @@ Program inspect_program(const Inputs& inputs) {
   return program;
 }
 
-bool missed_programs_symbol(const Program& program, const Trial& trial, size_t driver,
+bool missed_programs_symbol(const Program& program, const ChildReport& report, size_t driver,
                             const std::string& library) {
   const auto only_program_has = [&](const std::string& name) {
     bool has_it = false;
     for (const auto& module : program.global_modules) {
       if (!os::exports(module, name)) continue;
-      if (contains(trial.base_libraries, module.path)) return false;
+      if (contains(report.base_libraries, module.path)) return false;
       has_it = true;
     }
     return has_it && !is_api_name(name);  // Cleat itself looks for those
   };
-  const Outcome& outcome = trial.outcomes[driver];
-  if (std::ranges::any_of(outcome.missed_symbols, only_program_has)) return true;
+  const DriverRun& run = report.drivers[driver];
+  if (std::ranges::any_of(run.missed_symbols, only_program_has)) return true;
 
   // The dynamic linker's trace names no weak symbol, and musl has no trace.
   const auto is_missed = [&](const Symbol& import) {
     return import.version.empty() && only_program_has(import.name) &&
-           std::ranges::none_of(outcome.libraries, [&](const std::string& own) {
+           std::ranges::none_of(run.libraries, [&](const std::string& own) {
              return file_exports(own, import.name);
            });
   };
@@ -98,12 +98,12 @@ bool missed_programs_symbol(const Program& program, const Trial& trial, size_t d
          std::ranges::any_of(binary->weak_imports, is_missed);
 }
 
-bool called_childs_export(const Program& program, const Outcome& outcome) {
+bool called_childs_export(const Program& program, const DriverRun& run) {
   const auto links_loader = [](const std::string& library) {
     return std::ranges::any_of(read_binary(library, Detail::linking)->needed, is_loader_name);
   };
-  return outcome.called_loader && !program.shares_loader &&
-         std::ranges::none_of(outcome.libraries, links_loader);
+  return run.called_loader && !program.shares_loader &&
+         std::ranges::none_of(run.libraries, links_loader);
 }
 
 }  // namespace cleat

@@ -18,9 +18,9 @@ struct Program {
 Program inspect_program(const Inputs& inputs);
 
 // Whether the driver sought a symbol that the program has, and that the child lacked.
-bool missed_programs_symbol(const Program& program, const Trial& trial, size_t driver,
+bool missed_programs_symbol(const Program& program, const ChildReport& report, size_t driver,
                             const std::string& library);
 // Whether it called an export of the child's that the program would not have given it.
-bool called_childs_export(const Program& program, const Outcome& outcome);
+bool called_childs_export(const Program& program, const DriverRun& run);
 
 }  // namespace cleat

@@ -47,7 +47,7 @@ Death::Kind kind_of(os::ChildEnd::Kind kind) {
 RecordReader::RecordReader(const Request& request)
     : steps_(request.sequence.steps),
       host_libraries_(request.host_libraries.size()),
-      trial_{std::vector<Outcome>(request.sequence.drivers.size())} {}
+      report_{std::vector<DriverRun>(request.sequence.drivers.size())} {}
 
 void RecordReader::add_records(std::string_view bytes) {
   bytes_seen_ += bytes.size();
@@ -82,12 +82,12 @@ std::string RecordReader::last_words() const { return last_line_of(outputs_.back
 
 void RecordReader::count_time() {
   const int64_t now = os::monotonic_microseconds();
-  Outcome& outcome = trial_.outcomes[current_driver()];
-  if (!outcome.finished) outcome.milliseconds += (now - phase_began_) / 1000;
+  DriverRun& run = report_.drivers[current_driver()];
+  if (!run.finished) run.milliseconds += (now - phase_began_) / 1000;
 }
 
 bool RecordReader::begin_phase(size_t driver) {
-  if (driver >= trial_.outcomes.size()) return false;
+  if (driver >= report_.drivers.size()) return false;
   if (phases() > 0) count_time();
   phase_owners_.push_back(driver);
   call_.clear();
@@ -109,7 +109,7 @@ bool RecordReader::apply(Record kind, std::string_view contents) {
       if (phases() >= steps_.size()) return false;
       if (steps_[phases()].stage == Stage::open) ++drivers_opened_;
       if (steps_[phases()].stage == Stage::count) {
-        trial_.outcomes[steps_[phases()].driver].finished = false;  // if this is its second listing
+        report_.drivers[steps_[phases()].driver].finished = false;  // if this is its second listing
       }
       return begin_phase(steps_[phases()].driver);
     case Record::device: {
@@ -118,8 +118,8 @@ bool RecordReader::apply(Record kind, std::string_view contents) {
       if (phases() < steps_.size()) return false;
       if (!decode(contents, driver, place.platform, place.device, place.number)) return false;
       if (device_ && place.number <= device_->number) return false;
-      if (driver >= trial_.outcomes.size()) return false;
-      const auto& platforms = trial_.outcomes[driver].result.platforms;
+      if (driver >= report_.drivers.size()) return false;
+      const auto& platforms = report_.drivers[driver].result.platforms;
       if (place.platform >= platforms.size() ||
           place.device >= platforms[place.platform].devices.size()) {
         return false;
@@ -128,7 +128,7 @@ bool RecordReader::apply(Record kind, std::string_view contents) {
       return begin_phase(driver);
     }
     case Record::module:
-      (phases() == 0 ? trial_.base_libraries : trial_.outcomes[current_driver()].libraries)
+      (phases() == 0 ? report_.base_libraries : report_.drivers[current_driver()].libraries)
           .emplace_back(contents);
       return true;
     case Record::exit:
@@ -139,15 +139,15 @@ bool RecordReader::apply(Record kind, std::string_view contents) {
       if (kind == Record::killed) own_ending_->kind = os::ChildEnd::Kind::killed;
       return true;
     default:
-      return phases() > 0 && apply_to_driver(kind, contents, trial_.outcomes[current_driver()]);
+      return phases() > 0 && apply_to_driver(kind, contents, report_.drivers[current_driver()]);
   }
 }
 
-bool RecordReader::apply_to_driver(Record kind, std::string_view contents, Outcome& outcome) {
+bool RecordReader::apply_to_driver(Record kind, std::string_view contents, DriverRun& run) {
   switch (kind) {
     case Record::call:
       call_ = contents;
-      if (device_) ++outcome.kernel_calls;
+      if (device_) ++run.kernel_calls;
       return true;
     case Record::result: {
       DriverResult result;
@@ -156,37 +156,37 @@ bool RecordReader::apply_to_driver(Record kind, std::string_view contents, Outco
         return false;
       }
       count_time();
-      outcome.result = std::move(result);
-      return outcome.finished = true;
+      run.result = std::move(result);
+      return run.finished = true;
     }
     case Record::reentry:
-      return outcome.called_loader = true;
+      return run.called_loader = true;
     case Record::global:
-      return outcome.makes_global = true;
+      return run.makes_global = true;
     case Record::checked: {
       if (!device_) return false;
-      DeviceInfo& info = outcome.result.platforms[device_->platform].devices[device_->device];
+      DeviceInfo& info = run.result.platforms[device_->platform].devices[device_->device];
       return info.checked = decode(contents, info.fault, info.is_excused);
     }
     case Record::done:
-      return done_ = phases() >= steps_.size() && trial_.outcomes.back().finished;
+      return done_ = phases() >= steps_.size() && report_.drivers.back().finished;
     default:
       return false;
   }
 }
 
-Trial RecordReader::conclude(os::ChildEnd ending) {
+ChildReport RecordReader::conclude(os::ChildEnd ending) {
   for (size_t phase = 0; phase < phases() && phase + 1 < outputs_.size(); ++phase) {
-    Outcome& outcome = trial_.outcomes[phase_owners_[phase]];
+    DriverRun& run = report_.drivers[phase_owners_[phase]];
     const TracedOutput& output = outputs_[phase + 1];
-    append_keeping_end(outcome.result.output, output.text());
-    append(outcome.missed_symbols, output.missed_symbols());
+    append_keeping_end(run.result.output, output.text());
+    append(run.missed_symbols, output.missed_symbols());
     const bool is_kernel = phase >= steps_.size();
-    if (!outcome.finished || (!is_kernel && !answered_without_device(outcome.result))) continue;
-    for (const auto& note : output.unopened()) outcome.result.notes.push_back(note);
+    if (!run.finished || (!is_kernel && !answered_without_device(run.result))) continue;
+    for (const auto& note : output.unopened()) run.result.notes.push_back(note);
   }
   if (!done_ && is_identifying()) {
-    trial_.outcomes[current_driver()].result.notes.push_back(cause::dies_when_identified{});
+    report_.drivers[current_driver()].result.notes.push_back(cause::dies_when_identified{});
   } else if (!done_) {
     if (own_ending_ && own_ending_->code == os::ChildEnd::unknown_status) {
       if (ending.kind == os::ChildEnd::Kind::killed) ending.kind = os::ChildEnd::Kind::exit;
@@ -194,12 +194,12 @@ Trial RecordReader::conclude(os::ChildEnd ending) {
       ending = own_ending_.value_or(ending);
     }
     if (garbled_ && !own_ending_) ending.kind = os::ChildEnd::Kind::lost;
-    Outcome& last = trial_.outcomes[current_driver()];
+    DriverRun& last = report_.drivers[current_driver()];
     count_time();
     if (call_ == extensions_question) {
       last.result.notes.push_back(cause::died_on_extensions{});
     }
-    trial_.death = {
+    report_.death = {
         current_driver(),
         kind_of(ending.kind),
         finding_for(ending, call_,
@@ -208,8 +208,8 @@ Trial RecordReader::conclude(os::ChildEnd ending) {
         drivers_opened_,
         device_};
   }
-  trial_.reached_drivers = true;
-  return std::move(trial_);
+  report_.reached_drivers = true;
+  return std::move(report_);
 }
 
 }  // namespace cleat

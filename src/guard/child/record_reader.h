@@ -29,7 +29,7 @@ class RecordReader {
   std::string last_words() const;
 
   // `ending` is used if the child did not finish and did not say why. Needs phases() > 0.
-  Trial conclude(os::ChildEnd ending);
+  ChildReport conclude(os::ChildEnd ending);
 
  private:
   bool apply(Record kind, std::string_view contents);
@@ -39,11 +39,11 @@ class RecordReader {
   }
   void count_time();
   bool begin_phase(size_t driver);
-  bool apply_to_driver(Record kind, std::string_view contents, Outcome& outcome);
+  bool apply_to_driver(Record kind, std::string_view contents, DriverRun& run);
 
   const std::vector<Step>& steps_;
   const size_t host_libraries_;
-  Trial trial_;
+  ChildReport report_;
   std::string unread_;
   size_t host_libraries_begun_ = 0;
   size_t drivers_opened_ = 0;

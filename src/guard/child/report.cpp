@@ -2,9 +2,10 @@
 
 namespace cleat {
 
-void add_kernel_results(std::vector<PlatformInfo>& platforms, const Trial& trial, size_t driver) {
-  const auto& tried = trial.outcomes[driver].result.platforms;
-  const Death* death = trial.death && trial.death->driver == driver ? &*trial.death : nullptr;
+void add_kernel_results(std::vector<PlatformInfo>& platforms, const ChildReport& report,
+                        size_t driver) {
+  const auto& tried = report.drivers[driver].result.platforms;
+  const Death* death = report.death && report.death->driver == driver ? &*report.death : nullptr;
   for (size_t platform = 0; platform < platforms.size(); ++platform) {
     for (size_t device = 0; device < platforms[platform].devices.size(); ++device) {
       DeviceInfo& info = platforms[platform].devices[device];

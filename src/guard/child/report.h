@@ -6,7 +6,8 @@
 
 namespace cleat {
 
-struct Outcome {
+// What one of the drivers did there.
+struct DriverRun {
   bool finished = false;  // the driver got through its listing, with or without a failure
   DriverResult result;
   Strings libraries;          // that first appeared during its steps
@@ -40,8 +41,8 @@ struct Death {
   std::optional<DevicePlace> device{};  // that was running the test kernel
 };
 
-struct Trial {
-  std::vector<Outcome> outcomes;  // one for each driver asked for
+struct ChildReport {
+  std::vector<DriverRun> drivers;  // one for each driver asked for
   std::optional<Death> death{};
   Strings base_libraries{};  // that the child had before any driver
   bool reached_drivers = false;
@@ -49,8 +50,9 @@ struct Trial {
   bool hung_at_exit = false;
 };
 
-// Gives the devices of `platforms` that have no result yet what the trial's kernels showed of them.
+// Gives the devices of `platforms` that have no result yet what the child's kernels showed of them.
 // A death outside a kernel counts against them all.
-void add_kernel_results(std::vector<PlatformInfo>& platforms, const Trial& trial, size_t driver);
+void add_kernel_results(std::vector<PlatformInfo>& platforms, const ChildReport& report,
+                        size_t driver);
 
 }  // namespace cleat

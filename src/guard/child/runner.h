@@ -12,7 +12,7 @@
 
 namespace cleat {
 
-struct TrialOptions {
+struct ChildOptions {
   KernelRequest kernels{};
   Strings folders_first{};    // go to the front of the child's library search path
   bool is_rehearsal = false;  // so it also asks what only the plan has a use for
@@ -32,20 +32,20 @@ struct LibrariesSeen {
   std::map<std::string, Strings> with_kernel;
 };
 
-class TrialRunner {
+class ChildRunner {
  public:
-  virtual ~TrialRunner() = default;
+  virtual ~ChildRunner() = default;
 
-  // A trial that could not start has no death, and no outcome that is finished.
-  virtual Trial run(const std::vector<LoadRequest>& drivers, const TrialOptions& options) = 0;
+  // A child that could not start has no death, and no driver that has finished.
+  virtual ChildReport run(const std::vector<LoadRequest>& drivers, const ChildOptions& options) = 0;
 
-  // Why children cannot be started. From then on their trials come back empty.
+  // Why children cannot be started. From then on their reports come back empty.
   Finding unavailable;
   LibrariesSeen libraries_seen;
-  // Called many times a second while a trial runs.
+  // Called many times a second while a child runs.
   std::function<void()> meanwhile;
 };
 
-std::unique_ptr<TrialRunner> make_process_runner(const Inputs& inputs, guard::OnWait on_wait);
+std::unique_ptr<ChildRunner> make_process_runner(const Inputs& inputs, guard::OnWait on_wait);
 
 }  // namespace cleat

@@ -1,4 +1,4 @@
-// How far a driver got in a trial. A higher score is better.
+// How far a driver got in a child. A higher score is better.
 #pragma once
 
 #include "guard/child/report.h"
@@ -15,17 +15,17 @@ struct Score {
   size_t kernel_progress = 0;
 };
 
-inline Score score_of(const Trial& trial, size_t driver) {
+inline Score score_of(const ChildReport& report, size_t driver) {
   using Grade = Score::Grade;
-  const Outcome& outcome = trial.outcomes[driver];
-  const DriverResult& result = outcome.result;
-  const bool died = trial.death && trial.death->driver == driver;
-  if (!outcome.finished || (died && !trial.death->device)) return {Grade::dead};
+  const DriverRun& run = report.drivers[driver];
+  const DriverResult& result = run.result;
+  const bool died = report.death && report.death->driver == driver;
+  if (!run.finished || (died && !report.death->device)) return {Grade::dead};
   if (result.failure && result.failure.cause != Cause::no_platform) return {Grade::failed};
   if (device_count(result.platforms) == 0) return {Grade::no_device};
   // Getting further is better; at the same call, an error beats dying and success beats both.
   return {Grade::has_device,
-          3 * outcome.kernel_calls + (died ? 0 : 1) + working_devices(result.platforms)};
+          3 * run.kernel_calls + (died ? 0 : 1) + working_devices(result.platforms)};
 }
 
 }  // namespace cleat

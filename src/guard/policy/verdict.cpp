@@ -24,7 +24,7 @@ bool has_error(const Verdict& verdict) {
 class DriverTrial {
  public:
   DriverTrial(const Suspect& suspect, const Survey& survey, const Program& program,
-              TrialRunner& runner)
+              ChildRunner& runner)
       : suspect_(suspect), survey_(survey), program_(program), runner_(runner) {}
 
   Verdict run() {
@@ -59,14 +59,14 @@ class DriverTrial {
   guard::DeviceTest run_one_kernel(size_t number, const std::string& name) {
     std::vector<size_t> sequence = suspect_.sequence;
     std::vector<HostLibrary> libraries = program_.libraries;
-    const Trial trial = run_to_suspect(sequence, libraries, {}, number);
-    if (!trial.reached_drivers) return {};
-    if (trial.death) {
-      const std::string& library = survey_.drivers[sequence[trial.death->driver]].request.library;
-      if (!trial.death->device || is_void(trial, library, program_)) return {};
-      return {true, trial.death->finding};
+    const ChildReport report = run_to_suspect(sequence, libraries, {}, number);
+    if (!report.reached_drivers) return {};
+    if (report.death) {
+      const std::string& library = survey_.drivers[sequence[report.death->driver]].request.library;
+      if (!report.death->device || is_void(report, library, program_)) return {};
+      return {true, report.death->finding};
     }
-    for (const auto& platform : trial.outcomes[place_in(sequence)].result.platforms) {
+    for (const auto& platform : report.drivers[place_in(sequence)].result.platforms) {
       for (const auto& device : platform.devices) {
         if (device.checked && device.name == name) return {true, device.fault};
       }
@@ -110,23 +110,23 @@ class DriverTrial {
                   const Repair& repair) {
     Verdict verdict{.kind = Kind::void_death, .repair = repair};
     for (size_t first_device = 0;;) {
-      Trial trial = run_to_suspect(sequence, libraries, repair, first_device);
+      ChildReport report = run_to_suspect(sequence, libraries, repair, first_device);
       if (first_device == 0 && runner_.unavailable) return {};
-      if (!trial.reached_drivers) break;
+      if (!report.reached_drivers) break;
       const size_t own = place_in(sequence);
-      const std::optional<Death>& death = trial.death;
+      const std::optional<Death>& death = report.death;
       if (death &&
-          is_void(trial, survey_.drivers[sequence[death->driver]].request.library, program_)) {
-        trial.death->finding = {};
+          is_void(report, survey_.drivers[sequence[death->driver]].request.library, program_)) {
+        report.death->finding = {};
       }
       if (death && !verdict.death) verdict.death = death->finding;
-      if (first_device == 0) verdict.result = trial.outcomes[own].result;
-      append(libraries_, trial.outcomes[own].libraries);
+      if (first_device == 0) verdict.result = report.drivers[own].result;
+      append(libraries_, report.drivers[own].libraries);
       if (death && !death->device) {
         if (first_device == 0) verdict.result.platforms.clear();
         break;
       }
-      add_kernel_results(verdict.result.platforms, trial, own);
+      add_kernel_results(verdict.result.platforms, report, own);
       if (!death && first_device == 0) verdict.kind = Kind::pass;
       if (!death ||
           (first_device = death->device->number + 1) >= device_count(verdict.result.platforms)) {
@@ -155,19 +155,19 @@ class DriverTrial {
   }
 
   // A library or another driver that ends the child is left out, and the child is started again.
-  Trial run_to_suspect(std::vector<size_t>& sequence, std::vector<HostLibrary>& libraries,
-                       const Repair& repair, size_t first_device) {
+  ChildReport run_to_suspect(std::vector<size_t>& sequence, std::vector<HostLibrary>& libraries,
+                             const Repair& repair, size_t first_device) {
     constexpr int most_children = 8;
     for (int children = 0; children < most_children; ++children) {
-      Trial trial = runner_.run(requests_for(sequence, repair),
-                                options_for(place_in(sequence), libraries, first_device));
-      if (trial.fatal_library) {
-        const std::string path = libraries[*trial.fatal_library].path;
+      ChildReport report = runner_.run(requests_for(sequence, repair),
+                                       options_for(place_in(sequence), libraries, first_device));
+      if (report.fatal_library) {
+        const std::string path = libraries[*report.fatal_library].path;
         std::erase_if(libraries, [&](const HostLibrary& library) { return library.path == path; });
-      } else if (trial.death && !counts_against_suspect(*trial.death, sequence)) {
-        sequence.erase(sequence.begin() + static_cast<ptrdiff_t>(trial.death->driver));
+      } else if (report.death && !counts_against_suspect(*report.death, sequence)) {
+        sequence.erase(sequence.begin() + static_cast<ptrdiff_t>(report.death->driver));
       } else {
-        return trial;
+        return report;
       }
     }
     return {};
@@ -197,9 +197,9 @@ class DriverTrial {
     return requests;
   }
 
-  TrialOptions options_for(size_t own, const std::vector<HostLibrary>& libraries,
+  ChildOptions options_for(size_t own, const std::vector<HostLibrary>& libraries,
                            size_t first_device) const {
-    TrialOptions options{.host_libraries = libraries,
+    ChildOptions options{.host_libraries = libraries,
                          .binds_at_once = binds_at_once(survey_),
                          .keeps_descriptors = true};
     const bool with_kernel = any_doubt(&Doubt::with_kernel);
@@ -216,27 +216,27 @@ class DriverTrial {
   const Suspect& suspect_;
   const Survey& survey_;
   const Program& program_;
-  TrialRunner& runner_;
+  ChildRunner& runner_;
   Strings libraries_;  // that the driver has loaded
 };
 
 }  // namespace
 
 Verdict try_driver(const Suspect& suspect, const Survey& survey, const Program& program,
-                   TrialRunner& runner) {
+                   ChildRunner& runner) {
   return DriverTrial(suspect, survey, program, runner).run();
 }
 
 guard::DeviceTest try_device(const Suspect& suspect, size_t number, const std::string& name,
-                             const Survey& survey, const Program& program, TrialRunner& runner) {
+                             const Survey& survey, const Program& program, ChildRunner& runner) {
   return DriverTrial(suspect, survey, program, runner).run_one_kernel(number, name);
 }
 
-bool is_void(const Trial& trial, const std::string& library, const Program& program) {
-  const Death& death = *trial.death;
+bool is_void(const ChildReport& report, const std::string& library, const Program& program) {
+  const Death& death = *report.death;
   return death.kind == Death::Kind::killed || death.kind == Death::Kind::lost ||
-         missed_programs_symbol(program, trial, death.driver, library) ||
-         called_childs_export(program, trial.outcomes[death.driver]);
+         missed_programs_symbol(program, report, death.driver, library) ||
+         called_childs_export(program, report.drivers[death.driver]);
 }
 
 }  // namespace cleat

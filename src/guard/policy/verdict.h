@@ -18,13 +18,13 @@ struct Suspect {
 };
 
 Verdict try_driver(const Suspect& suspect, const Survey& survey, const Program& program,
-                   TrialRunner& runner);
+                   ChildRunner& runner);
 
 // One kernel on one device of a driver that the program has loaded. No repair can follow.
 guard::DeviceTest try_device(const Suspect& suspect, size_t number, const std::string& name,
-                             const Survey& survey, const Program& program, TrialRunner& runner);
+                             const Survey& survey, const Program& program, ChildRunner& runner);
 
 // Whether a death shows only that the child is not the program.
-bool is_void(const Trial& trial, const std::string& library, const Program& program);
+bool is_void(const ChildReport& report, const std::string& library, const Program& program);
 
 }  // namespace cleat

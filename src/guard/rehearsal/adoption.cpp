@@ -11,15 +11,15 @@ namespace cleat {
 namespace {
 
 // Nothing if the last driver of the trial has cost the others no device.
-Finding harm_done(const Trial& trial, const Inputs& inputs, const Rehearsals& plan,
+Finding harm_done(const ChildReport& report, const Inputs& inputs, const Rehearsals& plan,
                   const std::vector<size_t>& earlier) {
-  if (trial.death && trial.death->driver == earlier.size()) {
-    return trial.death->finding ? trial.death->finding : cause::no_device{};
+  if (report.death && report.death->driver == earlier.size()) {
+    return report.death->finding ? report.death->finding : cause::no_device{};
   }
   for (size_t at = 0; at < earlier.size(); ++at) {
-    if (trial.death ? trial.death->driver == at
-                    : device_count(trial.outcomes[at].result.platforms) <
-                          device_count(plan[earlier[at]].result.platforms)) {
+    if (report.death ? report.death->driver == at
+                     : device_count(report.drivers[at].result.platforms) <
+                           device_count(plan[earlier[at]].result.platforms)) {
       return cause::clash{inputs.discovery.drivers[earlier[at]].label};
     }
   }
@@ -40,7 +40,7 @@ bool is_unwanted(const Candidate& driver, const Inputs& inputs, const Rehearsals
   return false;
 }
 
-Trial run_announcing_wait(TrialRunner& runner, const std::vector<LoadRequest>& requests) {
+ChildReport run_announcing_wait(ChildRunner& runner, const std::vector<LoadRequest>& requests) {
   const int64_t due = os::monotonic_microseconds() + long_wait_ms * 1000;
   const std::function<void()> usual = runner.meanwhile;
   runner.meanwhile = [&, is_announced = false]() mutable {
@@ -48,14 +48,14 @@ Trial run_announcing_wait(TrialRunner& runner, const std::vector<LoadRequest>& r
     if (os::monotonic_microseconds() < due || std::exchange(is_announced, true)) return;
     log(LogLevel::warn, {}, cause::waiting_for_unregistered{requests.back().name});
   };
-  Trial trial = runner.run(requests, {.is_rehearsal = true});
+  ChildReport report = runner.run(requests, {.is_rehearsal = true});
   runner.meanwhile = usual;
-  return trial;
+  return report;
 }
 
 }  // namespace
 
-void rehearse_adoptable(TrialRunner& runner, const Inputs& inputs, Rehearsals& plan,
+void rehearse_adoptable(ChildRunner& runner, const Inputs& inputs, Rehearsals& plan,
                         std::vector<size_t> loadable) {
   const auto& drivers = inputs.discovery.drivers;
   if (std::ranges::any_of(loadable,
@@ -72,20 +72,20 @@ void rehearse_adoptable(TrialRunner& runner, const Inputs& inputs, Rehearsals& p
       requests.push_back(rehearsal_request(drivers[earlier], plan[earlier]));
     }
     requests.push_back(rehearsal_request(drivers[at], plan[at]));
-    const Trial trial = run_announcing_wait(runner, requests);
+    const ChildReport report = run_announcing_wait(runner, requests);
     if (runner.unavailable) return;
 
     Rehearsal& rehearsal = plan[at];
-    DriverResult& result = rehearsal.result = trial.outcomes.back().result;
+    DriverResult& result = rehearsal.result = report.drivers.back().result;
     rehearsal.took_place = true;
-    rehearsal.milliseconds = trial.outcomes.back().milliseconds;
-    Finding obstacle = harm_done(trial, inputs, plan, loadable);
-    if (trial.death) rehearsal.fault = obstacle;
+    rehearsal.milliseconds = report.drivers.back().milliseconds;
+    Finding obstacle = harm_done(report, inputs, plan, loadable);
+    if (report.death) rehearsal.fault = obstacle;
     // Its own crash is a doubt like any other, but no program should wait again for a driver that
     // nobody asked for. One that had no device may merely have been busy.
     rehearsal.is_adoptable =
-        trial.death ? trial.death->kind == Death::Kind::crash && is_death(obstacle)
-                    : !obstacle && (!result.failure || answered_without_device(result));
+        report.death ? report.death->kind == Death::Kind::crash && is_death(obstacle)
+                     : !obstacle && (!result.failure || answered_without_device(result));
     if (!obstacle && device_count(result.platforms) == 0) {
       obstacle = result.failure ? result.failure : cause::no_device{};
     }

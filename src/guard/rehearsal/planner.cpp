@@ -26,7 +26,7 @@ struct Tried {
   std::string soname;
   std::optional<Grade> alone{};
   Grade together = Grade::dead;   // in the latest trial that it and its neighbours survived
-  Outcome outcome{};              // the latest in which it got through its listing
+  DriverRun outcome{};            // the latest in which it got through its listing
   Strings libraries{};            // that it has been seen to load
   bool is_out = false;            // of the rehearsal
   bool is_plainly_empty = false;  // nothing suggests that it would do better in another trial
@@ -72,11 +72,11 @@ bool is_entangled(const LoadOrder& order, size_t at) {
          std::ranges::any_of(driver.libraries, needs_it);
 }
 
-Grade grade_in(const Trial& trial, const LoadOrder& order, size_t at) {
-  return is_entangled(order, at) ? Grade::dead : score_of(trial, at).grade;
+Grade grade_in(const ChildReport& report, const LoadOrder& order, size_t at) {
+  return is_entangled(order, at) ? Grade::dead : score_of(report, at).grade;
 }
 
-void record(Tried& driver, const Outcome& outcome) {
+void record(Tried& driver, const DriverRun& outcome) {
   Rehearsal& rehearsal = driver.rehearsal;
   rehearsal.took_place = true;
   rehearsal.milliseconds = outcome.milliseconds;
@@ -85,28 +85,28 @@ void record(Tried& driver, const Outcome& outcome) {
 }
 
 // The one that died in the trial. If Cleat merely lost track of the child, it stays unrehearsed.
-void take_out_dead(const Trial& trial, const LoadOrder& order) {
-  const Death& death = *trial.death;
+void take_out_dead(const ChildReport& report, const LoadOrder& order) {
+  const Death& death = *report.death;
   Tried& driver = *order[death.driver];
   driver.is_out = true;
   if (death.kind == Death::Kind::lost) return;
-  record(driver, trial.outcomes[death.driver]);
+  record(driver, report.drivers[death.driver]);
   driver.rehearsal.fault = death.finding;
   driver.rehearsal.fault_needs_others = death.drivers_opened > 1;
 }
 
 // At once, so that no later child waits for the same driver.
-bool take_out_if_stuck(const Trial& trial, const LoadOrder& order) {
-  if (!trial.death || (trial.death->kind != Death::Kind::lost && !trial.death->is_hang())) {
+bool take_out_if_stuck(const ChildReport& report, const LoadOrder& order) {
+  if (!report.death || (report.death->kind != Death::Kind::lost && !report.death->is_hang())) {
     return false;
   }
-  take_out_dead(trial, order);
+  take_out_dead(report, order);
   return true;
 }
 
 class Planner {
  public:
-  Planner(TrialRunner& runner, const Inputs& inputs, Rehearsals& plan, bool thorough)
+  Planner(ChildRunner& runner, const Inputs& inputs, Rehearsals& plan, bool thorough)
       : runner_(runner), inputs_(inputs), plan_(plan), thorough_(thorough) {
     for (size_t at = 0; at < plan.size(); ++at) {
       const Candidate& driver = inputs.discovery.drivers[at];
@@ -121,13 +121,13 @@ class Planner {
   void run() {
     while (!order_.empty() && !runner_.unavailable) {
       const LoadOrder order = order_;
-      const Trial trial = run_trial(order);
+      const ChildReport report = run_trial(order);
       if (runner_.unavailable) break;
-      if (trial.death) {
-        settle_death(trial, order);
-        if (order[trial.death->driver]->is_out) screen(order, trial.death->driver + 1);
-      } else if (!improve(trial) && !runner_.unavailable) {
-        for (size_t at = 0; at < order.size(); ++at) record(*order[at], trial.outcomes[at]);
+      if (report.death) {
+        settle_death(report, order);
+        if (order[report.death->driver]->is_out) screen(order, report.death->driver + 1);
+      } else if (!improve(report) && !runner_.unavailable) {
+        for (size_t at = 0; at < order.size(); ++at) record(*order[at], report.drivers[at]);
         break;
       }
       std::erase_if(order_, [](const Tried* driver) { return driver->is_out; });
@@ -144,7 +144,7 @@ class Planner {
   }
 
  private:
-  Trial run_trial(const LoadOrder& order) {
+  ChildReport run_trial(const LoadOrder& order) {
     std::vector<LoadRequest> requests;
     for (const Tried* driver : order) {
       requests.push_back(rehearsal_request(driver->candidate, driver->rehearsal));
@@ -152,24 +152,24 @@ class Planner {
     // The trial that shows a remedy to work is often the final one too.
     const std::string earlier = std::exchange(latest_requests_, encode(requests));
     if (earlier == latest_requests_ && !latest_.death) return latest_;
-    const Trial& trial = latest_ = runner_.run(requests, {.is_rehearsal = true});
+    const ChildReport& report = latest_ = runner_.run(requests, {.is_rehearsal = true});
     for (size_t at = 0; at < order.size(); ++at) {
-      for (const auto& library : trial.outcomes[at].libraries) {
+      for (const auto& library : report.drivers[at].libraries) {
         add_once(order[at]->libraries, library);
       }
     }
-    return trial;
+    return report;
   }
 
   // Notes how each did in a trial without a death, and leaves out those that a rule will deny.
-  bool take_stock(const Trial& trial, const LoadOrder& order) {
+  bool take_stock(const ChildReport& report, const LoadOrder& order) {
     bool changed = false;
     for (size_t at = 0; at < order.size(); ++at) {
       Tried& driver = *order[at];
-      driver.together = grade_in(trial, order, at);
-      if (driver.together >= driver.alone) driver.outcome = trial.outcomes[at];
-      if (forecast_denial(inputs_.rules, driver.library(), trial.outcomes[at].result.platforms)) {
-        record(driver, trial.outcomes[at]);
+      driver.together = grade_in(report, order, at);
+      if (driver.together >= driver.alone) driver.outcome = report.drivers[at];
+      if (forecast_denial(inputs_.rules, driver.library(), report.drivers[at].result.platforms)) {
+        record(driver, report.drivers[at]);
         changed = driver.is_out = true;
       }
     }
@@ -178,18 +178,18 @@ class Planner {
 
   // Deaths
 
-  void settle_death(const Trial& trial, const LoadOrder& order) {
-    if (take_out_if_stuck(trial, order)) return;
-    Tried& victim = *order[trial.death->driver];
+  void settle_death(const ChildReport& report, const LoadOrder& order) {
+    if (take_out_if_stuck(report, order)) return;
+    Tried& victim = *order[report.death->driver];
     if (examine_alone(victim, Grade::dead, false) || !std::exchange(victim.retried, true)) return;
     const LoadOrder present(order.begin(),
-                            order.begin() + static_cast<ptrdiff_t>(trial.death->drivers_opened));
-    if (present.size() == 1) return take_out_dead(trial, order);
+                            order.begin() + static_cast<ptrdiff_t>(report.death->drivers_opened));
+    if (present.size() == 1) return take_out_dead(report, order);
     const LoadOrder others = without(present, victim);
-    const Trial baseline = run_trial(others);
+    const ChildReport baseline = run_trial(others);
     if (baseline.death) return settle_death(baseline, others);
     if (!runner_.unavailable && !take_stock(baseline, others)) {
-      settle_clash(victim, present, Grade::dead, trial.death->stage >= Stage::count);
+      settle_clash(victim, present, Grade::dead, report.death->stage >= Stage::count);
     }
   }
 
@@ -198,26 +198,26 @@ class Planner {
     while (from < order.size() && !runner_.unavailable) {
       const LoadOrder rest(order.begin() + static_cast<ptrdiff_t>(from), order.end());
       if (std::ranges::any_of(rest, &Tried::is_out)) return;
-      const Trial trial = run_trial(rest);
-      if (!trial.death) return;
-      if (!take_out_if_stuck(trial, rest)) {
-        examine_alone(*rest[trial.death->driver], Grade::dead, false);
+      const ChildReport report = run_trial(rest);
+      if (!report.death) return;
+      if (!take_out_if_stuck(report, rest)) {
+        examine_alone(*rest[report.death->driver], Grade::dead, false);
       }
-      from += trial.death->driver + 1;
+      from += report.death->driver + 1;
     }
   }
 
   // Finds how the driver does by itself. True if that has repaired it, or taken it out.
   bool examine_alone(Tried& driver, Grade seen, bool as_if_alone) {
     if (driver.alone) return false;
-    std::optional<Trial> trial;
+    std::optional<ChildReport> report;
     // A death is always looked at twice: something else may have killed the child.
     if (seen == Grade::dead || (seen != Grade::has_device && !as_if_alone)) {
-      trial = run_trial({&driver});
+      report = run_trial({&driver});
     }
-    driver.alone = trial ? score_of(*trial, 0).grade : seen;
-    if (trial &&
-        (trial->death ? take_out_if_stuck(*trial, {&driver}) : take_stock(*trial, {&driver}))) {
+    driver.alone = report ? score_of(*report, 0).grade : seen;
+    if (report &&
+        (report->death ? take_out_if_stuck(*report, {&driver}) : take_stock(*report, {&driver}))) {
       return true;
     }
     LoadRequest request = rehearsal_request(driver.candidate, driver.rehearsal);
@@ -228,48 +228,48 @@ class Planner {
       driver.alone.reset();
       return true;
     }
-    if (!trial || !trial->death) return false;
+    if (!report || !report->death) return false;
     if (auto cause = predict_load_failure(driver.library(), linker_)) {
       driver.rehearsal.result.notes.push_back(std::move(cause));
     }
-    take_out_dead(*trial, {&driver});
+    take_out_dead(*report, {&driver});
     return true;
   }
 
   // Trials in which no driver died
 
-  bool improve(const Trial& trial) {
-    if (take_stock(trial, order_)) return true;
+  bool improve(const ChildReport& report) {
+    if (take_stock(report, order_)) return true;
     for (size_t at = 0; at < order_.size(); ++at) {
-      if (improve_one(trial, at)) return true;
+      if (improve_one(report, at)) return true;
     }
-    return move_global_driver_last(trial);
+    return move_global_driver_last(report);
   }
 
-  bool improve_one(const Trial& trial, size_t at) {
+  bool improve_one(const ChildReport& report, size_t at) {
     Tried& driver = *order_[at];
-    const DriverResult& result = trial.outcomes[at].result;
+    const DriverResult& result = report.drivers[at].result;
     for (const auto& note : result.notes) {
       driver.misses_library = driver.misses_library || note.cause == Cause::could_not_open;
     }
-    if (!driver.alone) driver.is_plainly_empty = is_empty_for_itself(trial, at);
+    if (!driver.alone) driver.is_plainly_empty = is_empty_for_itself(report, at);
     // The first driver has started before any other is opened.
     const bool was_alone = order_.size() == 1 || (at == 0 && result.platforms.empty());
-    if (examine_alone(driver, score_of(trial, at).grade, was_alone || driver.is_plainly_empty)) {
+    if (examine_alone(driver, score_of(report, at).grade, was_alone || driver.is_plainly_empty)) {
       return true;
     }
-    driver.together = grade_in(trial, order_, at);
+    driver.together = grade_in(report, order_, at);
     return order_.size() > 1 && *driver.alone > driver.together &&
            settle_clash(driver, order_, driver.together, !result.platforms.empty());
   }
 
   // Whether it would get other files by itself, since an earlier driver has taken their names.
-  bool gets_other_files(const Trial& trial, size_t at) {
+  bool gets_other_files(const ChildReport& report, size_t at) {
     if (is_entangled(order_, at)) return true;
     const auto closure = linker_.closure(order_[at]->library());
     const Strings folders = own_folders(order_[at]->library());
     for (size_t earlier = 0; earlier < at; ++earlier) {
-      for (const auto& taken : trial.outcomes[earlier].libraries) {
+      for (const auto& taken : report.drivers[earlier].libraries) {
         std::string own = find_in(folders, file_name(taken));
         for (const auto& dependency : closure) {
           if (own.empty() && is_same_library_name(dependency.name, file_name(taken))) {
@@ -283,19 +283,19 @@ class Planner {
   }
 
   // Most machines have a driver for hardware that they lack, which must not cost a child.
-  bool is_empty_for_itself(const Trial& trial, size_t at) {
-    const auto has_device = [](const Outcome& outcome) {
+  bool is_empty_for_itself(const ChildReport& report, size_t at) {
+    const auto has_device = [](const DriverRun& outcome) {
       return device_count(outcome.result.platforms) != 0;
     };
-    return !thorough_ && answered_without_device(trial.outcomes[at].result) &&
-           std::ranges::any_of(trial.outcomes, has_device) && !gets_other_files(trial, at);
+    return !thorough_ && answered_without_device(report.drivers[at].result) &&
+           std::ranges::any_of(report.drivers, has_device) && !gets_other_files(report, at);
   }
 
   // The symbols of the drivers after it would be bound to its libraries, which may show only later.
-  bool move_global_driver_last(const Trial& before) {
+  bool move_global_driver_last(const ChildReport& before) {
     for (size_t at = 0; at + 1 < order_.size() && !inputs_.settings.strict; ++at) {
       Tried& driver = *order_[at];
-      if (!before.outcomes[at].makes_global || std::exchange(driver.moved, true)) continue;
+      if (!before.drivers[at].makes_global || std::exchange(driver.moved, true)) continue;
       LoadOrder reordered = without(order_, driver);
       reordered.push_back(&driver);
       if (!is_no_worse(reordered)) continue;
@@ -368,14 +368,14 @@ class Planner {
   }
 
   bool is_no_worse(const LoadOrder& order) {
-    const Trial trial = run_trial(order);
+    const ChildReport report = run_trial(order);
     for (size_t at = 0; at < order.size(); ++at) {
-      if (grade_in(trial, order, at) < order[at]->together) return false;
+      if (grade_in(report, order, at) < order[at]->together) return false;
     }
-    return !trial.death && !runner_.unavailable;
+    return !report.death && !runner_.unavailable;
   }
 
-  TrialRunner& runner_;
+  ChildRunner& runner_;
   const Inputs& inputs_;
   Rehearsals& plan_;
   const bool thorough_;
@@ -383,7 +383,7 @@ class Planner {
   LibraryRepair repair_{runner_, inputs_.host, thorough_};
   std::vector<Tried> tried_;
   std::string latest_requests_;
-  Trial latest_;
+  ChildReport latest_;
   LoadOrder order_;  // the drivers still to be loaded
 };
 
@@ -396,7 +396,7 @@ LoadRequest rehearsal_request(const Candidate& driver, const Rehearsal& rehearsa
   return request;
 }
 
-Rehearsals rehearse(TrialRunner& runner, const Inputs& inputs, bool thorough) {
+Rehearsals rehearse(ChildRunner& runner, const Inputs& inputs, bool thorough) {
   Rehearsals plan(inputs.discovery.drivers.size());
   // On the heap, for a thread with a small stack.
   std::make_unique<Planner>(runner, inputs, plan, thorough)->run();

@@ -51,7 +51,7 @@ bool are_two_files(const std::string& one, const std::string& other) {
 
 class PreloadSearch {
  public:
-  PreloadSearch(TrialRunner& runner, Linker& linker, LoadRequest request, bool wrapped,
+  PreloadSearch(ChildRunner& runner, Linker& linker, LoadRequest request, bool wrapped,
                 Strings folders, std::vector<Dependency> closure)
       : runner_(runner),
         linker_(linker),
@@ -62,13 +62,13 @@ class PreloadSearch {
 
   // Empty if none help.
   std::vector<Preload> run(Score::Grade alone, Findings& notes) {
-    const Trial ideal =
+    const ChildReport ideal =
         runner_.run({request_}, {.kernels = kernels_of_all, .folders_first = folders_});
     goal_ = score_of(ideal, 0);
     if (goal_.grade < Score::Grade::no_device || (ideal.death && ideal.death->is_hang())) {
       return {};
     }
-    classify(ideal.outcomes[0].libraries);
+    classify(ideal.drivers[0].libraries);
     if (!any_with(Need::certain) && !any_with(Need::doubtful)) return {};
 
     // What a child cannot show: a lazily bound call that the test kernel does not make, and a
@@ -173,7 +173,7 @@ class PreloadSearch {
     list.push_back({library.path, library.binary.soname, library.rival});
   }
 
-  TrialRunner& runner_;
+  ChildRunner& runner_;
   Linker& linker_;
   const LoadRequest request_;
   const bool wrapped_;

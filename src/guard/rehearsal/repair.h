@@ -10,7 +10,7 @@ namespace cleat {
 class LibraryRepair {
  public:
   // Unless it is `thorough`, it builds no kernel for a driver that shows no sign of a fault.
-  LibraryRepair(TrialRunner& runner, const Host& host, bool thorough)
+  LibraryRepair(ChildRunner& runner, const Host& host, bool thorough)
       : runner_(runner), host_(host), thorough_(thorough), linker_(host.library_folders) {}
 
   // `alone` is how the driver does by itself. Returns true if a child has shown that preloads help,
@@ -25,7 +25,7 @@ class LibraryRepair {
   bool has_harmful_shadow(const std::vector<Dependency>& closure, const Strings& folders,
                           bool has_device);
 
-  TrialRunner& runner_;
+  ChildRunner& runner_;
   const Host& host_;
   const bool thorough_;
   Linker linker_;

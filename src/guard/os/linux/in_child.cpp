@@ -20,7 +20,7 @@
 namespace cleat::os {
 namespace {
 
-struct TrialProcess {
+struct ChildProcess {
   pid_t pid = 0;
   void (*on_death)(ChildEnd) = nullptr;
   bool is_ending = false;
@@ -37,7 +37,7 @@ struct TrialProcess {
   ino_t channel_inode = 0;
   std::array<char, 48> channel_in_parent{};
 };
-constinit TrialProcess self;
+constinit ChildProcess self;
 
 const link_map* last_module() {
   const link_map* map = self.first_module;
