@@ -147,7 +147,7 @@ void add_doubts_from_plan(Survey& survey, StepWalker& walker) {
   const auto find_clashes = [&] {
     ClashFinder finder(survey.inputs.host);
     std::vector<LibraryClash> clashes;
-    for (const auto& rehearsal : state.plan) clashes.push_back(finder.clash_for(rehearsal));
+    for (const auto& entry : state.plan) clashes.push_back(finder.clash_for(entry));
     return clashes;
   };
   walker.step(find_clashes, [&](std::vector<LibraryClash> clashes) {

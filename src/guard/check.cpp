@@ -120,20 +120,20 @@ void keep_failures(const Survey& survey, Cache& cache) {
   Doubts kept = recall_doubts(cache);
   for (size_t at = 0; at < survey.drivers.size(); ++at) {
     const DriverRecord& driver = survey.drivers[at];
-    const Rehearsal& rehearsal = state.plan[at];
-    if (!rehearsal.took_place) continue;
+    const PlanEntry& entry = state.plan[at];
+    if (!entry.was_rehearsed) continue;
     std::erase_if(kept, [&](const Doubt& old) {
       return old.program.empty() && is_about(old, driver.candidate);
     });
     const auto is_hang = [](const Finding& fault) { return fault.cause == Cause::hung; };
     if (has_fault_that(is_hang, driver.checked)) {
-      DriverHistory(cache, survey.inputs, driver.candidate, rehearsal, {}).note_hang();
+      DriverHistory(cache, survey.inputs, driver.candidate, entry, {}).note_hang();
     }
-    auto failure = doubt_from_check(driver, rehearsal, os::file_clock());
+    auto failure = doubt_from_check(driver, entry, os::file_clock());
     if (!failure) continue;
     Strings paths = state.runner->libraries_seen.while_loading[failure->library];
     paths.push_back(failure->library);
-    for (const auto& used : rehearsal.libraries) paths.push_back(used.path);
+    for (const auto& used : entry.libraries) paths.push_back(used.path);
     failure->files = watch_files(std::move(paths));
     add_doubt(kept, state.failures.emplace_back(std::move(*failure)));
   }

@@ -45,7 +45,7 @@ const std::vector<ClashFinder::Exported>& ClashFinder::exported() {
   return *exported_;
 }
 
-void ClashFinder::add_other_versions(LibraryClash& clash, const Rehearsal& driver) {
+void ClashFinder::add_other_versions(LibraryClash& clash, const PlanEntry& driver) {
   for (const auto& [module, kind] : exported()) {
     const UsedLibrary* own = nullptr;
     bool agrees = false;
@@ -60,7 +60,7 @@ void ClashFinder::add_other_versions(LibraryClash& clash, const Rehearsal& drive
   }
 }
 
-void ClashFinder::add_other_copies(LibraryClash& clash, const Rehearsal& driver) const {
+void ClashFinder::add_other_copies(LibraryClash& clash, const PlanEntry& driver) const {
   for (const auto& library : driver.libraries) {
     if (!library.is_shipped) continue;
     const std::string_view stem = library_stem(library.path);
@@ -83,7 +83,7 @@ void ClashFinder::add_other_copies(LibraryClash& clash, const Rehearsal& driver)
   }
 }
 
-LibraryClash ClashFinder::clash_for(const Rehearsal& driver) {
+LibraryClash ClashFinder::clash_for(const PlanEntry& driver) {
   LibraryClash clash;
   if (!driver.libraries.empty()) add_other_versions(clash, driver);
   add_other_copies(clash, driver);

@@ -21,7 +21,7 @@ class ClashFinder {
  public:
   explicit ClashFinder(const Host& host) : host_(host) {}
 
-  LibraryClash clash_for(const Rehearsal& driver);
+  LibraryClash clash_for(const PlanEntry& driver);
 
  private:
   // A compiler or thread pool of the program's, which a driver's symbols would be bound to.
@@ -31,8 +31,8 @@ class ClashFinder {
   };
 
   const std::vector<Exported>& exported();
-  void add_other_versions(LibraryClash& clash, const Rehearsal& driver);
-  void add_other_copies(LibraryClash& clash, const Rehearsal& driver) const;
+  void add_other_versions(LibraryClash& clash, const PlanEntry& driver);
+  void add_other_copies(LibraryClash& clash, const PlanEntry& driver) const;
 
   const Host& host_;
   std::optional<std::vector<Exported>> exported_;

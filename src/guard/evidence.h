@@ -15,15 +15,15 @@ struct UsedLibrary {
 };
 
 // The driver's part of the plan.
-struct Rehearsal {
+struct PlanEntry {
   void fields(auto& each) {
-    each(position, took_place, result, milliseconds, preloads, lists_at_once, repairs, libraries,
+    each(position, was_rehearsed, result, milliseconds, preloads, lists_at_once, repairs, libraries,
          fault, fault_needs_others, rivals, shares_soname, is_adoptable);
   }
-  bool has_passed() const { return took_place && !fault; }
+  bool has_passed() const { return was_rehearsed && !fault; }
 
   size_t position = 0;  // in the load order
-  bool took_place = false;
+  bool was_rehearsed = false;
   DriverResult result{};
   int64_t milliseconds = 0;
   std::vector<Preload> preloads{};
@@ -40,7 +40,7 @@ struct Rehearsal {
 };
 
 // One for each candidate.
-using Rehearsals = std::vector<Rehearsal>;
+using Plan = std::vector<PlanEntry>;
 
 // A reason to try a driver before loading it.
 struct Doubt {

@@ -15,15 +15,15 @@ namespace {
 
 // No trial can foresee a library that the program opens after start-up, so the report names this
 // one.
-void note_llvm(Rehearsal& rehearsal) {
-  for (const auto& library : rehearsal.libraries) {
+void note_llvm(PlanEntry& entry) {
+  for (const auto& library : entry.libraries) {
     if (!file_name(library.path).starts_with("libLLVM")) continue;
-    return rehearsal.result.notes.push_back(cause::brings_llvm{library.path});
+    return entry.result.notes.push_back(cause::brings_llvm{library.path});
   }
 }
 
 // The second sign that a driver can have no device, which does not rest on the plan.
-std::vector<bool> drivers_without_hardware(const Inputs& inputs, const Rehearsals& plan) {
+std::vector<bool> drivers_without_hardware(const Inputs& inputs, const Plan& plan) {
   HardwareProbe hardware(inputs.settings.environment);
   std::vector<bool> lacking(plan.size());
   for (size_t at = 0; at < plan.size(); ++at) {
@@ -33,12 +33,12 @@ std::vector<bool> drivers_without_hardware(const Inputs& inputs, const Rehearsal
   return lacking;
 }
 
-void use_plan(Rehearsals plan, Survey& survey) {
+void use_plan(Plan plan, Survey& survey) {
   State& state = *survey.guard_state;
   state.plan = std::move(plan);
   // Under on-crash, an unregistered driver that died would not be tried again, so it is not
   // adopted.
-  for (auto& rehearsal : state.plan) rehearsal.is_adoptable &= state.rehearses || !rehearsal.fault;
+  for (auto& entry : state.plan) entry.is_adoptable &= state.rehearses || !entry.fault;
   follow_plan(survey, state.plan, drivers_without_hardware(survey.inputs, state.plan));
 }
 
@@ -49,7 +49,7 @@ void drop_plan(Survey& survey) {
     driver.forecast = {};
   }
   decide_by_rules(survey);
-  survey.guard_state->plan = Rehearsals(survey.drivers.size());
+  survey.guard_state->plan = Plan(survey.drivers.size());
 }
 
 }  // namespace
@@ -86,10 +86,10 @@ void make_plan(Survey& survey, Cache& cache) {
     cache.show_progress();
     if (std::exchange(is_first, false)) watch.add_dependencies();
   };
-  Rehearsals plan = rehearse(runner, inputs, survey.guard_state->is_check);
+  Plan plan = rehearse(runner, inputs, survey.guard_state->is_check);
   runner.meanwhile = nullptr;
   for (size_t at = 0; at < plan.size(); ++at) {
-    if (!plan[at].took_place) continue;
+    if (!plan[at].was_rehearsed) continue;
     plan[at].libraries = libraries_that_may_clash(
         drivers[at].library, watch.libraries_of(drivers[at].library, runner.libraries_seen));
     note_llvm(plan[at]);

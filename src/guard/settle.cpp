@@ -36,16 +36,16 @@ class DoubtResolver {
 
   void run_trial(size_t at, const Program& program) {
     DriverDoubts& doubted = state_.doubted[at];
-    const Rehearsal& rehearsal = state_.plan[at];
+    const PlanEntry& entry = state_.plan[at];
     const bool strict = survey_.inputs.settings.strict;
     spend_endings(doubted.doubts);
     const bool has_hung =
         history(at).has_hung_lately() ||
-        (survey_.origin == Survey::Origin::rehearsed && rehearsal.fault.cause == Cause::hung);
-    Suspect suspect{at,      rehearsal, doubted.doubts, sequence_with(at), doubted.clash.libraries,
+        (survey_.origin == Survey::Origin::rehearsed && entry.fault.cause == Cause::hung);
+    Suspect suspect{at,      entry, doubted.doubts, sequence_with(at), doubted.clash.libraries,
                     has_hung};
     const Verdict verdict = try_driver(suspect, survey_, program, *state_.runner);
-    follow_verdict(survey_.drivers[at], rehearsal, doubted.doubts, verdict, strict);
+    follow_verdict(survey_.drivers[at], entry, doubted.doubts, verdict, strict);
     doubted.is_settled = true;
 
     const bool is_hang = verdict.death.cause == Cause::hung;

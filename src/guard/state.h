@@ -23,7 +23,7 @@ struct State {
   bool is_check = false;
   bool is_for_command = false;
   bool rehearses = true;  // not under on-crash, where only an ending or a check is a doubt
-  Rehearsals plan{};
+  Plan plan{};
   bool plan_is_old = false;
   std::vector<DriverDoubts> doubted{};
   std::atomic<bool> needs_trial = false;

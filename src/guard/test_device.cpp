@@ -12,16 +12,16 @@ DeviceTest test_device(const Survey& survey, size_t driver, size_t number,
       (!survey.inputs.has_consent && os::inspect_confinement() != os::Confinement::none)) {
     return {};
   }
-  const Rehearsal& rehearsal = survey.guard_state->plan[driver];
+  const PlanEntry& entry = survey.guard_state->plan[driver];
   const Doubts doubts = {{.source = Doubt::Source::choice,
                           .with_kernel = true,
                           .device = encode(number, device.name, device.driver_version)}};
   Cache cache = open_cache(survey);
   const LibraryClash none;
-  DriverHistory history(cache, survey.inputs, survey.drivers[driver].candidate, rehearsal, none);
+  DriverHistory history(cache, survey.inputs, survey.drivers[driver].candidate, entry, none);
   if (history.recall_pass(doubts[0])) return {true};
 
-  Suspect suspect{driver, rehearsal, doubts, in_load_order(survey.drivers)};
+  Suspect suspect{driver, entry, doubts, in_load_order(survey.drivers)};
   std::erase_if(suspect.sequence, [&](size_t at) { return !survey.drivers[at].was_opened(); });
   const auto runner = make_process_runner(survey.inputs, {});
   runner->unavailable = recall_silent_child(cache);

@@ -175,22 +175,22 @@ void require_round_trip(std::string_view bytes) {
 }
 
 void run_cache(std::string_view bytes) {
-  require_round_trip<Plan>(bytes);
+  require_round_trip<StoredPlan>(bytes);
   require_round_trip<Doubts>(bytes);
   require_round_trip<Validity>(bytes);
   require_round_trip<Endings>(bytes);
   parse_marker(bytes);
-  if (Plan plan; decode(bytes, plan)) {
+  if (StoredPlan plan; decode(bytes, plan)) {
     for (const auto& driver : plan.drivers) require_printable(driver.fault);
   }
 }
 
 Strings cache_seeds(const std::string& /*samples*/, const std::string& /*source*/) {
-  Rehearsal driver;
+  PlanEntry driver;
   driver.preloads = {{"/lib/b.so", "b.so", "/c/b.so"}};
   driver.fault = cause::crashed{.call = "clGetDeviceIDs", .words = "words", .signal = "SIGSEGV"};
   driver.result.platforms = sample_platforms();
-  return {encode(Plan{false, {"c.so"}, {"/c/c.so"}, {driver, driver}}),
+  return {encode(StoredPlan{false, {"c.so"}, {"/c/c.so"}, {driver, driver}}),
           encode(Doubts{{.note = driver.fault, .library = "/lib/a.so"}}),
           encode(Validity{1, {{"/lib", {}, {"c.so"}}}}),
           encode(Endings{{{"/bin/a", "a.icd", "/lib/a.so", "clBuildProgram", 1}, 2}}),

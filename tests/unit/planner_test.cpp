@@ -30,11 +30,11 @@ struct Planning : testing::Test {
     return lines;
   }
 
-  const Rehearsal& rehearsal(size_t driver) const { return drivers.at(driver); }
+  const PlanEntry& entry(size_t driver) const { return drivers.at(driver); }
 
   ScriptedRunner runner;
   Inputs inputs;
-  Rehearsals drivers;
+  Plan drivers;
 };
 
 TEST_F(Planning, AnEmptyDriverIsTriedAloneOnlyInACheckOrIfNoneHasADevice) {
@@ -56,8 +56,8 @@ TEST_F(Planning, ADriverWhoseListingALaterOneSpoilsIsListedBeforeThatIsOpened) {
     add("c", always(Fate::cpu));
     add("d", always(Fate::cpu));
     EXPECT_THAT(plan(true), ElementsAre("b", "a", "c", "d"));
-    EXPECT_TRUE(rehearsal(1).lists_at_once);
-    EXPECT_THAT(rehearsal(1).repairs.at(0).facts, ElementsAre("d"));
+    EXPECT_TRUE(entry(1).lists_at_once);
+    EXPECT_THAT(entry(1).repairs.at(0).facts, ElementsAre("d"));
   }
 }
 
@@ -97,7 +97,7 @@ TEST_F(Planning, ADriverThatWorksOnlyFirstIsMoved) {
   add("b", always(Fate::cpu));
   add("c", after("b", Fate::crash));
   EXPECT_THAT(plan(), ElementsAre("c", "a", "b"));
-  EXPECT_THAT(rehearsal(2).repairs.at(0).facts, ElementsAre("b"));
+  EXPECT_THAT(entry(2).repairs.at(0).facts, ElementsAre("b"));
 }
 
 TEST_F(Planning, OfTwoThatDieTogetherTheFirstWithADeviceIsKept) {
@@ -141,7 +141,7 @@ TEST_F(Planning, WithoutChildrenNothingIsHeldAgainstADriver) {
   runner.most_children = 0;
   add("a", always(Fate::crash));
   EXPECT_THAT(plan(), ElementsAre("a"));
-  EXPECT_FALSE(rehearsal(0).took_place);
+  EXPECT_FALSE(entry(0).was_rehearsed);
 }
 
 }  // namespace

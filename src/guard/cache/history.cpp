@@ -105,7 +105,7 @@ std::optional<Repair> DriverHistory::recall_pass(const Doubt& doubt) {
 
 void DriverHistory::keep_pass(const Doubt& doubt, const Repair& repair, int64_t seconds) {
   Strings paths = {driver_.library};
-  for (const auto& library : rehearsal_.libraries) paths.push_back(library.path);
+  for (const auto& library : entry_.libraries) paths.push_back(library.path);
   for (const auto& preload : repair.preloads) paths.push_back(preload.path);
   if (cache_) {
     cache_.keep_lasting(pass_key(doubt), repair, {seconds, watch_files(std::move(paths))});

@@ -24,9 +24,9 @@ void keep_silent_child(Cache& cache, const Finding& why_unavailable);
 // One driver's passes and hangs, as this program sees them.
 class DriverHistory {
  public:
-  DriverHistory(Cache& cache, const Inputs& inputs, const Candidate& driver,
-                const Rehearsal& rehearsal, const LibraryClash& clash)
-      : cache_(cache), inputs_(inputs), driver_(driver), rehearsal_(rehearsal), clash_(clash) {}
+  DriverHistory(Cache& cache, const Inputs& inputs, const Candidate& driver, const PlanEntry& entry,
+                const LibraryClash& clash)
+      : cache_(cache), inputs_(inputs), driver_(driver), entry_(entry), clash_(clash) {}
 
   std::optional<Repair> recall_pass(const Doubt& doubt);
   void keep_pass(const Doubt& doubt, const Repair& repair, int64_t seconds);
@@ -41,7 +41,7 @@ class DriverHistory {
   Cache& cache_;
   const Inputs& inputs_;
   const Candidate& driver_;
-  const Rehearsal& rehearsal_;
+  const PlanEntry& entry_;
   const LibraryClash& clash_;
 };
 

@@ -36,10 +36,10 @@ std::string set_up_of(const Inputs& inputs) {
 }
 
 // In the runtime folder. A plan with a fault expires sooner, since the cause may have passed.
-int64_t lifetime_of(const Plan& plan, const Inputs& inputs) {
+int64_t lifetime_of(const StoredPlan& plan, const Inputs& inputs) {
   int64_t seconds = lifetime::day;
   for (size_t at = 0; at < plan.drivers.size(); ++at) {
-    const Rehearsal& driver = plan.drivers[at];
+    const PlanEntry& driver = plan.drivers[at];
     const Candidate& candidate = inputs.discovery.drivers[at];
     if (!candidate.refusal &&
         (driver.fault || device_count(driver.result.platforms) == 0 ||
@@ -51,16 +51,16 @@ int64_t lifetime_of(const Plan& plan, const Inputs& inputs) {
 }
 
 // A clash of sonames will not pass by itself, so it does not shorten the plan's life.
-bool has_death(const Plan& plan) {
+bool has_death(const StoredPlan& plan) {
   return std::ranges::any_of(
-      plan.drivers, [](const Rehearsal& driver) { return driver.fault && !driver.shares_soname; });
+      plan.drivers, [](const PlanEntry& driver) { return driver.fault && !driver.shares_soname; });
 }
 
 enum class EmptyStart : uint8_t { noted, taken };
 
-bool fits(const Plan& plan, const Inputs& inputs) {
+bool fits(const StoredPlan& plan, const Inputs& inputs) {
   const size_t count = inputs.discovery.drivers.size();
-  const auto has_rivals_in_range = [&](const Rehearsal& driver) {
+  const auto has_rivals_in_range = [&](const PlanEntry& driver) {
     return std::ranges::all_of(driver.rivals, [&](size_t rival) { return rival < count; });
   };
   return plan.drivers.size() == count && std::ranges::all_of(plan.drivers, has_rivals_in_range);
@@ -81,10 +81,10 @@ Cache::Key PlanCache::first_key(Folder folder) {
 
 // The first plan for a key says which libraries the drivers seek. A program whose search path gives
 // other files for them has a plan of its own.
-std::pair<Cache::Key, std::optional<Cache::Entry<Plan>>> PlanCache::look_up(Folder folder) {
+std::pair<Cache::Key, std::optional<Cache::Entry<StoredPlan>>> PlanCache::look_up(Folder folder) {
   Cache::Key key = first_key(folder);
   for (const bool first : {true, false}) {
-    auto entry = cache_.find<Plan>(key);
+    auto entry = cache_.find<StoredPlan>(key);
     if (!entry) break;
     const Strings found = files_on_path(entry->value.sought, inputs_.host.library_folders);
     if (found == entry->value.on_path) return {key, std::move(entry)};
@@ -93,9 +93,9 @@ std::pair<Cache::Key, std::optional<Cache::Entry<Plan>>> PlanCache::look_up(Fold
   return {key, std::nullopt};
 }
 
-std::optional<Plan> PlanCache::recall() {
+std::optional<StoredPlan> PlanCache::recall() {
   if (!cache_) return std::nullopt;
-  const auto is_good = [&](const std::optional<Cache::Entry<Plan>>& entry) {
+  const auto is_good = [&](const std::optional<Cache::Entry<StoredPlan>>& entry) {
     return entry && entry->holds && fits(entry->value, inputs_);
   };
   auto [key, entry] = look_up(Folder::runtime);
@@ -109,7 +109,7 @@ std::optional<Plan> PlanCache::recall() {
   return std::move(entry->value);
 }
 
-bool PlanCache::keep(const Plan& plan, const std::vector<WatchedFile>& files) {
+bool PlanCache::keep(const StoredPlan& plan, const std::vector<WatchedFile>& files) {
   const Cache::Key lasting = look_up(Folder::lasting).first;
   if (has_death(plan)) {
     cache_.forget(lasting);

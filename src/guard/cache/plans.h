@@ -7,13 +7,13 @@
 
 namespace cleat {
 
-struct Plan {
+struct StoredPlan {
   void fields(auto& each) { each(is_old, sought, on_path, drivers); }
 
   bool is_old = false;  // it has outlived the runtime folder's entry, perhaps by months
   Strings sought;       // the names of the drivers' libraries
   Strings on_path;      // what the program's search path has of them
-  Rehearsals drivers;
+  Plan drivers;
 };
 
 // The cached plan, as keyed for one program.
@@ -21,9 +21,9 @@ class PlanCache {
  public:
   PlanCache(Cache& cache, const Inputs& inputs);
 
-  std::optional<Plan> recall();
+  std::optional<StoredPlan> recall();
   // False if the runtime folder could not be written.
-  bool keep(const Plan& plan, const std::vector<WatchedFile>& files);
+  bool keep(const StoredPlan& plan, const std::vector<WatchedFile>& files);
   void forget(Cache::Folder folder);
   void await_turn() { cache_.await_turn(first_key(Cache::Folder::runtime)); }
 
@@ -39,7 +39,7 @@ class PlanCache {
   Cache::Key empty_start_key() const { return {Cache::Kind::empty_start, set_up_}; }
   Cache::Key first_key(Cache::Folder folder);
   // The key of this program's plan, and what is there.
-  std::pair<Cache::Key, std::optional<Cache::Entry<Plan>>> look_up(Cache::Folder folder);
+  std::pair<Cache::Key, std::optional<Cache::Entry<StoredPlan>>> look_up(Cache::Folder folder);
 
   Cache& cache_;
   const Inputs& inputs_;

@@ -7,22 +7,22 @@
 namespace cleat {
 namespace {
 
-Decision decide(const DriverRecord& driver, const Rehearsal& rehearsal, bool lacks_hardware,
+Decision decide(const DriverRecord& driver, const PlanEntry& entry, bool lacks_hardware,
                 const Inputs& inputs) {
   const Candidate& candidate = driver.candidate;
-  const auto& platforms = rehearsal.result.platforms;
+  const auto& platforms = entry.result.platforms;
   const bool strict = inputs.settings.strict;
-  const bool was_empty = rehearsal.has_passed() && answered_without_device(rehearsal.result);
+  const bool was_empty = entry.has_passed() && answered_without_device(entry.result);
   // Two signs must agree, since the plan's alone may be stale.
   const bool cannot_have_device = was_empty && lacks_hardware;
 
-  if (is_unregistered(candidate) && (!rehearsal.is_adoptable || cannot_have_device)) {
+  if (is_unregistered(candidate) && (!entry.is_adoptable || cannot_have_device)) {
     return {Use::withhold, not_registered(candidate)};
   }
-  if (rehearsal.shares_soname) {
-    return {strict ? Use::withhold : Use::second_build, rehearsal.fault, {}, rehearsal.rivals};
+  if (entry.shares_soname) {
+    return {strict ? Use::withhold : Use::second_build, entry.fault, {}, entry.rivals};
   }
-  if (rehearsal.has_passed()) {
+  if (entry.has_passed()) {
     if (auto rule = forecast_denial(inputs.rules, candidate.library, platforms)) {
       return {Use::withhold, rule};
     }
@@ -87,33 +87,33 @@ Finding first_note(const Doubts& doubts) {
   return found != doubts.end() ? found->note : Finding();
 }
 
-void withhold(DriverRecord& driver, const Rehearsal& rehearsal, const Doubts& doubts,
+void withhold(DriverRecord& driver, const PlanEntry& entry, const Doubts& doubts,
               const Verdict& verdict) {
-  if (is_unregistered(driver.candidate) && rehearsal.fault) {
+  if (is_unregistered(driver.candidate) && entry.fault) {
     driver.decision = {Use::withhold, not_registered(driver.candidate)};
-  } else if (!rehearsal.rivals.empty()) {
-    driver.decision = {Use::withhold, rehearsal.fault};  // which names the rival
+  } else if (!entry.rivals.empty()) {
+    driver.decision = {Use::withhold, entry.fault};  // which names the rival
   } else {
-    const bool dies_anywhere = rehearsal.fault && !rehearsal.fault_needs_others;
+    const bool dies_anywhere = entry.fault && !entry.fault_needs_others;
     driver.decision = {Use::withhold, verdict.death,
                        dies_anywhere ? Finding() : first_note(doubts)};
   }
-  if (!rehearsal.fault) driver.forecast.result.output = verdict.result.output;
+  if (!entry.fault) driver.forecast.result.output = verdict.result.output;
 }
 
 }  // namespace
 
-void follow_plan(Survey& survey, const Rehearsals& plan, const std::vector<bool>& lacks_hardware) {
+void follow_plan(Survey& survey, const Plan& plan, const std::vector<bool>& lacks_hardware) {
   for (size_t at = 0; at < plan.size(); ++at) {
     DriverRecord& driver = survey.drivers[at];
-    const Rehearsal& rehearsal = plan[at];
-    driver.position = rehearsal.position;
-    if (!rehearsal.took_place) continue;
-    driver.forecast = {rehearsal.has_passed(), rehearsal.result, rehearsal.milliseconds};
-    driver.request.preloads = rehearsal.preloads;
-    driver.request.lists_at_once = rehearsal.lists_at_once;
-    driver.repairs = rehearsal.repairs;
-    driver.decision = decide(driver, rehearsal, lacks_hardware[at], survey.inputs);
+    const PlanEntry& entry = plan[at];
+    driver.position = entry.position;
+    if (!entry.was_rehearsed) continue;
+    driver.forecast = {entry.has_passed(), entry.result, entry.milliseconds};
+    driver.request.preloads = entry.preloads;
+    driver.request.lists_at_once = entry.lists_at_once;
+    driver.repairs = entry.repairs;
+    driver.decision = decide(driver, entry, lacks_hardware[at], survey.inputs);
   }
   if (!survey.inputs.selector.empty()) leave_out_unchosen(survey);
 }
@@ -150,9 +150,9 @@ void follow_own_check(Survey& survey, const Survey& checked) {
   }
 }
 
-void follow_pass(DriverRecord& driver, const Rehearsal& rehearsal, const Doubt& doubt,
+void follow_pass(DriverRecord& driver, const PlanEntry& entry, const Doubt& doubt,
                  const Repair& repair) {
-  if (rehearsal.fault) driver.forecast = {};
+  if (entry.fault) driver.forecast = {};
   if (!repair.preloads.empty()) driver.request.preloads = repair.preloads;
   if (!repair.binds_deeply || driver.request.binding == os::Binding::deep) return;
   driver.request.binding = os::Binding::deep;
@@ -160,22 +160,22 @@ void follow_pass(DriverRecord& driver, const Rehearsal& rehearsal, const Doubt& 
       cause::bound_deeply{doubt.source == Doubt::Source::library ? doubt.note.facts[0] : ""});
 }
 
-void follow_verdict(DriverRecord& driver, const Rehearsal& rehearsal, const Doubts& doubts,
+void follow_verdict(DriverRecord& driver, const PlanEntry& entry, const Doubts& doubts,
                     const Verdict& verdict, bool strict) {
   using Kind = Verdict::Kind;
   const auto faults = device_faults(verdict.result.platforms);
   const auto has_died = [](const DeviceFault& device) { return is_death(device.fault); };
   const auto dead_devices = static_cast<size_t>(std::ranges::count_if(faults, has_died));
   if (verdict.death && dead_devices == device_count(verdict.result.platforms)) {
-    return withhold(driver, rehearsal, doubts, verdict);
+    return withhold(driver, entry, doubts, verdict);
   }
   const bool is_listed = verdict.kind == Kind::pass || verdict.kind == Kind::fault;
-  if (!is_listed && strict && rehearsal.fault) {
+  if (!is_listed && strict && entry.fault) {
     driver.decision = {Use::withhold, cause::not_rehearsed{}};
     return;
   }
-  follow_pass(driver, rehearsal, doubts.front(), verdict.repair);
-  if (is_listed && rehearsal.fault) driver.forecast = {true, verdict.result};
+  follow_pass(driver, entry, doubts.front(), verdict.repair);
+  if (is_listed && entry.fault) driver.forecast = {true, verdict.result};
   driver.decision.faults = faults;
 }
 

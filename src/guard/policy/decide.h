@@ -9,7 +9,7 @@ namespace cleat {
 
 // Sets each driver's forecast, request and decision. `lacks_hardware` says of each whether the
 // machine, as it is now, has nothing for it.
-void follow_plan(Survey& survey, const Rehearsals& plan, const std::vector<bool>& lacks_hardware);
+void follow_plan(Survey& survey, const Plan& plan, const std::vector<bool>& lacks_hardware);
 
 // Whether nothing but the plan keeps a driver out. Only the user's own choices can do that.
 bool rests_on_plan_alone(const DriverRecord& driver, const Rules& rules);
@@ -20,9 +20,9 @@ bool is_plan_outdated(const Survey& survey);
 // The program has made a check: it is spared the drivers that failed it, if another passed.
 void follow_own_check(Survey& survey, const Survey& checked);
 
-void follow_pass(DriverRecord& driver, const Rehearsal& rehearsal, const Doubt& doubt,
+void follow_pass(DriverRecord& driver, const PlanEntry& entry, const Doubt& doubt,
                  const Repair& repair);
-void follow_verdict(DriverRecord& driver, const Rehearsal& rehearsal, const Doubts& doubts,
+void follow_verdict(DriverRecord& driver, const PlanEntry& entry, const Doubts& doubts,
                     const Verdict& verdict, bool strict);
 
 }  // namespace cleat

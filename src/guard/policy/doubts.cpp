@@ -44,18 +44,18 @@ void add_doubts_from(const LeftMarker::Call& call, const CountedEnding& counted,
 
 }  // namespace
 
-Doubts doubts_from_plan(const Rehearsal& rehearsal, const LibraryClash& clash) {
+Doubts doubts_from_plan(const PlanEntry& entry, const LibraryClash& clash) {
   Doubts doubts;
   if (clash.note) {
     doubts.push_back({.source = Source::library,
-                      .with_kernel = clash.is_compiler_or_pool && !rehearsal.fault,
+                      .with_kernel = clash.is_compiler_or_pool && !entry.fault,
                       .note = clash.note});
   }
-  if (rehearsal.fault && !rehearsal.shares_soname) doubts.push_back({.source = Source::rehearsal});
+  if (entry.fault && !entry.shares_soname) doubts.push_back({.source = Source::rehearsal});
   return doubts;
 }
 
-std::optional<Doubt> doubt_from_check(const DriverRecord& driver, const Rehearsal& rehearsal,
+std::optional<Doubt> doubt_from_check(const DriverRecord& driver, const PlanEntry& entry,
                                       uint64_t now) {
   const auto has_fault = [](const PlatformInfo& platform) {
     return std::ranges::any_of(platform.devices,
@@ -63,7 +63,7 @@ std::optional<Doubt> doubt_from_check(const DriverRecord& driver, const Rehearsa
   };
   const bool in_kernel = std::ranges::any_of(driver.checked.platforms, has_fault);
   const bool in_rehearsal =
-      driver.is(Use::withhold) && is_death(rehearsal.fault) && !is_unregistered(driver.candidate);
+      driver.is(Use::withhold) && is_death(entry.fault) && !is_unregistered(driver.candidate);
   if (!in_kernel && !in_rehearsal) return std::nullopt;
   // What fails with no other library beside it has nothing to be repaired against.
   const bool works_alone = driver.decision.note.cause == Cause::works_alone;

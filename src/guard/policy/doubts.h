@@ -9,10 +9,10 @@
 namespace cleat {
 
 // The doubts that come of the plan, and so are not kept by themselves.
-Doubts doubts_from_plan(const Rehearsal& rehearsal, const LibraryClash& clash);
+Doubts doubts_from_plan(const PlanEntry& entry, const LibraryClash& clash);
 
 // Nothing if every device worked, or had an excuse.
-std::optional<Doubt> doubt_from_check(const DriverRecord& driver, const Rehearsal& rehearsal,
+std::optional<Doubt> doubt_from_check(const DriverRecord& driver, const PlanEntry& entry,
                                       uint64_t now);
 
 struct CountedEnding {

@@ -29,7 +29,7 @@ class DriverTrial {
 
   Verdict run() {
     // Two short cuts. Neither loads what it need not, and what they cannot settle goes on below.
-    if (suspect_.rehearsal.fault && !suspect_.rehearsal.fault_needs_others &&
+    if (suspect_.entry.fault && !suspect_.entry.fault_needs_others &&
         suspect_.sequence.size() > 1) {
       Verdict alone = attempt({suspect_.driver}, program_.libraries, {});
       if (alone.death || alone.kind == Kind::untried) return alone;
@@ -81,9 +81,9 @@ class DriverTrial {
   }
 
   bool is_worth_repairing(const Verdict& plain) const {
-    const Rehearsal& rehearsal = suspect_.rehearsal;
+    const PlanEntry& entry = suspect_.entry;
     if (survey_.inputs.settings.strict || !any_doubt(&Doubt::may_repair) ||
-        plain.death.cause == Cause::hung || (rehearsal.fault && !rehearsal.fault_needs_others)) {
+        plain.death.cause == Cause::hung || (entry.fault && !entry.fault_needs_others)) {
       return false;
     }
     if (plain.death || has_error(plain)) return true;
@@ -177,7 +177,7 @@ class DriverTrial {
     const size_t victim = sequence[death.driver];
     if (victim == suspect_.driver) return true;
     return death.drivers_opened > place_in(sequence) &&
-           std::ranges::count(suspect_.rehearsal.rivals, victim) != 0;
+           std::ranges::count(suspect_.entry.rivals, victim) != 0;
   }
 
   size_t place_in(const std::vector<size_t>& sequence) const {

@@ -10,7 +10,7 @@ namespace cleat {
 
 struct Suspect {
   size_t driver = 0;
-  const Rehearsal& rehearsal;
+  const PlanEntry& entry;
   const Doubts& doubts;
   std::vector<size_t> sequence{};  // the drivers that are to be loaded, in order, with this one
   std::vector<HostLibrary> clashing_libraries{};

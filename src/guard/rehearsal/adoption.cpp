@@ -11,7 +11,7 @@ namespace cleat {
 namespace {
 
 // Nothing if the last driver of the trial has cost the others no device.
-Finding harm_done(const ChildReport& report, const Inputs& inputs, const Rehearsals& plan,
+Finding harm_done(const ChildReport& report, const Inputs& inputs, const Plan& plan,
                   const std::vector<size_t>& earlier) {
   if (report.death && report.death->driver == earlier.size()) {
     return report.death->finding ? report.death->finding : cause::no_device{};
@@ -27,7 +27,7 @@ Finding harm_done(const ChildReport& report, const Inputs& inputs, const Rehears
 }
 
 // Its entry names another of its libraries, and the user has left that out.
-bool is_unwanted(const Candidate& driver, const Inputs& inputs, const Rehearsals& plan) {
+bool is_unwanted(const Candidate& driver, const Inputs& inputs, const Plan& plan) {
   const auto& entries = inputs.discovery.drivers;
   const KnownDriver* known = known_driver_for(driver.library);
   for (size_t at = 0; at < entries.size(); ++at) {
@@ -55,7 +55,7 @@ ChildReport run_announcing_wait(ChildRunner& runner, const std::vector<LoadReque
 
 }  // namespace
 
-void rehearse_adoptable(ChildRunner& runner, const Inputs& inputs, Rehearsals& plan,
+void rehearse_adoptable(ChildRunner& runner, const Inputs& inputs, Plan& plan,
                         std::vector<size_t> loadable) {
   const auto& drivers = inputs.discovery.drivers;
   if (std::ranges::any_of(loadable,
@@ -75,17 +75,17 @@ void rehearse_adoptable(ChildRunner& runner, const Inputs& inputs, Rehearsals& p
     const ChildReport report = run_announcing_wait(runner, requests);
     if (runner.unavailable) return;
 
-    Rehearsal& rehearsal = plan[at];
-    DriverResult& result = rehearsal.result = report.drivers.back().result;
-    rehearsal.took_place = true;
-    rehearsal.milliseconds = report.drivers.back().milliseconds;
+    PlanEntry& entry = plan[at];
+    DriverResult& result = entry.result = report.drivers.back().result;
+    entry.was_rehearsed = true;
+    entry.milliseconds = report.drivers.back().milliseconds;
     Finding obstacle = harm_done(report, inputs, plan, loadable);
-    if (report.death) rehearsal.fault = obstacle;
+    if (report.death) entry.fault = obstacle;
     // Its own crash is a doubt like any other, but no program should wait again for a driver that
     // nobody asked for. One that had no device may merely have been busy.
-    rehearsal.is_adoptable =
-        report.death ? report.death->kind == Death::Kind::crash && is_death(obstacle)
-                     : !obstacle && (!result.failure || answered_without_device(result));
+    entry.is_adoptable = report.death
+                             ? report.death->kind == Death::Kind::crash && is_death(obstacle)
+                             : !obstacle && (!result.failure || answered_without_device(result));
     if (!obstacle && device_count(result.platforms) == 0) {
       obstacle = result.failure ? result.failure : cause::no_device{};
     }

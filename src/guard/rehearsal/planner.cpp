@@ -22,7 +22,7 @@ struct Tried {
 
   size_t number;
   const Candidate& candidate;
-  Rehearsal& rehearsal;
+  PlanEntry& entry;
   std::string soname;
   std::optional<Grade> alone{};
   Grade together = Grade::dead;   // in the latest trial that it and its neighbours survived
@@ -77,11 +77,11 @@ Grade grade_in(const ChildReport& report, const LoadOrder& order, size_t at) {
 }
 
 void record(Tried& driver, const DriverRun& outcome) {
-  Rehearsal& rehearsal = driver.rehearsal;
-  rehearsal.took_place = true;
-  rehearsal.milliseconds = outcome.milliseconds;
-  const Findings earlier = std::exchange(rehearsal.result, outcome.result).notes;
-  rehearsal.result.notes.insert(rehearsal.result.notes.begin(), earlier.begin(), earlier.end());
+  PlanEntry& entry = driver.entry;
+  entry.was_rehearsed = true;
+  entry.milliseconds = outcome.milliseconds;
+  const Findings earlier = std::exchange(entry.result, outcome.result).notes;
+  entry.result.notes.insert(entry.result.notes.begin(), earlier.begin(), earlier.end());
 }
 
 // The one that died in the trial. If Cleat merely lost track of the child, it stays unrehearsed.
@@ -91,8 +91,8 @@ void take_out_dead(const ChildReport& report, const LoadOrder& order) {
   driver.is_out = true;
   if (death.kind == Death::Kind::lost) return;
   record(driver, report.drivers[death.driver]);
-  driver.rehearsal.fault = death.finding;
-  driver.rehearsal.fault_needs_others = death.drivers_opened > 1;
+  driver.entry.fault = death.finding;
+  driver.entry.fault_needs_others = death.drivers_opened > 1;
 }
 
 // At once, so that no later child waits for the same driver.
@@ -106,7 +106,7 @@ bool take_out_if_stuck(const ChildReport& report, const LoadOrder& order) {
 
 class Planner {
  public:
-  Planner(ChildRunner& runner, const Inputs& inputs, Rehearsals& plan, bool thorough)
+  Planner(ChildRunner& runner, const Inputs& inputs, Plan& plan, bool thorough)
       : runner_(runner), inputs_(inputs), plan_(plan), thorough_(thorough) {
     for (size_t at = 0; at < plan.size(); ++at) {
       const Candidate& driver = inputs.discovery.drivers[at];
@@ -134,10 +134,10 @@ class Planner {
     }
 
     // The others come last: any of them may yet be loaded.
-    for (auto& rehearsal : plan_) rehearsal.position = order_.size();
+    for (auto& entry : plan_) entry.position = order_.size();
     std::vector<size_t> loadable;
     for (const Tried* driver : order_) {
-      driver->rehearsal.position = loadable.size();
+      driver->entry.position = loadable.size();
       loadable.push_back(driver->number);
     }
     if (!runner_.unavailable) rehearse_adoptable(runner_, inputs_, plan_, std::move(loadable));
@@ -147,7 +147,7 @@ class Planner {
   ChildReport run_trial(const LoadOrder& order) {
     std::vector<LoadRequest> requests;
     for (const Tried* driver : order) {
-      requests.push_back(rehearsal_request(driver->candidate, driver->rehearsal));
+      requests.push_back(rehearsal_request(driver->candidate, driver->entry));
     }
     // The trial that shows a remedy to work is often the final one too.
     const std::string earlier = std::exchange(latest_requests_, encode(requests));
@@ -220,17 +220,17 @@ class Planner {
         (report->death ? take_out_if_stuck(*report, {&driver}) : take_stock(*report, {&driver}))) {
       return true;
     }
-    LoadRequest request = rehearsal_request(driver.candidate, driver.rehearsal);
+    LoadRequest request = rehearsal_request(driver.candidate, driver.entry);
     if (!inputs_.settings.strict && !std::exchange(driver.examined, true) &&
         repair_.attempt(*driver.alone, driver.is_plainly_empty && !driver.misses_library, request,
-                        driver.rehearsal.result.notes)) {
-      driver.rehearsal.preloads = request.preloads;
+                        driver.entry.result.notes)) {
+      driver.entry.preloads = request.preloads;
       driver.alone.reset();
       return true;
     }
     if (!report || !report->death) return false;
     if (auto cause = predict_load_failure(driver.library(), linker_)) {
-      driver.rehearsal.result.notes.push_back(std::move(cause));
+      driver.entry.result.notes.push_back(std::move(cause));
     }
     take_out_dead(*report, {&driver});
     return true;
@@ -299,7 +299,7 @@ class Planner {
       LoadOrder reordered = without(order_, driver);
       reordered.push_back(&driver);
       if (!is_no_worse(reordered)) continue;
-      driver.rehearsal.repairs.push_back(cause::loaded_last{});
+      driver.entry.repairs.push_back(cause::loaded_last{});
       order_ = reordered;
       return true;
     }
@@ -324,13 +324,13 @@ class Planner {
     Tried& loser = keeps_victim ? culprit : victim;
     loser.is_out = true;
     record(loser, loser.outcome);
-    Rehearsal& rehearsal = loser.rehearsal;
-    rehearsal.fault = are_namesakes(kept.candidate, loser.candidate)
-                          ? Finding(cause::superseded{kept.label()})
-                          : cause::clash{kept.label()};
-    rehearsal.fault_needs_others = true;
-    rehearsal.rivals = {kept.number};
-    rehearsal.shares_soname = is_entangled({&culprit, &victim}, 1);
+    PlanEntry& entry = loser.entry;
+    entry.fault = are_namesakes(kept.candidate, loser.candidate)
+                      ? Finding(cause::superseded{kept.label()})
+                      : cause::clash{kept.label()};
+    entry.fault_needs_others = true;
+    entry.rivals = {kept.number};
+    entry.shares_soname = is_entangled({&culprit, &victim}, 1);
     return true;
   }
 
@@ -352,14 +352,14 @@ class Planner {
   // Listing it at once is the last resort: that is when a driver may make its libraries global.
   bool move_first(Tried& victim, const Tried& culprit, const LoadOrder& present, bool in_listing) {
     const LoadOrder reordered = with_first(present, victim);
-    Rehearsal& rehearsal = victim.rehearsal;
+    PlanEntry& entry = victim.entry;
     const Grade before = std::exchange(victim.together, *victim.alone);
     if (reordered != present && is_no_worse(reordered)) {
-      rehearsal.repairs.push_back(cause::loaded_first{culprit.label()});
-    } else if (rehearsal.lists_at_once = in_listing; in_listing && is_no_worse(reordered)) {
-      rehearsal.repairs.push_back(cause::listed_first{culprit.label()});
+      entry.repairs.push_back(cause::loaded_first{culprit.label()});
+    } else if (entry.lists_at_once = in_listing; in_listing && is_no_worse(reordered)) {
+      entry.repairs.push_back(cause::listed_first{culprit.label()});
     } else {
-      rehearsal.lists_at_once = false;
+      entry.lists_at_once = false;
       victim.together = before;
       return false;
     }
@@ -377,7 +377,7 @@ class Planner {
 
   ChildRunner& runner_;
   const Inputs& inputs_;
-  Rehearsals& plan_;
+  Plan& plan_;
   const bool thorough_;
   Linker linker_{inputs_.host.library_folders};
   LibraryRepair repair_{runner_, inputs_.host, thorough_};
@@ -389,15 +389,15 @@ class Planner {
 
 }  // namespace
 
-LoadRequest rehearsal_request(const Candidate& driver, const Rehearsal& rehearsal) {
+LoadRequest rehearsal_request(const Candidate& driver, const PlanEntry& entry) {
   LoadRequest request = plain_request(driver);
-  request.preloads = rehearsal.preloads;
-  request.lists_at_once = rehearsal.lists_at_once;
+  request.preloads = entry.preloads;
+  request.lists_at_once = entry.lists_at_once;
   return request;
 }
 
-Rehearsals rehearse(ChildRunner& runner, const Inputs& inputs, bool thorough) {
-  Rehearsals plan(inputs.discovery.drivers.size());
+Plan rehearse(ChildRunner& runner, const Inputs& inputs, bool thorough) {
+  Plan plan(inputs.discovery.drivers.size());
   // On the heap, for a thread with a small stack.
   std::make_unique<Planner>(runner, inputs, plan, thorough)->run();
   return plan;

@@ -9,14 +9,14 @@ namespace cleat {
 // If the runner turns out to be unavailable, what was established before that stands and the other
 // drivers stay unrehearsed. A thorough rehearsal also tries alone every driver that has no device,
 // and builds a kernel for each whose libraries are shadowed.
-Rehearsals rehearse(ChildRunner& runner, const Inputs& inputs, bool thorough = false);
+Plan rehearse(ChildRunner& runner, const Inputs& inputs, bool thorough = false);
 
 // The rehearsal's last stage. If none of `loadable` has a GPU, tries each unregistered driver after
 // them.
-void rehearse_adoptable(ChildRunner& runner, const Inputs& inputs, Rehearsals& plan,
+void rehearse_adoptable(ChildRunner& runner, const Inputs& inputs, Plan& plan,
                         std::vector<size_t> loadable);
 
 // With the repairs that have been found so far.
-LoadRequest rehearsal_request(const Candidate& driver, const Rehearsal& rehearsal);
+LoadRequest rehearsal_request(const Candidate& driver, const PlanEntry& entry);
 
 }  // namespace cleat
