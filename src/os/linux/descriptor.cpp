@@ -9,9 +9,23 @@
 
 namespace cleat::os {
 
+namespace {
+
+int open_number(int folder, const char* path, int flags) {
+  return uninterrupted(
+      [&] { return openat(folder, path, flags | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, 0600); });
+}
+
+}  // namespace
+
+Descriptor Descriptor::for_reading(const char* path, int more_flags) {
+  Descriptor file;
+  file.number_ = open_number(AT_FDCWD, path, O_RDONLY | more_flags);
+  return file;
+}
+
 Descriptor open_descriptor(int folder, const char* path, int flags) {
-  return Descriptor(uninterrupted(
-      [&] { return openat(folder, path, flags | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, 0600); }));
+  return Descriptor(open_number(folder, path, flags));
 }
 
 bool write_all(int descriptor, std::string_view bytes) {
@@ -58,7 +72,7 @@ std::string read_up_to(int descriptor, size_t limit) {
 }
 
 std::string read_kernel_file(const std::string& path) {
-  const Descriptor file = open_descriptor(AT_FDCWD, path.c_str(), O_RDONLY);
+  const Descriptor file = Descriptor::for_reading(path.c_str());
   return file ? read_up_to(file.get(), size_t{64} << 20) : std::string();
 }
 

@@ -42,12 +42,16 @@ class Descriptor {
   static constexpr int lowest = 3;
 
   Descriptor() = default;
+  // Moves it above the standard streams.
   explicit Descriptor(int number) : number_(number) {
-    if (number >= 0 && number < lowest && !keeps_to_plain_calls()) {
+    if (number >= 0 && number < lowest) {
       number_ = fcntl(number, F_DUPFD_CLOEXEC, lowest);
       close(number);
     }
   }
+  // Keeps whatever number it gets, as dlopen does, since a sandbox may forbid the move. Nothing
+  // that the application writes to a closed stream can reach such a file.
+  static Descriptor for_reading(const char* path, int more_flags = 0);
   Descriptor(Descriptor&& other) noexcept : number_(other.release()) {}
   Descriptor& operator=(Descriptor&& other) noexcept {
     std::swap(number_, other.number_);

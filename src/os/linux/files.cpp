@@ -42,7 +42,10 @@ uint64_t file_clock() {
   return nanoseconds(now);
 }
 
-bool is_dangling_link(const std::string& path) { return !read_link(path.c_str()).empty(); }
+// Not by readlink or lstat, which a sandbox need not allow.
+bool is_dangling_link(const std::string& path) {
+  return !Descriptor::for_reading(path.c_str(), O_NOFOLLOW) && errno == ELOOP;
+}
 
 Listing list_folder(const std::string& path) {
   const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);
@@ -86,7 +89,7 @@ std::string first_operand() {
 }
 
 File::File(const std::string& path) {
-  Descriptor file = open_descriptor(AT_FDCWD, path.c_str(), O_RDONLY);
+  Descriptor file = Descriptor::for_reading(path.c_str());
   struct stat status {};
   if (!file || fstat(file.get(), &status) != 0) {
     error_ = error_text(errno);

@@ -21,7 +21,7 @@ CLEAT_UNSANITIZED size_t copy_bytes(const void* from, void* to, size_t size) {
 
 // The kernel does the reading, so nothing crashes and Valgrind sees no read past a block's end.
 std::optional<size_t> read_through_kernel(const void* from, void* to, size_t size) {
-  const Descriptor memory = open_descriptor(AT_FDCWD, "/proc/self/mem", O_RDONLY);
+  const Descriptor memory = Descriptor::for_reading("/proc/self/mem");
   const auto read_at = [&](const void* address, size_t length) {
     const auto offset = static_cast<off_t>(reinterpret_cast<uintptr_t>(address));
     return lseek(memory.get(), offset, SEEK_SET) == offset ? read_up_to(memory.get(), length) : "";
