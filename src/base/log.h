@@ -7,7 +7,11 @@ namespace cleat {
 
 enum class LogLevel : uint8_t { off, warn, info, debug };
 
-void set_log_level(LogLevel level);
+namespace os {
+enum class Confinement : uint8_t;
+}  // namespace os
+
+void set_up_log(LogLevel level, os::Confinement confinement);
 bool is_logged(LogLevel level);
 
 // The cause as a clause, for a finding that quotes another.

@@ -15,6 +15,11 @@ enum class Confinement : uint8_t {
 // Only opens and reads files.
 Confinement inspect_confinement();
 
+// If so, Cleat makes only the kinds of system call that dlopen and a listing of a folder do.
+inline bool allows_only_plain_calls(Confinement confinement) {
+  return confinement == Confinement::own_filter || confinement == Confinement::unknown;
+}
+
 // While this is set, what the loader uses of this layer makes only the kinds of system call that
 // dlopen and a listing of a folder do. So it resolves no link, and tests no permission.
 void keep_to_plain_calls(bool is_wanted);

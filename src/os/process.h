@@ -6,6 +6,7 @@
 #include <ctime>
 
 #include "base/text.h"
+#include "os/confinement.h"
 
 namespace cleat::os {
 
@@ -28,9 +29,10 @@ void wake_waiters(const std::atomic<uint32_t>& word);
 // ordinary exit handler. There is room for one function.
 void run_after_program_ends(void (*function)());
 // Unbuffered. A closed or broken stream is ignored.
-// Also where a program without a console can be heard.
-void write_to_log(std::string_view text);
 void write_to_stderr(std::string_view text);
+// The same, and also where a program without a console can be heard. A confined process cannot hold
+// off the signal of a broken pipe.
+void write_to_log(std::string_view text, Confinement confinement);
 
 // Hides start-up from the calling thread: restores its error code, and holds off cancellation
 // and error dialogs meanwhile.

@@ -10,10 +10,14 @@ namespace cleat {
 namespace {
 
 constinit std::atomic<LogLevel> current_log_level{LogLevel::warn};
+constinit std::atomic<os::Confinement> log_confinement{os::Confinement::none};
 
 }  // namespace
 
-void set_log_level(LogLevel level) { current_log_level = level; }
+void set_up_log(LogLevel level, os::Confinement confinement) {
+  current_log_level = level;
+  log_confinement = confinement;
+}
 
 bool is_logged(LogLevel level) { return level <= current_log_level; }
 
@@ -29,7 +33,7 @@ void log_text(LogLevel level, std::string_view text) {
   if (!is_logged(level)) return;
   std::string lines;
   for (const auto& line : split_list(text, '\n')) lines += concat({"cleat: ", line, "\n"});
-  os::write_to_log(lines);
+  os::write_to_log(lines, log_confinement);
 }
 
 }  // namespace cleat

@@ -152,7 +152,7 @@ void serve(const Request& request) {
   modules_sent = new Strings;
   os::let_exceptions_end_the_process();
   os::allow_linker_under_lock();
-  set_log_level(LogLevel::off);
+  set_up_log(LogLevel::off, os::Confinement::none);
   if (!request.keeps_descriptors) os::in_child::close_inherited_descriptors();
   os::in_child::watch_for_death(send_last_records);
   send_short(Record::hello, build::version);

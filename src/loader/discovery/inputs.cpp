@@ -31,14 +31,13 @@ Inputs read_inputs(Environment environment, bool has_consent) {
   inputs.has_consent = has_consent || asks_for_guard(environment);
   // Before any call that a sandbox might not allow.
   if (!inputs.has_consent) inputs.confinement = os::inspect_confinement();
-  os::keep_to_plain_calls(inputs.confinement == os::Confinement::own_filter ||
-                          inputs.confinement == os::Confinement::unknown);
+  os::keep_to_plain_calls(os::allows_only_plain_calls(inputs.confinement));
 
   Settings& settings = inputs.settings;
   settings = read_settings(std::move(environment), os::is_privileged(), inputs.findings);
   inputs.host = inspect_host(settings);
   inputs.discovery = discover_and_configure(settings, inputs.host, inputs.findings);
-  set_log_level(settings.log_level);
+  set_up_log(settings.log_level, inputs.confinement);
   if (!inputs.discovery.rule_files.empty()) {
     Rules all = read_all_rules(inputs.discovery, inputs.findings);
     const Strings paths =

@@ -38,7 +38,6 @@ bool write_all(int descriptor, std::string_view bytes) {
 }
 
 bool write_harmlessly(int descriptor, std::string_view bytes) {
-  if (keeps_to_plain_calls()) return write_all(descriptor, bytes);
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGPIPE);

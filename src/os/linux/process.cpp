@@ -78,7 +78,13 @@ void run_after_program_ends(void (*function)()) { final_function = function; }
 
 void write_to_stderr(std::string_view text) { write_harmlessly(STDERR_FILENO, text); }
 
-void write_to_log(std::string_view text) { write_to_stderr(text); }
+void write_to_log(std::string_view text, Confinement confinement) {
+  if (allows_only_plain_calls(confinement)) {
+    write_all(STDERR_FILENO, text);
+  } else {
+    write_to_stderr(text);
+  }
+}
 
 CallerShield::CallerShield() : error_code_(errno) {
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &mode_);

@@ -72,7 +72,7 @@ void wake_waiters(const std::atomic<uint32_t>& /*word*/) {
 // A DLL's handlers run as it is detached.
 void run_after_program_ends(void (*function)()) { std::atexit(function); }
 
-void write_to_log(std::string_view text) {
+void write_to_log(std::string_view text, Confinement /*confinement*/) {
   OutputDebugStringW(widen(text).c_str());
   write_to_stderr(text);
 }
