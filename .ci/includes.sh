@@ -20,7 +20,9 @@ grep -rHE '^#include "' src trace | awk -F '[:"]' -v order="$order" '
     # The command keeps links where the guard keeps its cache.
     is_shared = from == "command" && ($3 == "guard/cache/places.h" || $3 == "guard/os/private_folder.h")
     reaches_guard = to ~ /^guard/ && from !~ /^guard/ && !is_shared
+    may_be_confined = from ~ /^(loader|explain)/
   }
+  may_be_confined && $3 == "os/unconfined.h" ||
   !(from in rank) || !(to in rank) || rank[to] > rank[from] || reaches_guard {
     print $1 " may not include " $3
     failed = 1

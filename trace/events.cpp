@@ -5,6 +5,7 @@
 #include "loader/settings/environment.h"
 #include "os/files.h"
 #include "os/process.h"
+#include "os/unconfined.h"
 #include "trace/call_text.h"
 #include "trace/names.h"
 #include "trace/objects.h"

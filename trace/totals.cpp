@@ -148,7 +148,7 @@ Strings take_summary() {
 
   const Strings rows = take_function_rows(now, failures);
   if (rows.empty()) return {};
-  Strings lines = {concat({"summary of ", file_name(os::program_file())})};
+  Strings lines = {concat({"summary of ", file_name(os::program_file(os::Confinement::none))})};
   for (const auto& [name, use] : devices) {
     lines.push_back(concat({"  device ", name, ": ", counted(use.contexts, "context"), ", ",
                             counted(use.queues, "queue")}));

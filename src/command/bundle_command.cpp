@@ -54,7 +54,7 @@ void copy_vendors(const fs::path& from, const fs::path& to) {
 }
 
 void copy_command(const fs::path& own_folder, const fs::path& folder) {
-  const fs::path command = path_of(os::own_file());
+  const fs::path command = path_of(os::own_file(os::Confinement::none));
   replace_with_copy(command, folder / command.filename());
   for (const char* helper :
        {"cleat-run/libOpenCL.so", "cleat-run/libcleat-trace.so", "cleat-trace.dll"}) {

@@ -14,6 +14,7 @@
 #include "explain/report/inventory.h"
 #include "os/path.h"
 #include "os/process.h"
+#include "os/unconfined.h"
 
 namespace cleat::cli {
 namespace {
@@ -59,7 +60,7 @@ class Preview {
   // What a program with these paths would be offered under these rules.
   Report devices(const Rules& rules, const Strings& paths, const Selector& selector = {}) const {
     Inputs inputs = book.inputs();
-    inputs.rules = rules_in_force(rules, inputs.discovery, paths);
+    inputs.rules = rules_in_force(rules, inputs.discovery, paths, os::Confinement::none);
     Report report;
     report.drivers = drivers_;
     PlatformOrder order;

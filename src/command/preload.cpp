@@ -12,6 +12,7 @@
 #include "os/files.h"
 #include "os/modules.h"
 #include "os/path.h"
+#include "os/unconfined.h"
 
 namespace cleat::cli {
 namespace {

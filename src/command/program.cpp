@@ -8,6 +8,7 @@
 #include "os/conventions.h"
 #include "os/files.h"
 #include "os/path.h"
+#include "os/unconfined.h"
 
 namespace cleat::cli {
 namespace {

@@ -16,6 +16,7 @@
 #include "os/modules.h"
 #include "os/path.h"
 #include "os/process.h"
+#include "os/unconfined.h"
 
 namespace cleat::cli {
 namespace {
@@ -35,7 +36,9 @@ Pointer fetch(const char* name) {
 }
 
 // A bundle has both in one folder. Its application has Cleat already, whatever the system has.
-bool is_bundled() { return folder_of(own_loader()) == folder_of(os::own_file()); }
+bool is_bundled() {
+  return folder_of(own_loader()) == folder_of(os::own_file(os::Confinement::none));
+}
 
 template <class Query>
 int print_answer(const Options& options, Query query) {
@@ -88,7 +91,7 @@ std::string required_loader() {
 }
 
 std::string own_loader() {
-  const std::string folder = folder_of(os::own_file());
+  const std::string folder = folder_of(os::own_file(os::Confinement::none));
   for (const auto& place : {folder, os::real_path(path_in(folder, build::library_from_command))}) {
     std::string path = path_in(place, os::conventions.loader_name);
     if (os::stamp_of(path).exists()) return path;

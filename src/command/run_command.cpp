@@ -18,6 +18,7 @@
 #include "os/conventions.h"
 #include "os/path.h"
 #include "os/process.h"
+#include "os/unconfined.h"
 
 namespace cleat::cli {
 namespace {
@@ -32,18 +33,19 @@ Strings newer_runtime(std::string held, const Settings& settings, const Host& ho
   for (const auto& driver : discover(settings, host, unused).drivers) {
     if (driver.refusal) continue;
     Linker with_held(host.library_folders, {{held, cpp_runtime}});
-    const Cause obstacle = predict_load_failure(driver.library, with_held).cause;
+    const Cause obstacle =
+        predict_load_failure(driver.library, with_held, os::Confinement::none).cause;
     if (obstacle != Cause::held_by_process && obstacle != Cause::version_missing) continue;
 
     // Its own copy, or else the system's, which may be newer than the one that the program brings.
-    std::string offered = find_in(own_folders(driver.library), cpp_runtime);
+    std::string offered = find_in(own_folders(driver.library, os::Confinement::none), cpp_runtime);
     if (offered.empty()) offered = Linker({}).find(cpp_runtime);
     const Strings old_versions = read_binary(held, Detail::linking)->versions;
     const Strings versions = read_binary(offered, Detail::linking)->versions;
     const auto is_kept = [&](const std::string& version) { return contains(versions, version); };
     if (versions.size() > old_versions.size() &&
         std::all_of(old_versions.begin(), old_versions.end(), is_kept)) {
-      preloads = files_to_preload(offered);
+      preloads = files_to_preload(offered, os::Confinement::none);
       held = offered;
     }
   }
@@ -63,7 +65,7 @@ void preload_cleat(Environment& environment, const ProgramModel& program) {
   environment.set(run_variable, "1");
   Findings unused;
   Settings settings = read_settings(environment, false, unused);
-  Host host = inspect_host(settings);
+  Host host = inspect_host(settings, os::Confinement::none);
   place_host(host, own_loader());
   host.library_folders = environment.library_path();
   host.program = program.executable;

@@ -21,7 +21,7 @@ Finding why_guard_is_off(const Inputs& inputs) {
   }
   // Its rehearsal might start the same driver again, or wait for the one that is waiting for it.
   if (!settings.environment.get(os::child_variable).empty()) return cause::no_child_below_child{};
-  switch (inputs.confinement) {
+  switch (inputs.host.confinement) {
     case os::Confinement::own_filter:
       return cause::confined_by_filter{};
     case os::Confinement::pid_namespace:

@@ -106,7 +106,8 @@ void check_devices(Survey& survey) {
     if (anywhere.size() > 1 && works_alone(*state.runner, *driver)) {
       driver->decision.note = cause::works_alone{};
     }
-    const Finding obstacle = predict_load_failure(driver->candidate.library, process);
+    const Finding obstacle =
+        predict_load_failure(driver->candidate.library, process, os::Confinement::none);
     if (!driver->checked.failure && obstacle.cause == Cause::held_by_process) {
       driver->checked.failure = obstacle;
     }

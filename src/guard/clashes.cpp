@@ -5,6 +5,7 @@
 #include "loader/linker/diagnosis.h"
 #include "os/files.h"
 #include "os/path.h"
+#include "os/unconfined.h"
 
 namespace cleat {
 namespace {
@@ -24,7 +25,7 @@ void add(LibraryClash& clash, const os::Module& held, const std::string& own) {
   if (clash.note) return;
   // Only a library of the same name can be replaced by preloading.
   clash.note = file_name(held.path) == file_name(own)
-                   ? held_by_process(held.path, own, {})
+                   ? held_by_process(held.path, own, {}, os::Confinement::none)
                    : cause::library_clash{.held = held.path, .own = own};
 }
 
@@ -91,7 +92,7 @@ LibraryClash ClashFinder::clash_for(const PlanEntry& driver) {
 }
 
 std::vector<UsedLibrary> libraries_that_may_clash(const std::string& driver, Strings loaded) {
-  const Strings folders = own_folders(driver);
+  const Strings folders = own_folders(driver, os::Confinement::none);
   // A compiler may be opened only when there is something to build.
   for (const auto& folder : folders) {
     for (const auto& name : os::list_folder(folder).names) {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string>
 
 namespace cleat::os {
 
@@ -19,6 +21,12 @@ Confinement inspect_confinement();
 inline bool allows_only_plain_calls(Confinement confinement) {
   return confinement == Confinement::own_filter || confinement == Confinement::unknown;
 }
+
+// As in unconfined.h. They give nothing where a confined process cannot find out.
+std::optional<std::string> absolute(const std::string& path, Confinement confinement);
+std::optional<std::string> real_path(const std::string& path, Confinement confinement);
+// Whether the two have one real path. A confined process can tell only if they are spelt alike.
+bool lead_to_one_place(const std::string& one, const std::string& other, Confinement confinement);
 
 // While this is set, what the loader uses of this layer makes only the kinds of system call that
 // dlopen and a listing of a folder do. So it resolves no link, and tests no permission.

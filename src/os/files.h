@@ -48,10 +48,6 @@ struct Listing {
 Listing list_folder(const std::string& path);
 
 bool is_absolute(std::string_view path);
-// Against the current folder. Links are not resolved.
-std::string absolute(const std::string& path);
-// With links and ".." resolved, or unchanged if that fails.
-std::string real_path(const std::string& path);
 
 // The path that this process was started by, which may be a link or a script. Empty on Windows.
 std::string started_file();

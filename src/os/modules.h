@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "os/confinement.h"
 
 namespace cleat::os {
 
@@ -46,9 +47,9 @@ void* find_global_symbol(const char* name);
 // Whether libraries that are loaded from now on can be bound to its symbols.
 bool is_global(const Module& module);
 bool dlopen_is_wrapped();
-// The absolute path of the file that holds Cleat's code.
-std::string own_file();
-std::string program_file();
+// The absolute path of the file that holds Cleat's code, as far as the process can find that out.
+std::string own_file(Confinement confinement);
+std::string program_file(Confinement confinement);
 // Keeps Cleat's file loaded after the application has closed it.
 void pin_own_file();
 // Where this process looks for a bare library name, apart from the system's folders.

@@ -54,7 +54,8 @@ TEST(Elf, AVersionThatNoLibraryHasIsNamed) {
   bytes[at + 6] = '9';
   write_file(machine.root / "libnew.so", bytes);
   cleat::Linker linker({});
-  const auto finding = cleat::predict_load_failure(machine.root / "libnew.so", linker);
+  const auto finding =
+      cleat::predict_load_failure(machine.root / "libnew.so", linker, cleat::os::Confinement::none);
   EXPECT_EQ(finding.cause, Cause::version_missing);
   EXPECT_THAT(finding.facts, ElementsAre(HasSubstr(".so"), bytes.c_str() + at, "libnew.so"));
 }
@@ -143,7 +144,7 @@ TEST(LoadFailure, ARefusedExecutableStackIsNamed) {
   const cleat::Finding finding = cleat::explain_load_failure(
       target().library("helper_with_executable_stack"),
       "libold.so: cannot enable executable stack as shared object requires: Invalid argument",
-      linker);
+      linker, cleat::os::Confinement::none);
   EXPECT_EQ(finding.cause, cleat::Cause::needs_executable_stack);
   EXPECT_THAT(finding.facts, ElementsAre("libold.so"));
 }

@@ -62,9 +62,10 @@ Finding lack_of_permission(const KnownDriver* known) {
       .nodes = join(paths, ", "), .groups = join(groups, ","), .account = os::account_for_shell()};
 }
 
-Finding other_module_version(const KnownDriver& known, const std::string& library) {
+Finding other_module_version(const KnownDriver& known, const std::string& library,
+                             os::Confinement confinement) {
   if (!known.follows_module) return {};
-  const std::string file(file_name(os::real_path(library)));
+  const std::string file(file_name(os::real_path(library, confinement).value_or(library)));
   const std::string version = file.substr(std::min(file.find(".so."), file.size() - 4) + 4);
   const std::string running = os::module_version(known.modules);
   // A soname's 1 or 1.1 is no release.
@@ -103,12 +104,12 @@ bool serves_none(const KnownDriver& known, const Gpus& gpus) {
 }
 
 // `gpus` are those that it is for.
-Finding unreachable_hardware(const KnownDriver& known, const std::string& library,
-                             const Gpus& gpus) {
+Finding unreachable_hardware(const KnownDriver& known, const std::string& library, const Gpus& gpus,
+                             os::Confinement confinement) {
   if (!os::conventions.shows_hardware) return {};
   if (std::ranges::any_of(gpus, is_wsl_gpu)) return cause::no_gpu_under_wsl{known.wsl_hint};
   if (auto finding = wrong_module(known, gpus)) return finding;
-  if (auto finding = other_module_version(known, library)) return finding;
+  if (auto finding = other_module_version(known, library, confinement)) return finding;
   return missing_node(known, gpus);
 }
 
@@ -143,9 +144,9 @@ Finding lacking_value(const KnownDriver& known, const DriverReport& driver, cons
 
 // No value is known to work unless the library lies in the prefix's own lib folder.
 Finding unset_home(const KnownDriver& known, const std::string& library,
-                   const Environment& environment) {
+                   const Environment& environment, os::Confinement confinement) {
   if (known.home_variable.empty() || environment.has(known.home_variable)) return {};
-  const std::string folder = folder_of(os::real_path(library));
+  const std::string folder = folder_of(os::real_path(library, confinement).value_or(library));
   const bool is_in_prefix = file_name(folder) == "lib" || file_name(folder) == "lib64";
   return cause::home_variable_unset{.variable = known.home_variable,
                                     .value = is_in_prefix ? folder_of(folder) : ""};
@@ -190,7 +191,9 @@ bool died_without_device(const DriverReport& driver) {
 // What was observed comes first, and then what is inferred. A driver gets the same ones whether it
 // has died or has answered, except causes that cannot lead to a crash.
 Findings causes_for(const DriverReport& driver, const KnownDriver* known, const Findings& unopened,
-                    const Report& report, const Environment& environment) {
+                    const Report& report, const Inputs& inputs) {
+  const Environment& environment = inputs.settings.environment;
+  const os::Confinement confinement = inputs.host.confinement;
   Findings causes;
   const auto add = [&](Finding finding) {
     if (finding) causes.push_back(std::move(finding));
@@ -205,8 +208,8 @@ Findings causes_for(const DriverReport& driver, const KnownDriver* known, const 
     add(lack_of_permission(known));
   }
   if (known != nullptr) {
-    if (!is_absent && !is_too_new) add(unreachable_hardware(*known, library, gpus));
-    add(has_died ? unset_home(*known, library, environment)
+    if (!is_absent && !is_too_new) add(unreachable_hardware(*known, library, gpus, confinement));
+    add(has_died ? unset_home(*known, library, environment, confinement)
                  : lacking_value(*known, driver, report, environment));
     if (is_absent && causes.empty()) add(cause::no_hardware{known->hardware});
   }
@@ -300,7 +303,7 @@ void add_causes_of_absence(Report& report, const Inputs& inputs) {
     const bool is_empty = is_without_device(driver);
     Findings causes;
     if (is_empty || died_without_device(driver)) {
-      causes = causes_for(driver, known, unopened, report, inputs.settings.environment);
+      causes = causes_for(driver, known, unopened, report, inputs);
     } else if (has_faulty_device(driver)) {
       causes = unopened;
       if (auto folder = unwritable_temporary_folder(inputs.settings.environment)) {

@@ -38,7 +38,8 @@ Finding conda_programs(const Settings& settings) {
 }  // namespace
 
 void add_other_programs(Report& report, const Settings& settings) {
-  for (const auto& note : {other_system_loader(settings.environment), conda_programs(settings)}) {
+  for (const auto& note :
+       {other_system_loader(settings.environment, report.own_file), conda_programs(settings)}) {
     if (note) report.other_programs.push_back(note);
   }
 }

@@ -4,6 +4,7 @@
 
 #include "loader/linker/linker.h"
 #include "os/path.h"
+#include "os/unconfined.h"
 
 namespace cleat {
 
@@ -72,7 +73,8 @@ PlanFiles FileWatch::with(const LibrariesSeen& seen) const {
   std::map<std::string, Strings> sought_in;  // by folder
   for (const auto& [driver, list] : names) {
     append(files.sought, list);
-    for (const auto& folder : own_folders(driver)) append(sought_in[folder], list);
+    for (const auto& folder : own_folders(driver, os::Confinement::none))
+      append(sought_in[folder], list);
   }
   sort_unique(files.sought);
   files.on_path = files_on_path(files.sought, host_.library_folders);

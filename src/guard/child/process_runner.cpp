@@ -9,6 +9,7 @@
 #include "guard/child/time_limit.h"
 #include "os/path.h"
 #include "os/process.h"
+#include "os/unconfined.h"
 
 namespace cleat {
 namespace {

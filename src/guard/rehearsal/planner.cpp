@@ -229,7 +229,7 @@ class Planner {
       return true;
     }
     if (!report || !report->death) return false;
-    if (auto cause = predict_load_failure(driver.library(), linker_)) {
+    if (auto cause = predict_load_failure(driver.library(), linker_, os::Confinement::none)) {
       driver.entry.result.notes.push_back(std::move(cause));
     }
     take_out_dead(*report, {&driver});
@@ -267,7 +267,7 @@ class Planner {
   bool gets_other_files(const ChildReport& report, size_t at) {
     if (is_entangled(order_, at)) return true;
     const auto closure = linker_.closure(order_[at]->library());
-    const Strings folders = own_folders(order_[at]->library());
+    const Strings folders = own_folders(order_[at]->library(), os::Confinement::none);
     for (size_t earlier = 0; earlier < at; ++earlier) {
       for (const auto& taken : report.drivers[earlier].libraries) {
         std::string own = find_in(folders, file_name(taken));

@@ -7,6 +7,7 @@
 #include "loader/linker/diagnosis.h"
 #include "os/conventions.h"
 #include "os/path.h"
+#include "os/unconfined.h"
 
 namespace cleat {
 namespace {
@@ -219,7 +220,7 @@ bool LibraryRepair::has_harmful_shadow(const std::vector<Dependency>& closure,
 bool LibraryRepair::attempt(Score::Grade alone, bool seems_sound, LoadRequest& request,
                             Findings& notes) {
   if (!os::conventions.library_path_comes_first) return false;
-  const Strings folders = own_folders(request.library);
+  const Strings folders = own_folders(request.library, os::Confinement::none);
   if (folders.empty()) return false;
   const auto closure = linker_.closure(request.library);
   const bool has_device = alone == Score::Grade::has_device;

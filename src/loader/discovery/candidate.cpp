@@ -30,7 +30,13 @@ Result<std::string> library_named_in(std::string_view bytes) {
 }
 
 LibraryFinder::LibraryFinder(const Host& host, bool privileged)
-    : linker_(host.library_folders, host.modules), privileged_(privileged) {}
+    : linker_(host.library_folders, host.modules),
+      privileged_(privileged),
+      confinement_(host.confinement) {}
+
+std::string LibraryFinder::absolute(const std::string& path) const {
+  return os::absolute(path, confinement_).value_or(path);
+}
 
 std::string LibraryFinder::locate(const std::string& written, const std::string& folder) const {
   std::string name = folder.empty() ? written : expand_origin(written, folder);
@@ -39,26 +45,27 @@ std::string LibraryFinder::locate(const std::string& written, const std::string&
   if (os::stamp_of(beside).exists()) return beside;
   // The current folder is the caller's choice, which a privileged program cannot accept.
   const bool as_typed = beside.empty() || (!privileged_ && os::stamp_of(name).exists());
-  return as_typed ? os::absolute(name) : beside;
+  return as_typed ? absolute(name) : beside;
 }
 
 void LibraryFinder::locate_bare_name(Candidate& candidate) {
   const std::string name = candidate.library;
   // Windows seeks a name in the program's folder first.
   Strings first;
-  if (!os::conventions.library_path_comes_first) first = {folder_of(os::program_file())};
+  if (!os::conventions.library_path_comes_first)
+    first = {folder_of(os::program_file(confinement_))};
   std::string unsuitable;
   const std::string found = linker_.find(name, first, {}, &unsuitable);
   const std::string beside = candidate.folder.empty() ? "" : path_in(candidate.folder, name);
   candidate.bare_name = name;
   if (os::conventions.library_path_comes_first && linker_.has_processor_variant(name)) return;
   if (!found.empty()) {
-    candidate.library = os::absolute(found);
+    candidate.library = absolute(found);
   } else if (os::stamp_of(beside).exists()) {
     candidate.library = beside;
     candidate.bare_name.clear();
   } else if (!unsuitable.empty()) {
-    candidate.library = os::absolute(unsuitable);
+    candidate.library = absolute(unsuitable);
   }
 }
 
@@ -83,12 +90,12 @@ bool LibraryFinder::is_missing(const Candidate& candidate) {
   return is_bare_name(candidate.library) && !linker_.has_processor_variant(candidate.library);
 }
 
-Candidate candidate_from_file(const std::string& path) {
+Candidate candidate_from_file(const std::string& path, os::Confinement confinement) {
   const auto bytes = read_small_file(path);
   const auto written = bytes ? library_named_in(*bytes) : bytes;
   Candidate candidate = candidate_from_name(path, *written);
   candidate.label = candidate.name = file_name(path);
-  candidate.folder = folder_of(os::absolute(path));
+  candidate.folder = folder_of(os::absolute(path, confinement).value_or(path));
   candidate.refusal = written.failure();
   return candidate;
 }

@@ -38,7 +38,7 @@ inline Finding not_registered(const Candidate& driver) {
 Result<std::string> library_named_in(std::string_view bytes);
 
 // These do not look at the library yet.
-Candidate candidate_from_file(const std::string& path);
+Candidate candidate_from_file(const std::string& path, os::Confinement confinement);
 Candidate candidate_from_name(std::string_view source, const std::string& library);
 
 class LibraryFinder {
@@ -54,9 +54,12 @@ class LibraryFinder {
  private:
   std::string locate(const std::string& written, const std::string& folder) const;
   void locate_bare_name(Candidate& candidate);
+  // Left as it is if the current folder cannot be found out.
+  std::string absolute(const std::string& path) const;
 
   Linker linker_;
   bool privileged_;
+  os::Confinement confinement_;
 };
 
 }  // namespace cleat

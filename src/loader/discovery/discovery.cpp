@@ -34,8 +34,10 @@ bool is_settings_file(const std::string& path) {
 // Candidates in the order found, up to the limit.
 class CandidateList {
  public:
+  explicit CandidateList(os::Confinement confinement) : confinement_(confinement) {}
+
   void add_file(const std::string& path) {
-    if (has_room(path)) candidates_.push_back(candidate_from_file(path));
+    if (has_room(path)) candidates_.push_back(candidate_from_file(path, confinement_));
   }
 
   void add_library(std::string_view source, const std::string& library, bool listed_first = false) {
@@ -69,6 +71,7 @@ class CandidateList {
     candidates_.back().refusal = entry.refusal;
   }
 
+  const os::Confinement confinement_;
   std::vector<Candidate> candidates_;
   std::string first_left_out_;
   int64_t left_out_ = 0;
@@ -114,7 +117,7 @@ class Search {
         found_.drivers.push_back(std::move(driver));
       }
     }
-    select_drivers(found_.drivers, settings_.driver_patterns, findings_);
+    select_drivers(found_.drivers, settings_.driver_patterns, host_.confinement, findings_);
     found_.layers = search_layers();
     for (auto* candidates : {&found_.drivers, &found_.layers}) {
       for (auto& candidate : *candidates) finder_.resolve(candidate);
@@ -237,7 +240,9 @@ class Search {
     const bool exists = stamp.kind != os::FileKind::missing;
     found_.searched.push_back({folder, exists});
     if (exists) existing_folders_.push_back(folder);
-    for (const auto& subfolder : subfolders) search_vendors_folder(os::real_path(subfolder), true);
+    for (const auto& subfolder : subfolders) {
+      search_vendors_folder(os::real_path(subfolder, host_.confinement).value_or(subfolder), true);
+    }
     return exists;
   }
 
@@ -252,7 +257,7 @@ class Search {
     bundled_fallbacks_ = rules_for_this_program(bundled_rules_);
     for (const auto& file : files) {
       if (!has_suffix(file, ".icd") || found_.drivers.size() >= most_entries) continue;
-      Candidate driver = candidate_from_file(file);
+      Candidate driver = candidate_from_file(file, host_.confinement);
       Candidate resolved = driver;
       finder_.resolve(resolved);
       if (possible_fallback(bundled_fallbacks_, resolved.library) == nullptr) continue;
@@ -296,7 +301,7 @@ class Search {
     Findings mistakes;
     Rules rules = read_rules(files, mistakes);
     if (!rules_name_programs(rules)) return rules;
-    return rules_for_program(std::move(rules), program_paths(settings_, host_));
+    return rules_for_program(std::move(rules), program_paths(settings_, host_), host_.confinement);
   }
 
   void put_rule_files_in_order() {
@@ -324,7 +329,7 @@ class Search {
       findings_.push_back(cause::matches_nothing{.variable = "OPENCL_LAYER_PATH",
                                                  .value = settings_.layers_folder});
     }
-    CandidateList layers;
+    CandidateList layers(host_.confinement);
     for (const auto& folder : sources.folders) {
       for (const auto& file : files_in(folder, os::stamp_of(folder), findings_)) {
         if (has_suffix(file, ".lay")) layers.add_file(file);
@@ -340,7 +345,7 @@ class Search {
   const DisplacedPlaces displaced_ = displaced_places(settings_, host_);
   Findings& findings_;
   LibraryFinder finder_{host_, settings_.privileged};
-  CandidateList drivers_;
+  CandidateList drivers_{host_.confinement};
   Discovery found_;
   std::vector<os::FileStamp> listed_;
   Strings existing_folders_;

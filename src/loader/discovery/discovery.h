@@ -49,7 +49,8 @@ std::vector<Candidate> unregistered_drivers(const Settings& settings, const Host
                                             const Discovery& discovery);
 
 // Applies CLEAT_DRIVERS: refuses what it excludes and sorts the rest by its patterns.
-void select_drivers(std::vector<Candidate>& drivers, const Strings& patterns, Findings& findings);
+void select_drivers(std::vector<Candidate>& drivers, const Strings& patterns,
+                    os::Confinement confinement, Findings& findings);
 // Refuses each candidate whose library an earlier one names too.
 void refuse_duplicates(std::vector<Candidate>& candidates);
 // Gives candidates that share a name their paths as labels.

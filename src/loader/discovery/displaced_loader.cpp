@@ -50,7 +50,8 @@ std::string displaced_driver(const Settings& settings, const Host& host) {
   for (const char* name : {"libOpenCL.so.1", "libOpenCL.so"}) files.push_back(linker.find(name));
   for (const auto& file : files) {
     if (file.empty() || os::is_same_file(file, host.own_file)) continue;
-    return is_icd_loader(file) ? std::string() : os::absolute(file);
+    return is_icd_loader(file) ? std::string()
+                               : os::absolute(file, host.confinement).value_or(file);
   }
   return {};
 }
@@ -64,12 +65,13 @@ DisplacedPlaces displaced_places(const Settings& settings, const Host& host) {
   }
   DisplacedPlaces places;
   const auto add_prefix = [&](const std::string& prefix) {
-    const std::string real = os::real_path(prefix);
+    const std::string real = os::real_path(prefix, host.confinement).value_or(prefix);
     if (file_name(real).empty() || real == host.prefix || real == settings.prefix) return;
     if (is_existing_folder(path_in(real, "etc/OpenCL/vendors"))) add_once(places.prefixes, real);
   };
   for (const auto& loader : displaced_loaders(environment, host)) {
     Host usual;
+    usual.confinement = host.confinement;
     place_host(usual, loader);
     const std::string bundle = path_in(usual.own_folder, "vendors");
     if (places.bundle.empty() && usual.own_folder != host.own_folder &&

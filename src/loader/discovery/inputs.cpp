@@ -17,8 +17,9 @@ Rules read_all_rules(const Discovery& discovery, Findings& findings) {
   return all;
 }
 
-Rules rules_in_force(Rules all, const Discovery& discovery, const Strings& program_paths) {
-  Rules rules = rules_for_program(std::move(all), program_paths);
+Rules rules_in_force(Rules all, const Discovery& discovery, const Strings& program_paths,
+                     os::Confinement confinement) {
+  Rules rules = rules_for_program(std::move(all), program_paths, confinement);
   std::stable_partition(rules.begin(), rules.end(), [](const Rule& rule) {
     return rule.is_users && rule.action == Rule::Action::prefer;
   });
@@ -30,19 +31,19 @@ Inputs read_inputs(Environment environment, bool has_consent) {
   Inputs inputs;
   inputs.has_consent = has_consent || asks_for_guard(environment);
   // Before any call that a sandbox might not allow.
-  if (!inputs.has_consent) inputs.confinement = os::inspect_confinement();
-  os::keep_to_plain_calls(os::allows_only_plain_calls(inputs.confinement));
+  const auto confinement = inputs.has_consent ? os::Confinement::none : os::inspect_confinement();
+  os::keep_to_plain_calls(os::allows_only_plain_calls(confinement));
 
   Settings& settings = inputs.settings;
   settings = read_settings(std::move(environment), os::is_privileged(), inputs.findings);
-  inputs.host = inspect_host(settings);
+  inputs.host = inspect_host(settings, confinement);
   inputs.discovery = discover_and_configure(settings, inputs.host, inputs.findings);
-  set_up_log(settings.log_level, inputs.confinement);
+  set_up_log(settings.log_level, confinement);
   if (!inputs.discovery.rule_files.empty()) {
     Rules all = read_all_rules(inputs.discovery, inputs.findings);
     const Strings paths =
         rules_name_programs(all) ? program_paths(settings, inputs.host) : Strings();
-    inputs.rules = rules_in_force(std::move(all), inputs.discovery, paths);
+    inputs.rules = rules_in_force(std::move(all), inputs.discovery, paths, confinement);
   }
   inputs.selector = parse_selector(settings.devices, settings.local_rank);
   return inputs;

@@ -6,7 +6,6 @@
 #include "loader/discovery/rules/rules.h"
 #include "loader/settings/host.h"
 #include "loader/settings/settings.h"
-#include "os/confinement.h"
 
 namespace cleat {
 
@@ -18,7 +17,6 @@ struct Inputs {
   Selector selector;
   Findings findings;
   bool has_consent = false;  // to start children, whatever limits this process is under
-  os::Confinement confinement = os::Confinement::none;
 };
 
 // A check and the command come with consent, and the variable CLEAT_PROBE can give it.
@@ -27,6 +25,7 @@ Inputs read_inputs(Environment environment, bool has_consent);
 // Of all programs, in the order of the files.
 Rules read_all_rules(const Discovery& discovery, Findings& findings);
 // Those that hold for one program, in the order in which they are tried.
-Rules rules_in_force(Rules all, const Discovery& discovery, const Strings& program_paths);
+Rules rules_in_force(Rules all, const Discovery& discovery, const Strings& program_paths,
+                     os::Confinement confinement);
 
 }  // namespace cleat

@@ -33,7 +33,7 @@ const KnownDriver* driver_in_text(const std::string& file) {
 const KnownDriver* driver_of_entry(const std::string& file) {
   // A README may mention any driver.
   if (!contains(lower(file_name(file)), ".icd")) {
-    return known_driver_for(candidate_from_file(file).library);
+    return known_driver_for(*library_named_in(*read_small_file(file)));
   }
   const KnownDriver* known = driver_in_text(file);
   return known != nullptr ? known : driver_in_file_name(file);

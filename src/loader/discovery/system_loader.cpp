@@ -38,8 +38,8 @@ bool is_cleat(const std::string& library) {
   return contains(bytes, "clGetLoaderReportCLEAT") && contains(bytes, "clIcdGetPlatformIDsKHR");
 }
 
-Finding other_system_loader(const Environment& environment) {
-  Strings rpath = {folder_of(os::own_file())};
+Finding other_system_loader(const Environment& environment, const std::string& own_file) {
+  Strings rpath = {folder_of(own_file)};
   if (!os::stamp_of(path_in(rpath.front(), "../conda-meta")).exists()) rpath.clear();
   const std::string loader = linker_for_new_process(environment, native_architecture())
                                  .find(std::string(os::conventions.loader_name), rpath);

@@ -21,6 +21,6 @@ bool is_cleat(const std::string& library);
 
 // Nothing if programs that ask for the loader by name get Cleat. If this Cleat lies in a conda
 // environment, those are the environment's programs.
-Finding other_system_loader(const Environment& environment);
+Finding other_system_loader(const Environment& environment, const std::string& own_file);
 
 }  // namespace cleat

@@ -9,10 +9,10 @@
 namespace cleat {
 namespace {
 
-std::vector<Candidate> misnamed_entries(const Strings& files) {
+std::vector<Candidate> misnamed_entries(const Strings& files, os::Confinement confinement) {
   std::vector<Candidate> entries;
   for (const auto& file : files) {
-    Candidate candidate = candidate_from_file(file);
+    Candidate candidate = candidate_from_file(file, confinement);
     if (is_library_name(candidate.library)) entries.push_back(std::move(candidate));
   }
   return entries;
@@ -108,7 +108,7 @@ Discovery discover_without_variables(const Settings& settings, const Host& host)
 std::vector<Candidate> unregistered_drivers(const Settings& settings, const Host& host,
                                             const Discovery& discovery) {
   LibraryFinder finder(host, settings.privileged);
-  std::vector<Candidate> unregistered = misnamed_entries(discovery.other_files);
+  std::vector<Candidate> unregistered = misnamed_entries(discovery.other_files, host.confinement);
   for (auto& candidate : unregistered) {
     finder.resolve(candidate);
     const std::string stem = candidate.name.substr(0, candidate.name.find('.', 1));

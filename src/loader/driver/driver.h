@@ -46,12 +46,9 @@ OpenedDriver open_driver(const LoadRequest& request, const LoadOptions& options)
 // Asks the driver for its platforms and vets them. Like query.h, it may throw ForeignException.
 void start_driver(Driver& driver, const LoadOptions& options, Announce announce);
 
-// A finding if the process already holds the copy that the repair was to replace.
-Finding obstacle_to(const Preload& preload, const Linker& process);
-
 // Opens a library, by its bare name if it has one, or explains why it cannot be opened.
 Result<os::Library> open_explained(const std::string& path, const std::string& bare_name,
-                                   const Strings& library_path,
+                                   const LoadOptions& options,
                                    os::Binding binding = os::Binding::lazy);
 
 }  // namespace cleat

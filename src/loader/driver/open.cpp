@@ -8,23 +8,23 @@
 namespace cleat {
 namespace {
 
-// A library that fails to open is left for the driver's own failure to explain.
-Finding apply_preload(const Preload& preload, os::Binding binding) {
+// A finding if the process already holds the copy that the preload was to replace. A library that
+// fails to open is left for the driver's own failure to explain.
+Finding apply_preload(const Preload& preload, os::Binding binding, os::Confinement confinement) {
   const Linker process({}, os::loaded_modules());
-  if (process.loaded_as(preload.soname) == nullptr) open_explained(preload.path, {}, {}, binding);
-  return obstacle_to(preload, process);
+  const os::Module* present = process.loaded_as(preload.soname);
+  if (present == nullptr) {
+    open_explained(preload.path, {}, {.library_path = {}, .confinement = confinement}, binding);
+    return {};
+  }
+  if (!os::is_same_file(present->path, preload.displaces)) return {};
+  return held_by_process(present->path, preload.path, {}, confinement);
 }
 
 }  // namespace
 
-Finding obstacle_to(const Preload& preload, const Linker& process) {
-  const os::Module* present = process.loaded_as(preload.soname);
-  if (present == nullptr || !os::is_same_file(present->path, preload.displaces)) return {};
-  return held_by_process(present->path, preload.path, {});
-}
-
 Result<os::Library> open_explained(const std::string& path, const std::string& bare_name,
-                                   const Strings& library_path, os::Binding binding) {
+                                   const LoadOptions& options, os::Binding binding) {
   os::Library library;
   try {
     library = os::open_library(bare_name.empty() ? path : bare_name, binding);
@@ -32,20 +32,19 @@ Result<os::Library> open_explained(const std::string& path, const std::string& b
     return cause::threw{};
   }
   if (library.handle != nullptr) return library;
-  Linker linker(library_path, os::loaded_modules());
-  return explain_load_failure(path, library.error, linker);
+  Linker linker(options.library_path, os::loaded_modules());
+  return explain_load_failure(path, library.error, linker, options.confinement);
 }
 
 OpenedDriver open_driver(const LoadRequest& request, const LoadOptions& options) {
   OpenedDriver opened;
   opened.library = request.library;
   for (const auto& preload : request.preloads) {
-    if (auto obstacle = apply_preload(preload, request.binding)) {
+    if (auto obstacle = apply_preload(preload, request.binding, options.confinement)) {
       opened.notes.push_back(std::move(obstacle));
     }
   }
-  const auto library =
-      open_explained(request.library, request.bare_name, options.library_path, request.binding);
+  const auto library = open_explained(request.library, request.bare_name, options, request.binding);
   if (!library) {
     opened.failure = library.failure();
     return opened;
@@ -58,7 +57,9 @@ OpenedDriver open_driver(const LoadRequest& request, const LoadOptions& options)
   // The search includes the library's dependencies, and one of those may be a loader.
   const auto module = library->module();
   if (module) {
-    if (!request.bare_name.empty()) opened.library = os::absolute(module->path);
+    if (!request.bare_name.empty()) {
+      opened.library = os::absolute(module->path, options.confinement).value_or(module->path);
+    }
     owner.modules.push_back(module->range);
     owner.known_code = module->code;
   }

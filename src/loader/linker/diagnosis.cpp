@@ -21,8 +21,9 @@ Strings exported_names(const std::string& library) {
 }
 
 // `taken` stands in the way of the driver's `own_copy`, and lacks `what`.
-Finding displaced(const Dependency& taken, const std::string& own_copy, std::string_view what) {
-  if (taken.in_process) return held_by_process(taken.path, own_copy, what);
+Finding displaced(const Dependency& taken, const std::string& own_copy, std::string_view what,
+                  os::Confinement confinement) {
+  if (taken.in_process) return held_by_process(taken.path, own_copy, what, confinement);
   return cause::shadowed{.taken = taken.path,
                          .own = own_copy,
                          .lacking = what,
@@ -61,7 +62,7 @@ Finding missing_dependency(const Closure& closure, const Strings& own) {
   return {};
 }
 
-Finding missing_version(const Closure& closure, const Strings& own) {
+Finding missing_version(const Closure& closure, const Strings& own, os::Confinement confinement) {
   for (const auto& user : closure) {
     if (user.in_process) continue;
     for (const auto& need : user.binary.needed_versions) {
@@ -73,7 +74,7 @@ Finding missing_version(const Closure& closure, const Strings& own) {
       if (contains(provider->binary.versions, need.version)) continue;
       const std::string copy = other_copy(*provider, own);
       if (contains(read_binary(copy, Detail::linking)->versions, need.version)) {
-        return displaced(*provider, copy, need.version);
+        return displaced(*provider, copy, need.version, confinement);
       }
       return cause::version_missing{
           .file = provider->path, .version = need.version, .user = file_name(user.path)};
@@ -82,7 +83,7 @@ Finding missing_version(const Closure& closure, const Strings& own) {
   return {};
 }
 
-Finding shadowed_symbol(const Closure& closure, const Strings& own) {
+Finding shadowed_symbol(const Closure& closure, const Strings& own, os::Confinement confinement) {
   Strings users;
   for (const auto& dependency : closure) {
     if (!dependency.in_process && !dependency.path.empty()) users.push_back(dependency.path);
@@ -91,7 +92,7 @@ Finding shadowed_symbol(const Closure& closure, const Strings& own) {
     const std::string copy = other_copy(dependency, own);
     if (copy.empty() || is_loader_name(dependency.name)) continue;
     const std::string symbol = lacking_symbol(users, copy, dependency.path);
-    if (!symbol.empty()) return displaced(dependency, copy, symbol);
+    if (!symbol.empty()) return displaced(dependency, copy, symbol, confinement);
   }
   return {};
 }
@@ -112,9 +113,9 @@ Finding missing_import(const Closure& closure) {
   return {};
 }
 
-Finding broken_dependency(const Closure& closure, const Strings& own) {
+Finding broken_dependency(const Closure& closure, const Strings& own, os::Confinement confinement) {
   if (auto finding = missing_dependency(closure, own)) return finding;
-  return missing_version(closure, own);
+  return missing_version(closure, own, confinement);
 }
 
 // glibc's errors start with the file that they are about. It may have found, by $LIB or in a
@@ -153,21 +154,24 @@ std::string lacking_symbol(const Strings& users, const std::string& own_copy,
   return {};
 }
 
-Strings files_to_preload(const std::string& library) {
+Strings files_to_preload(const std::string& library, os::Confinement confinement) {
+  const auto resolved = [&](const std::string& path) {
+    return os::real_path(path, confinement).value_or(path);
+  };
   // A link's $ORIGIN would be the link's folder. And a preloaded library has not the driver's RPATH
   // to find its own needs by.
-  const std::string file = os::real_path(library);
+  const std::string file = resolved(library);
   Strings files = {file};
   for (const auto& dependency : Linker({}).closure(file)) {
     const auto beside = find_in({folder_of(library), folder_of(file)}, dependency.name);
-    if (dependency.path.empty() && !beside.empty()) files.push_back(os::real_path(beside));
+    if (dependency.path.empty() && !beside.empty()) files.push_back(resolved(beside));
   }
   return files;
 }
 
 Finding held_by_process(const std::string& taken, const std::string& own_copy,
-                        std::string_view lacking) {
-  Strings files = files_to_preload(own_copy);
+                        std::string_view lacking, os::Confinement confinement) {
+  Strings files = files_to_preload(own_copy, confinement);
   // LD_PRELOAD has no way to quote a space.
   const std::string folder = contains(files.front(), " ") ? folder_of(files.front()) : "";
   for (auto& name : files) name = folder.empty() ? name : std::string(file_name(name));
@@ -178,11 +182,13 @@ Finding held_by_process(const std::string& taken, const std::string& own_copy,
                                 .folder = folder};
 }
 
-Finding predict_load_failure(const std::string& library, Linker& linker) {
-  return broken_dependency(linker.closure(library), own_folders(library));
+Finding predict_load_failure(const std::string& library, Linker& linker,
+                             os::Confinement confinement) {
+  return broken_dependency(linker.closure(library), own_folders(library, confinement), confinement);
 }
 
-Finding explain_load_failure(const std::string& library, const std::string& error, Linker& linker) {
+Finding explain_load_failure(const std::string& library, const std::string& error, Linker& linker,
+                             os::Confinement confinement) {
   Finding undefined = undefined_symbol_in(error);
   if (!os::is_absolute(library) || !os::stamp_of(library).exists()) {
     if (!got_past_finding(library, error)) return cause::library_missing{library};
@@ -192,10 +198,11 @@ Finding explain_load_failure(const std::string& library, const std::string& erro
     return cause::needs_executable_stack{error.substr(0, at)};
   }
   const Closure closure = linker.closure(library);
-  const Strings own = own_folders(library);
+  const Strings own = own_folders(library, confinement);
   // Symbols are looked up only once every file has been found, whatever the model says.
-  if (auto finding = undefined ? Finding() : broken_dependency(closure, own)) return finding;
-  if (auto finding = shadowed_symbol(closure, own)) return finding;
+  if (auto finding = undefined ? Finding() : broken_dependency(closure, own, confinement))
+    return finding;
+  if (auto finding = shadowed_symbol(closure, own, confinement)) return finding;
   if (auto finding = missing_import(closure)) return finding;
   return undefined ? undefined : cause::open_failed{error};
 }

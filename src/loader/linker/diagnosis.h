@@ -11,17 +11,19 @@ std::string lacking_symbol(const Strings& users, const std::string& own_copy,
                            const std::string& taken);
 
 // The library's real file, and those beside it that it would not find by itself.
-Strings files_to_preload(const std::string& library);
+Strings files_to_preload(const std::string& library, os::Confinement confinement);
 
 // The process has `taken` in place of the driver's `own_copy`. The finding says what to preload.
 Finding held_by_process(const std::string& taken, const std::string& own_copy,
-                        std::string_view lacking);
+                        std::string_view lacking, os::Confinement confinement);
 
 // A dependency that is missing, damaged or too old; or nothing if the files look right.
-Finding predict_load_failure(const std::string& library, Linker& linker);
+Finding predict_load_failure(const std::string& library, Linker& linker,
+                             os::Confinement confinement);
 
 // The best explanation of the dynamic linker's `error`.
-Finding explain_load_failure(const std::string& library, const std::string& error, Linker& linker);
+Finding explain_load_failure(const std::string& library, const std::string& error, Linker& linker,
+                             os::Confinement confinement);
 
 // Why `user`, in the process of `driver`, asked for `name` and no file was mapped. Nothing if the
 // file is sound: the process then had it already, under another name.

@@ -147,16 +147,19 @@ bool is_same_library_name(std::string_view one, std::string_view other) {
   return os::conventions.names_ignore_case ? lower(one) == lower(other) : one == other;
 }
 
-Strings own_folders(const std::string& library) {
+Strings own_folders(const std::string& library, os::Confinement confinement) {
   if (!os::is_absolute(library)) return {};
+  const auto resolved = [&](const std::string& path) {
+    return os::real_path(path, confinement).value_or(path);
+  };
   const auto binary = read_binary(library, Detail::linking);
-  Strings named = {folder_of(library), folder_of(os::real_path(library))};
+  Strings named = {folder_of(library), folder_of(resolved(library))};
   append(named, expanded(binary->rpath, library));
   append(named, expanded(binary->runpath, library));
   Strings folders;
   for (const auto& folder : named) {
     if (!os::is_absolute(folder) || os::stamp_of(folder).kind != os::FileKind::folder) continue;
-    if (!is_system_folder(folder)) add_once(folders, os::real_path(folder));
+    if (!is_system_folder(folder)) add_once(folders, resolved(folder));
   }
   return folders;
 }

@@ -50,7 +50,7 @@ class Linker {
 bool is_same_library_name(std::string_view one, std::string_view other);
 
 // A library's folder and its RPATH or RUNPATH, less the system's folders.
-Strings own_folders(const std::string& library);
+Strings own_folders(const std::string& library, os::Confinement confinement);
 // The file called `name` in the first of `folders` that has one, or empty.
 std::string find_in(const Strings& folders, std::string_view name);
 

@@ -40,9 +40,9 @@ LayerOutcome initialise_layer(const OpenedLayer& opened) {
   return outcome;
 }
 
-OpenedLayer open_layer(const Candidate& layer, const Strings& library_path, bool legacy) {
+OpenedLayer open_layer(const Candidate& layer, const LoadOptions& options, bool legacy) {
   if (layer.refusal) return {layer.refusal};
-  const auto library = open_explained(layer.library, layer.bare_name, library_path);
+  const auto library = open_explained(layer.library, layer.bare_name, options);
   if (!library) return {library.failure()};
   OpenedLayer opened{{}, *library};
   opened.get_info = reinterpret_cast<GetLayerInfo>(library->find("clGetLayerInfo"));
@@ -82,7 +82,7 @@ void load_layers(StepWalker& walker, const Inputs& inputs, std::vector<LayerOutc
   for (size_t at = 0; at < candidates.size(); ++at) {
     walker.step(
         [&] {
-          return open_layer(candidates[at], inputs.host.library_folders,
+          return open_layer(candidates[at], load_options(inputs.settings, inputs.host),
                             inputs.settings.legacy_layers);
         },
         [&](const OpenedLayer& opened) { layers[at] = start_layer(opened, candidates, layers); });

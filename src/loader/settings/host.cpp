@@ -11,8 +11,9 @@ namespace {
 constinit const char* assumed_loader = nullptr;
 
 // The program may have changed its folder since, which leaves the shell's PWD as it was.
-std::string path_at_start(const std::string& path, const Environment& environment) {
-  std::string now = os::absolute(path);
+std::string path_at_start(const std::string& path, const Environment& environment,
+                          const Host& host) {
+  std::string now = os::absolute(path, host.confinement).value_or(path);
   if (os::is_absolute(path) || os::stamp_of(now).exists()) return now;
   std::string earlier = path_in(environment.get("PWD"), path);
   return os::stamp_of(earlier).exists() ? earlier : now;
@@ -20,15 +21,16 @@ std::string path_at_start(const std::string& path, const Environment& environmen
 
 }  // namespace
 
-Host inspect_host(const Settings& settings) {
-  Host host{os::own_file(),
-            {},
-            {},
-            os::process_library_folders(),
-            os::dlopen_is_wrapped(),
-            os::program_file(),
-            os::loaded_modules(),
-            os::can_bind_deeply()};
+Host inspect_host(const Settings& settings, os::Confinement confinement) {
+  Host host{.own_file = os::own_file(confinement),
+            .own_folder = {},
+            .prefix = {},
+            .library_folders = os::process_library_folders(),
+            .dlopen_wrapped = os::dlopen_is_wrapped(),
+            .program = os::program_file(confinement),
+            .modules = os::loaded_modules(),
+            .can_bind_deeply = os::can_bind_deeply(),
+            .confinement = confinement};
   // Anyone can link a set-uid program into a folder of their own.
   if (host.own_file != host.program || !settings.privileged) {
     place_host(host, assumed_loader != nullptr ? assumed_loader : host.own_file);
@@ -46,9 +48,9 @@ Strings program_paths(const Settings& settings, const Host& host) {
   // The caller of a privileged program can start it under any name.
   const std::string started = settings.privileged ? std::string() : os::started_file();
   if (started.empty()) return paths;
-  add_once(paths, path_at_start(started, settings.environment));
+  add_once(paths, path_at_start(started, settings.environment, host));
   // Under `#!/usr/bin/env`, only the arguments show the script.
-  const std::string script = path_at_start(os::first_operand(), settings.environment);
+  const std::string script = path_at_start(os::first_operand(), settings.environment, host);
   // Opening a device or a FIFO has effects.
   if (os::stamp_of(script).kind != os::FileKind::regular) return paths;
   const std::string line = interpreter_line(script);
@@ -61,7 +63,7 @@ void assume_place_of(const char* loader) { assumed_loader = loader; }
 void place_host(Host& host, const std::string& loader) {
   // An RPATH may have led here by way of "." and "..", and `lib` may be a link.
   const std::string as_found = folder_of(loader);
-  host.own_folder = os::real_path(as_found);
+  host.own_folder = os::real_path(as_found, host.confinement).value_or(as_found);
   for (const auto& folder : {host.own_folder, as_found}) {
     if (host.prefix.empty() && (file_name(folder) == "lib" || file_name(folder) == "lib64")) {
       host.prefix = folder_of(folder);

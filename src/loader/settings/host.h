@@ -17,9 +17,10 @@ struct Host {
   std::string program{};
   std::vector<os::Module> modules{};
   bool can_bind_deeply = false;
+  os::Confinement confinement = os::Confinement::none;
 };
 
-Host inspect_host(const Settings& settings);
+Host inspect_host(const Settings& settings, os::Confinement confinement);
 // Sets the folder and the prefix, for a loader that is this file.
 void place_host(Host& host, const std::string& loader);
 
@@ -34,7 +35,10 @@ std::string interpreter_line(const std::string& file);
 Strings program_paths(const Settings& settings, const Host& host);
 
 inline LoadOptions load_options(const Settings& settings, const Host& host) {
-  return {settings.strict, settings.assume_icd, host.library_folders};
+  return {.strict = settings.strict,
+          .assume_icd = settings.assume_icd,
+          .library_path = host.library_folders,
+          .confinement = host.confinement};
 }
 
 }  // namespace cleat

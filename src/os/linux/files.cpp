@@ -10,6 +10,7 @@
 
 #include "os/linux/descriptor.h"
 #include "os/path.h"
+#include "os/unconfined.h"
 
 namespace cleat::os {
 namespace {
@@ -62,7 +63,7 @@ Listing list_folder(const std::string& path) {
 bool is_absolute(std::string_view path) { return path.starts_with('/'); }
 
 std::string absolute(const std::string& path) {
-  if (is_absolute(path) || keeps_to_plain_calls()) return path;
+  if (is_absolute(path)) return path;
   std::vector<char> current(PATH_MAX);
   if (getcwd(current.data(), current.size()) == nullptr) return path;
   if (path == ".") return current.data();
@@ -70,7 +71,6 @@ std::string absolute(const std::string& path) {
 }
 
 std::string real_path(const std::string& path) {
-  if (keeps_to_plain_calls()) return path;
   std::vector<char> resolved(PATH_MAX);
   return realpath(path.c_str(), resolved.data()) != nullptr ? resolved.data() : path;
 }

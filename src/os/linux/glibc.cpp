@@ -46,7 +46,7 @@ Strings default_folders() {
 
 std::string cache_file() { return "/etc/ld.so.cache"; }
 
-std::string own_library() {
+std::string own_library(Confinement confinement) {
   link_map* map = own_link_map();
   if (map == nullptr || *map->l_name == '\0') return {};
   // A relative name is from before any chdir; the dynamic linker noted the folder then.
@@ -54,7 +54,8 @@ std::string own_library() {
   if (is_absolute(map->l_name) || dlinfo(map, RTLD_DI_ORIGIN, origin.data()) != 0) {
     return map->l_name;
   }
-  return path_in(real_path(origin.data()), file_name(map->l_name));
+  return path_in(real_path(origin.data(), confinement).value_or(origin.data()),
+                 file_name(map->l_name));
 }
 
 Strings search_folders() {

@@ -15,7 +15,7 @@ Strings default_folders();
 std::string cache_file();
 
 // The file that holds Cleat's code, by its absolute path. Empty if that is the program.
-std::string own_library();
+std::string own_library(Confinement confinement);
 // Where a dlopen of Cleat's looks. This may end with the default folders.
 Strings search_folders();
 

@@ -13,6 +13,7 @@
 #include "os/linux/libc.h"
 #include "os/modules.h"
 #include "os/path.h"
+#include "os/unconfined.h"
 
 namespace cleat::os {
 namespace {

@@ -124,14 +124,14 @@ bool dlopen_is_wrapped() {
          !provider->soname.starts_with("libdl.so");
 }
 
-std::string own_file() {
+std::string own_file(Confinement confinement) {
   assert_no_lock_is_held();
-  const std::string library = libc::own_library();
-  return library.empty() ? program_file() : library;
+  const std::string library = libc::own_library(confinement);
+  return library.empty() ? program_file(confinement) : library;
 }
 
-std::string program_file() {
-  if (!keeps_to_plain_calls()) return read_link("/proc/self/exe");
+std::string program_file(Confinement confinement) {
+  if (!allows_only_plain_calls(confinement)) return read_link("/proc/self/exe");
   return mapping_at(reinterpret_cast<const void*>(getauxval(AT_PHDR))).value_or(Mapping()).file;
 }
 

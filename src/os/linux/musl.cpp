@@ -32,9 +32,10 @@ Strings default_folders() {
 
 std::string cache_file() { return {}; }
 
-std::string own_library() {
+std::string own_library(Confinement confinement) {
   const auto own = module_at(reinterpret_cast<void*>(&own_library));
-  return own && !own->soname.empty() ? absolute(own->path) : std::string();
+  if (!own || own->soname.empty()) return {};
+  return absolute(own->path, confinement).value_or(own->path);
 }
 
 Strings search_folders() {

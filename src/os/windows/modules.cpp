@@ -12,6 +12,7 @@
 #include "os/memory.h"
 #include "os/path.h"
 #include "os/process_lock.h"
+#include "os/unconfined.h"
 
 namespace cleat::os {
 namespace {
@@ -95,9 +96,11 @@ bool exports(const Module& /*module*/, std::string_view /*name*/) { return false
 
 bool dlopen_is_wrapped() { return false; }
 
-std::string own_file() { return path_of(handle_at(reinterpret_cast<void*>(&own_file))); }
+std::string own_file(Confinement /*confinement*/) {
+  return path_of(handle_at(reinterpret_cast<void*>(&own_file)));
+}
 
-std::string program_file() { return path_of(nullptr); }
+std::string program_file(Confinement /*confinement*/) { return path_of(nullptr); }
 
 void pin_own_file() {
   handle_at(reinterpret_cast<void*>(&own_file), GET_MODULE_HANDLE_EX_FLAG_PIN);

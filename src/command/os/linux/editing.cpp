@@ -11,6 +11,7 @@
 #include "os/files.h"
 #include "os/linux/descriptor.h"
 #include "os/path.h"
+#include "os/unconfined.h"
 
 namespace cleat::os {
 

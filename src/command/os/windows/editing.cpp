@@ -3,6 +3,7 @@
 #include "os/files.h"
 #include "os/path.h"
 #include "os/process.h"
+#include "os/unconfined.h"
 #include "os/windows/win32.h"
 
 namespace cleat::os {

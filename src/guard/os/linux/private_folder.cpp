@@ -11,6 +11,7 @@
 #include "os/linux/descriptor.h"
 #include "os/path.h"
 #include "os/process.h"
+#include "os/unconfined.h"
 
 namespace cleat::os {
 namespace {

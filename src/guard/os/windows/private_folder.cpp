@@ -10,6 +10,7 @@
 #include "os/files.h"
 #include "os/path.h"
 #include "os/process.h"
+#include "os/unconfined.h"
 
 namespace cleat::os {
 namespace {

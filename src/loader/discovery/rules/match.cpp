@@ -54,11 +54,12 @@ bool library_meets(const std::string& library, const Condition& condition) {
                       is_bare_name(condition.value) ? file_name(library) : library);
 }
 
-bool program_meets(const std::string& path, const Condition& condition) {
+bool program_meets(const std::string& path, const Condition& condition,
+                   os::Confinement confinement) {
   const std::string& glob = condition.value;
   const std::string_view text = is_bare_name(glob) ? file_name(path) : path;
   return glob_matches(glob, text) || glob_matches(glob + ".exe", text) ||
-         (os::is_absolute(glob) && os::real_path(glob) == os::real_path(path));
+         (os::is_absolute(glob) && os::lead_to_one_place(glob, path, confinement));
 }
 
 bool meets(const Condition& condition, const std::string& library, const PlatformInfo& platform,
@@ -177,10 +178,12 @@ const Rule* first_rule(const Rules& rules, Rule::Action action, const std::strin
       rules, action, [&](const Rule& rule) { return std::ranges::all_of(rule.conditions, holds); });
 }
 
-Rules rules_for_program(Rules rules, const Strings& paths) {
+Rules rules_for_program(Rules rules, const Strings& paths, os::Confinement confinement) {
   const auto is_on_program = [](const Condition& one) { return one.field == Field::program; };
   const auto fails = [&](const Condition& one) {
-    const auto is_named = [&](const std::string& path) { return program_meets(path, one); };
+    const auto is_named = [&](const std::string& path) {
+      return program_meets(path, one, confinement);
+    };
     return is_on_program(one) && std::ranges::none_of(paths, is_named);
   };
   std::erase_if(rules,

@@ -5,6 +5,7 @@
 #include "base/finding.h"
 #include "base/platform_info.h"
 #include "base/text.h"
+#include "os/confinement.h"
 
 namespace cleat {
 
@@ -68,7 +69,7 @@ bool meets_requirement(const Condition& condition, const DeviceInfo& device);
 std::optional<uint64_t> parse_size(std::string_view text);
 
 // Those that hold for the program that has these paths, less their program= conditions.
-Rules rules_for_program(Rules rules, const Strings& paths);
+Rules rules_for_program(Rules rules, const Strings& paths, os::Confinement confinement);
 bool rules_name_programs(const Rules& rules);
 // The allow and deny rules. A plan depends on no other.
 Rules rules_on_drivers(Rules rules);

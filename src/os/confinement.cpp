@@ -1,0 +1,22 @@
+#include "os/confinement.h"
+
+#include "os/files.h"
+#include "os/unconfined.h"
+
+namespace cleat::os {
+
+std::optional<std::string> absolute(const std::string& path, Confinement confinement) {
+  if (allows_only_plain_calls(confinement) && !is_absolute(path)) return std::nullopt;
+  return absolute(path);
+}
+
+std::optional<std::string> real_path(const std::string& path, Confinement confinement) {
+  if (allows_only_plain_calls(confinement)) return std::nullopt;
+  return real_path(path);
+}
+
+bool lead_to_one_place(const std::string& one, const std::string& other, Confinement confinement) {
+  return real_path(one, confinement).value_or(one) == real_path(other, confinement).value_or(other);
+}
+
+}  // namespace cleat::os
