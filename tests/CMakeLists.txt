@@ -124,6 +124,7 @@ add_suite(linux_tests
 add_suite(unit_tests
   unit/binary_test.cpp
   unit/cache_test.cpp
+  unit/confinement_test.cpp
   unit/parsers_test.cpp
   unit/planner_test.cpp
   unit/remedies_test.cpp

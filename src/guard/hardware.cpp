@@ -15,7 +15,7 @@ bool HardwareProbe::is_absent_for(const std::string& library) {
       std::ranges::any_of(words_of(known->enabling), is_set)) {
     return false;
   }
-  if (!gpus_) gpus_ = os::pci_gpus();
+  if (!gpus_) gpus_ = os::pci_gpus(os::Confinement::none);
   return !serves_one_of(known->pci_vendors, *gpus_);
 }
 

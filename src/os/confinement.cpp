@@ -15,6 +15,11 @@ std::optional<std::string> real_path(const std::string& path, Confinement confin
   return real_path(path);
 }
 
+std::optional<bool> may_write(const std::string& path, Confinement confinement) {
+  if (allows_only_plain_calls(confinement)) return std::nullopt;
+  return may_write(path);
+}
+
 bool lead_to_one_place(const std::string& one, const std::string& other, Confinement confinement) {
   return real_path(one, confinement).value_or(one) == real_path(other, confinement).value_or(other);
 }

@@ -1,4 +1,9 @@
 // Sandboxes. A seccomp filter may kill the program for any system call that it did not foresee.
+//
+// So start-up first finds out whether the process is confined, and keeps the answer in its Host.
+// Every helper that needs more than the calls of dlopen takes that answer as an argument. In a
+// confined process real_path("lib/../x") gives nothing, and its caller goes on with the path as it
+// was written.
 #pragma once
 
 #include <cstdint>
@@ -25,12 +30,8 @@ inline bool allows_only_plain_calls(Confinement confinement) {
 // As in unconfined.h. They give nothing where a confined process cannot find out.
 std::optional<std::string> absolute(const std::string& path, Confinement confinement);
 std::optional<std::string> real_path(const std::string& path, Confinement confinement);
+std::optional<bool> may_write(const std::string& path, Confinement confinement);
 // Whether the two have one real path. A confined process can tell only if they are spelt alike.
 bool lead_to_one_place(const std::string& one, const std::string& other, Confinement confinement);
-
-// While this is set, what the loader uses of this layer makes only the kinds of system call that
-// dlopen and a listing of a folder do. So it resolves no link, and tests no permission.
-void keep_to_plain_calls(bool is_wanted);
-bool keeps_to_plain_calls();
 
 }  // namespace cleat::os

@@ -3,6 +3,7 @@
 
 #include "base/finding.h"
 #include "base/text.h"
+#include "os/confinement.h"
 
 namespace cleat::os {
 
@@ -28,8 +29,9 @@ struct DeviceNode {
   std::string group;  // the group that would be let in, if any
 };
 
-// The compute device nodes that exist but that this process may not open.
-std::vector<DeviceNode> forbidden_device_nodes();
+// The compute device nodes that exist but that this process may not open. Nothing if it cannot
+// tell.
+std::optional<std::vector<DeviceNode>> forbidden_device_nodes(Confinement confinement);
 // This process's account, as a word that any user's shell reads alike.
 std::string account_for_shell();
 
@@ -37,11 +39,12 @@ struct Gpu {
   std::string address;  // on the PCI bus, or else a device node. Windows gives none
   std::string vendor;   // four hexadecimal digits, as is the model. Both are empty off the bus
   std::string model;
-  std::string module;  // that the kernel drives it with, if any
+  std::string module;           // that the kernel drives it with, if any
+  bool is_module_known = true;  // a confined process cannot read that link
 };
 
 // Reading these wakes no GPU.
-std::vector<Gpu> pci_gpus();
+std::vector<Gpu> pci_gpus(Confinement confinement);
 // What has a render node and is not on the PCI bus. Not all of it is a GPU.
 std::vector<Gpu> other_render_devices();
 // Of the running kernel. Empty if it is not loaded, or has none.
@@ -55,9 +58,6 @@ Strings files_in_driver_store(const Strings& names);
 // of known drivers would name folders that any user can make.
 Strings paths_matching(const std::string& pattern);
 
-// Whether files can be made in the folder, or it can be made itself.
-bool may_write(const std::string& path);
-
 struct SystemInfo {
   std::string name;
   std::string kernel;
@@ -67,6 +67,8 @@ struct SystemInfo {
 };
 
 SystemInfo describe_system();
+
+// The rest is for the guard, which does not run in a confined process.
 
 // Tells one boot of one machine from every other.
 std::string boot_id();

@@ -10,5 +10,7 @@ namespace cleat::os {
 std::string absolute(const std::string& path);
 // With links and ".." resolved, or unchanged if that fails.
 std::string real_path(const std::string& path);
+// Whether files can be made in the folder, or it can be made itself.
+bool may_write(const std::string& path);
 
 }  // namespace cleat::os

@@ -45,13 +45,15 @@ bool lacks_hardware(const KnownDriver& known, const Gpus& gpus) {
   });
 }
 
-Finding lack_of_permission(const KnownDriver* known) {
+Finding lack_of_permission(const KnownDriver* known, os::Confinement confinement) {
+  const auto forbidden = os::forbidden_device_nodes(confinement);
+  if (!forbidden) return {};
   const Strings own = known != nullptr
                           ? existing_paths(concat({known->nodes, " ", known->required_nodes}))
                           : Strings();
   Strings paths;
   Strings groups;
-  for (const auto& node : os::forbidden_device_nodes()) {
+  for (const auto& node : *forbidden) {
     if (known != nullptr && !known->nodes.empty() && !contains(own, node.path)) continue;
     paths.push_back(node.path);
     add_once(groups, node.group);
@@ -89,10 +91,10 @@ Finding missing_node(const KnownDriver& known, const Gpus& gpus) {
 }
 
 Finding wrong_module(const KnownDriver& known, const Gpus& gpus) {
-  const auto is_driven = [&](const os::Gpu& gpu) {
-    return gpu.vendor.empty() || has_its_module(known, gpu);
+  const auto may_be_driven = [&](const os::Gpu& gpu) {
+    return gpu.vendor.empty() || !gpu.is_module_known || has_its_module(known, gpu);
   };
-  if (gpus.empty() || std::ranges::any_of(gpus, is_driven)) return {};
+  if (gpus.empty() || std::ranges::any_of(gpus, may_be_driven)) return {};
   return cause::no_kernel_module{.address = gpus[0].address,
                                  .bound = gpus[0].module,
                                  .modules = join(words_of(known.modules), " or ")};
@@ -152,16 +154,22 @@ Finding unset_home(const KnownDriver& known, const std::string& library,
                                     .value = is_in_prefix ? folder_of(folder) : ""};
 }
 
-Finding unwritable_cache(const KnownDriver& known, const Environment& environment) {
-  const Strings caches = with_variables(known.cache_folders, environment);
-  if (caches.empty() || os::may_write(caches.front())) return {};
+bool is_known_to_be_unwritable(const std::string& folder, const Inputs& inputs) {
+  return !os::may_write(folder, inputs.host.confinement).value_or(true);
+}
+
+Finding unwritable_cache(const KnownDriver& known, const Inputs& inputs) {
+  const Strings caches = with_variables(known.cache_folders, inputs.settings.environment);
+  if (caches.empty() || !is_known_to_be_unwritable(caches.front(), inputs)) return {};
   return cause::driver_cache_unwritable{
       .folder = caches.front(), .variable = words_of(known.cache_folders).front().substr(1)};
 }
 
-Finding unwritable_temporary_folder(const Environment& environment) {
-  const std::string folder = environment.get("TMPDIR").empty() ? "/tmp" : environment.get("TMPDIR");
-  return os::may_write(folder) ? Finding() : cause::temporary_folder_unwritable{folder};
+Finding unwritable_temporary_folder(const Inputs& inputs) {
+  std::string folder = inputs.settings.environment.get("TMPDIR");
+  if (folder.empty()) folder = "/tmp";
+  if (!is_known_to_be_unwritable(folder, inputs)) return {};
+  return cause::temporary_folder_unwritable{folder};
 }
 
 // Takes the libraries that it could not open out of its notes, and returns those that matter.
@@ -205,7 +213,7 @@ Findings causes_for(const DriverReport& driver, const KnownDriver* known, const 
   const bool is_too_new =
       known != nullptr && serves_none(*known, gpus) && os::conventions.shows_hardware;
   if (known == nullptr || (!is_absent && (!has_died || !known->hardware.empty()))) {
-    add(lack_of_permission(known));
+    add(lack_of_permission(known, confinement));
   }
   if (known != nullptr) {
     if (!is_absent && !is_too_new) add(unreachable_hardware(*known, library, gpus, confinement));
@@ -214,7 +222,7 @@ Findings causes_for(const DriverReport& driver, const KnownDriver* known, const 
     if (is_absent && causes.empty()) add(cause::no_hardware{known->hardware});
   }
   if (known != nullptr && !is_absent) {
-    add(unwritable_cache(*known, environment));
+    add(unwritable_cache(*known, inputs));
     for (const auto& name : has_died ? Strings() : words_of(known->hiding)) {
       if (environment.has(name)) {
         add(cause::hidden_by_variable{.variable = name, .value = environment.get(name)});
@@ -222,7 +230,7 @@ Findings causes_for(const DriverReport& driver, const KnownDriver* known, const 
     }
   }
   for (const auto& note : unopened) add(note);
-  if (has_died) add(unwritable_temporary_folder(environment));
+  if (has_died) add(unwritable_temporary_folder(inputs));
   // A driver that is not registered may have failed its trial in any way.
   const bool is_in_place = causes.empty() && !gpus.empty() && os::conventions.shows_hardware &&
                            driver.status() != Status::skipped && !has_died;
@@ -285,7 +293,9 @@ Finding why_unserved(const os::Gpu& gpu, const Report& report, const Environment
   if (is_wsl_gpu(gpu)) return cause::no_gpu_under_wsl{join(wsl_hints, " ")};
   // As when it is kept for a virtual machine. No driver that is installed here would help.
   const bool comes_with_module = gpu.module.empty() && advised.follows_module;
-  if (!gpu.vendor.empty() && !has_module && !comes_with_module) return wrong_module(advised, {gpu});
+  if (!has_module && !comes_with_module) {
+    if (auto finding = wrong_module(advised, {gpu})) return finding;
+  }
   if (has_its_module(advised, gpu) && !gpu.vendor.empty()) {
     Finding missing = missing_node(advised, {gpu});
     if (missing.cause == Cause::gpu_not_passed_in) return missing;
@@ -306,7 +316,7 @@ void add_causes_of_absence(Report& report, const Inputs& inputs) {
       causes = causes_for(driver, known, unopened, report, inputs);
     } else if (has_faulty_device(driver)) {
       causes = unopened;
-      if (auto folder = unwritable_temporary_folder(inputs.settings.environment)) {
+      if (auto folder = unwritable_temporary_folder(inputs)) {
         causes.push_back(folder);
       }
     }

@@ -54,8 +54,8 @@ bool is_anonymous_gpu(const DeviceRow& row) {
 
 }  // namespace
 
-Gpus gpus_of_machine() {
-  Gpus gpus = os::pci_gpus();
+Gpus gpus_of_machine(os::Confinement confinement) {
+  Gpus gpus = os::pci_gpus(confinement);
   for (auto& device : os::other_render_devices()) {
     if (driver_to_advise(device) != nullptr) gpus.push_back(std::move(device));
   }

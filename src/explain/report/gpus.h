@@ -9,7 +9,7 @@ namespace cleat {
 using Gpus = std::vector<os::Gpu>;
 
 // Those on the PCI bus, a board's, and WSL's.
-Gpus gpus_of_machine();
+Gpus gpus_of_machine(os::Confinement confinement);
 // Its maker is not known.
 bool is_wsl_gpu(const os::Gpu& gpu);
 

@@ -188,7 +188,7 @@ void add_what_the_machine_shows(Report& report, const Inputs& inputs, ReportKind
       std::ranges::none_of(report.drivers, has_died)) {
     return;
   }
-  report.gpus = gpus_of_machine();
+  report.gpus = gpus_of_machine(inputs.host.confinement);
   if (kind == ReportKind::brief) return add_causes_of_absence(report, inputs);
   add_switches(report, inputs);
   const Strings unreached = add_unreached_drivers(report, inputs);

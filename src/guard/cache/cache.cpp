@@ -12,6 +12,7 @@
 #include "os/machine.h"
 #include "os/path.h"
 #include "os/process.h"
+#include "os/unconfined.h"
 
 namespace cleat {
 namespace {

@@ -32,7 +32,6 @@ Inputs read_inputs(Environment environment, bool has_consent) {
   inputs.has_consent = has_consent || asks_for_guard(environment);
   // Before any call that a sandbox might not allow.
   const auto confinement = inputs.has_consent ? os::Confinement::none : os::inspect_confinement();
-  os::keep_to_plain_calls(os::allows_only_plain_calls(confinement));
 
   Settings& settings = inputs.settings;
   settings = read_settings(std::move(environment), os::is_privileged(), inputs.findings);

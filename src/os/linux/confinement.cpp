@@ -1,15 +1,12 @@
 #include "os/confinement.h"
 
 #include <algorithm>
-#include <atomic>
 
 #include "os/files.h"
 #include "os/linux/descriptor.h"
 
 namespace cleat::os {
 namespace {
-
-constinit std::atomic<bool> only_plain_calls = false;
 
 // Before Linux 5.9 there is no count, only the mode.
 uint64_t filter_count(std::string_view status) {
@@ -49,9 +46,5 @@ Confinement inspect_confinement() {
   }
   return Confinement::unknown;
 }
-
-void keep_to_plain_calls(bool is_wanted) { only_plain_calls = is_wanted; }
-
-bool keeps_to_plain_calls() { return only_plain_calls; }
 
 }  // namespace cleat::os

@@ -83,7 +83,6 @@ uint64_t status_number(std::string_view status, std::string_view name) {
 }
 
 std::string read_link(const char* path) {
-  if (keeps_to_plain_calls()) return {};
   std::vector<char> target(PATH_MAX);
   const auto length = readlink(path, target.data(), target.size());
   return length > 0 ? std::string(target.data(), static_cast<size_t>(length)) : std::string();

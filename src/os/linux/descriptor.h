@@ -13,8 +13,6 @@
 #include <utility>
 #include <vector>
 
-#include "os/confinement.h"
-
 namespace cleat::os {
 
 // Repeats a system call that a signal interrupted.

@@ -33,7 +33,7 @@ Strings compute_device_nodes() {
 
 // Opening a node would wake the GPU, so this only asks.
 bool may_open(const std::string& node) {
-  return keeps_to_plain_calls() || faccessat(AT_FDCWD, node.c_str(), R_OK | W_OK, AT_EACCESS) == 0;
+  return faccessat(AT_FDCWD, node.c_str(), R_OK | W_OK, AT_EACCESS) == 0;
 }
 
 // From the file, since getgrgid() would load name-service libraries into the application.
@@ -74,7 +74,8 @@ Sources system_drivers() {
 
 Sources system_layers() { return {split_list(build::system_layer_folders, ';'), {}, {}}; }
 
-std::vector<DeviceNode> forbidden_device_nodes() {
+std::optional<std::vector<DeviceNode>> forbidden_device_nodes(Confinement confinement) {
+  if (allows_only_plain_calls(confinement)) return std::nullopt;
   std::vector<DeviceNode> nodes;
   for (const auto& node : compute_device_nodes()) {
     if (!may_open(node)) nodes.push_back({node, group_that_may_open(node)});
@@ -88,7 +89,7 @@ std::string account_for_shell() {
   return name.empty() ? concat({"\"$(id -nu ", number, ")\""}) : shell_word(name);
 }
 
-std::vector<Gpu> pci_gpus() {
+std::vector<Gpu> pci_gpus(Confinement confinement) {
   std::vector<Gpu> gpus;
   constexpr const char* bus = "/sys/bus/pci/devices";
   for (const auto& address : list_folder(bus).names) {
@@ -100,8 +101,9 @@ std::vector<Gpu> pci_gpus() {
     if (!kind.starts_with("03") && !(kind.starts_with("1200") && digits("vendor") == "1002")) {
       continue;
     }
-    const std::string module = read_link(concat({bus, "/", address, "/driver"}).c_str());
-    Gpu gpu{address, digits("vendor"), digits("device"), std::string(file_name(module))};
+    Gpu gpu{address, digits("vendor"), digits("device"), {}, !allows_only_plain_calls(confinement)};
+    if (gpu.is_module_known)
+      gpu.module = file_name(read_link(concat({bus, "/", address, "/driver"}).c_str()));
     if (!gpu.vendor.empty()) gpus.push_back(std::move(gpu));
   }
   return gpus;
@@ -151,7 +153,6 @@ Strings paths_matching(const std::string& pattern) {
 }
 
 bool may_write(const std::string& path) {
-  if (keeps_to_plain_calls()) return true;
   std::string folder = absolute(path);
   while (folder.size() > 1 && !stamp_of(folder).exists()) folder = folder_of(folder);
   return stamp_of(folder).kind == FileKind::folder &&
@@ -188,7 +189,7 @@ std::string hardware_state() {
   uname(&kernel);
   Writer state;
   state(std::string(kernel.release), std::string(kernel.version), reachable_devices());
-  for (const auto& gpu : pci_gpus()) {
+  for (const auto& gpu : pci_gpus(Confinement::none)) {
     state(gpu.address, gpu.vendor, gpu.model, gpu.module);
     for (const char* file : {"/version", "/srcversion"}) {
       state(read_kernel_file(concat({"/sys/module/", gpu.module, file})));

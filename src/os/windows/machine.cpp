@@ -8,6 +8,7 @@
 #include "build_config.h"
 #include "os/files.h"
 #include "os/path.h"
+#include "os/unconfined.h"
 #include "os/windows/sources.h"
 
 namespace cleat::os {
@@ -86,12 +87,14 @@ Sources system_drivers() {
 
 Sources system_layers() { return {{}, {}, layers_in_layers_key()}; }
 
-std::vector<DeviceNode> forbidden_device_nodes() { return {}; }
+std::optional<std::vector<DeviceNode>> forbidden_device_nodes(Confinement /*confinement*/) {
+  return std::vector<DeviceNode>();
+}
 
 std::string account_for_shell() { return {}; }
 
 // An instance ID starts as PCI\VEN_10DE&DEV_2684 does.
-std::vector<Gpu> pci_gpus() {
+std::vector<Gpu> pci_gpus(Confinement /*confinement*/) {
   std::vector<Gpu> gpus;
   for (const auto& id : display_adapter_ids()) {
     if (!glob_matches("PCI\\VEN_????&DEV_????*", id)) continue;
