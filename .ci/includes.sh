@@ -19,7 +19,8 @@ grep -rHE '^#include "' src trace | awk -F '[:"]' -v order="$order" '
     to = folder($3)
     # The command keeps links where the guard keeps its cache.
     is_shared = from == "command" && ($3 == "guard/cache/places.h" || $3 == "guard/os/private_folder.h")
-    reaches_guard = to ~ /^guard/ && from !~ /^guard/ && !is_shared
+    is_account = from ~ /^(explain|command)/ && $3 == "guard/account.h"
+    reaches_guard = to ~ /^guard/ && from !~ /^guard/ && !is_shared && !is_account
     may_be_confined = from ~ /^(loader|explain)/
   }
   may_be_confined && $3 == "os/unconfined.h" ||

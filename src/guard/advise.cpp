@@ -54,7 +54,7 @@ void get_plan(Survey& survey, Cache& cache, const Endings& endings) {
   if (!wants_plan(*survey.guard_state) && !plans.take_empty_start()) return;
   if (keeps_ending_in_rehearsal(endings, survey.inputs.host.program, os::seconds_since_1970()) &&
       !survey.guard_state->is_for_command) {
-    return survey.findings.push_back(cause::rehearsal_interrupted{});
+    return account_in(survey).findings.push_back(cause::rehearsal_interrupted{});
   }
   const InsideDriver rehearsing(survey.drivers.size(), opening);
   plans.await_turn();
@@ -63,7 +63,7 @@ void get_plan(Survey& survey, Cache& cache, const Endings& endings) {
 }
 
 void add_kept_doubts(Survey& survey, Doubts kept, const Survey* own_check) {
-  if (own_check != nullptr && own_check->guard_state) {
+  if (own_check != nullptr) {
     for (const auto& failure : own_check->guard_state->failures) add_doubt(kept, failure);
   }
   for (const auto& doubt : kept) {
@@ -75,7 +75,7 @@ void add_kept_doubts(Survey& survey, Doubts kept, const Survey* own_check) {
       }
       if (is_own) survey.guard_state->doubted[at].doubts.push_back(doubt);
       for (const auto& device : is_own ? Strings() : doubt.withheld) {
-        survey.drivers[at].withheld_elsewhere.push_back({device, doubt.program});
+        account_in(survey).drivers[at].withheld_elsewhere.push_back({device, doubt.program});
       }
     }
   }
@@ -86,37 +86,38 @@ void gather(Survey& survey, Caller caller, const Survey* own_check) {
   if (state == nullptr) return;
   state->is_for_command = caller == Caller::command;
   state->rehearses |= state->is_for_command;
-  Cache cache = open_cache(survey, survey.findings);
+  Cache cache = open_cache(survey, account_in(survey).findings);
   const Endings endings = update_endings(cache);
   show_endings(survey, endings);
   state->runner->unavailable = recall_silent_child(cache);
   make_own_marker(survey, cache);
   add_kept_doubts(survey, recall_doubts(cache), own_check);
   get_plan(survey, cache, endings);
-  if (own_check != nullptr) follow_own_check(survey, *own_check);
+  if (own_check != nullptr) follow_own_check(survey, *own_check, account_in(*own_check));
 }
 
 }  // namespace
 
 State* begin(Survey& survey, bool is_check, const OnWait& on_wait) {
-  // An earlier attempt may have run out of memory.
-  survey.findings.clear();
-  survey.origin = Survey::Origin::unrehearsed;
+  // In place of that of an earlier attempt, which may have run out of memory.
+  const auto state = survey.guard_state = std::make_shared<State>();
+  state->account.drivers.resize(survey.drivers.size());
+  survey.is_advised_to_bind_at_once = false;
   const Inputs& inputs = survey.inputs;
-  if (auto reason = why_guard_is_off(inputs)) survey.findings.push_back(std::move(reason));
-  const auto is_refused = [](const Candidate& driver) { return bool{driver.refusal}; };
-  if (!survey.findings.empty() || std::ranges::all_of(inputs.discovery.drivers, is_refused)) {
+  if (auto reason = why_guard_is_off(inputs)) {
+    state->account.findings.push_back(std::move(reason));
     return nullptr;
   }
+  const auto is_refused = [](const Candidate& driver) { return bool{driver.refusal}; };
+  if (std::ranges::all_of(inputs.discovery.drivers, is_refused)) return nullptr;
 
-  auto state = std::make_shared<State>();
+  state->is_on = true;
   state->runner = make_process_runner(inputs, on_wait);
   state->is_check = is_check;
   // CLEAT_STRICT loads only what has been rehearsed.
   state->rehearses = inputs.settings.probe != Probe::on_crash || inputs.settings.strict || is_check;
   state->plan.resize(survey.drivers.size());
   state->doubted.resize(survey.drivers.size());
-  survey.guard_state = state;
   return state.get();
 }
 
@@ -135,9 +136,9 @@ Cache open_cache(const Survey& survey) {
 }
 
 void show_endings(Survey& survey, const Endings& endings) {
-  survey.endings.clear();
+  account_in(survey).endings.clear();
   for (const auto& counted : endings) {
-    if (!is_rehearsal(counted.ending)) survey.endings.push_back(counted.ending);
+    if (!is_rehearsal(counted.ending)) account_in(survey).endings.push_back(counted.ending);
   }
 }
 
@@ -163,20 +164,25 @@ void add_doubts_from_plan(Survey& survey, StepWalker& walker) {
 void note_if_unavailable(Survey& survey) {
   const Finding& reason = survey.guard_state->runner->unavailable;
   if (!reason) return;
-  survey.findings.insert(survey.findings.begin(), reason);
+  account_in(survey).findings.insert(account_in(survey).findings.begin(), reason);
   Cache cache = open_cache(survey);
   keep_silent_child(cache, reason);
 }
 
+Account account_of(const Survey& survey) {
+  if (survey.guard_state) return survey.guard_state->account;
+  return {.drivers = std::vector<DriverAccount>(survey.drivers.size())};
+}
+
 void advise(Survey& survey, StepWalker& walker, Caller caller, const Survey* own_check) {
   walker.step([&] { gather(survey, caller, own_check); });
-  if (!survey.guard_state) return;
+  if (!is_guarded(survey)) return;
   add_doubts_from_plan(survey, walker);
   settle_doubts(survey, walker);
 }
 
 void advise_on_spares(Survey& survey, StepWalker& walker) {
-  if (walker.gave_up() || !survey.guard_state) return;
+  if (walker.gave_up() || !is_guarded(survey)) return;
   State& state = *survey.guard_state;
   walker.step([&] {
     forget_plan_if_wrong(survey);
@@ -190,7 +196,7 @@ void advise_on_spares(Survey& survey, StepWalker& walker) {
 }
 
 void note_outcome(const Survey& survey) {
-  if (survey.guard_state) ask_for_plan_if_empty(survey);
+  if (is_guarded(survey)) ask_for_plan_if_empty(survey);
 }
 
 }  // namespace cleat::guard

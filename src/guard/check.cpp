@@ -1,5 +1,6 @@
 // The check: a fresh rehearsal, and then a kernel on every device, all outside this process.
 #include <algorithm>
+#include <deque>
 
 #include "guard/cache/history.h"
 #include "guard/policy/verdict.h"
@@ -10,7 +11,11 @@
 namespace cleat::guard {
 namespace {
 
-using Drivers = std::vector<DriverRecord*>;
+struct Examinee {
+  DriverRecord& record;
+  DriverResult& checked;
+};
+using Drivers = std::vector<Examinee*>;
 
 // The devices are those of the forecast. One that a later child no longer lists stays unchecked.
 void add_results(const ChildReport& report, size_t at, DriverResult& result) {
@@ -34,8 +39,8 @@ constexpr int64_t exit_limit_ms = 5000;
 
 // The devices work, so nothing is withheld for this.
 void find_hang_at_exit(ChildRunner& runner, const Drivers& drivers, const ChildOptions& options) {
-  for (DriverRecord* driver : drivers) {
-    if (drivers.size() == 1 || runner.run({driver->request}, options).hung_at_exit) {
+  for (Examinee* driver : drivers) {
+    if (drivers.size() == 1 || runner.run({driver->record.request}, options).hung_at_exit) {
       driver->checked.notes.push_back(cause::hangs_at_exit{decimal(exit_limit_ms)});
     }
   }
@@ -48,7 +53,7 @@ void run_kernels(ChildRunner& runner, Drivers drivers, const Program& program, b
   if (as_program) options.host_libraries = program.libraries;
   while (!drivers.empty()) {
     std::vector<LoadRequest> requests;
-    for (const DriverRecord* driver : drivers) requests.push_back(driver->request);
+    for (const Examinee* driver : drivers) requests.push_back(driver->record.request);
     ChildReport report = runner.run(requests, options);
     if (report.death && report.death->kind != Death::Kind::killed &&
         is_void(report, requests[report.death->driver].library, program)) {
@@ -77,24 +82,26 @@ bool has_fault_that(bool (*test)(const Finding&), const DriverResult& result) {
 }
 
 // Then the driver is not at fault, and a new one would be no cure.
-bool works_alone(ChildRunner& runner, const DriverRecord& driver) {
+bool works_alone(ChildRunner& runner, const Examinee& driver) {
   // A hang would cost a second time-out, and its remedy blames nobody.
   const auto is_quick = [](const Finding& fault) { return fault && fault.cause != Cause::hung; };
   if (!has_fault_that(is_quick, driver.checked)) return false;
-  const ChildReport alone = runner.run({driver.request}, {.kernels = kernels_of_all});
+  const ChildReport alone = runner.run({driver.record.request}, {.kernels = kernels_of_all});
   return working_devices(alone.drivers[0].result.platforms) >
          working_devices(driver.checked.platforms);
 }
 
 void check_devices(Survey& survey) {
   State& state = *survey.guard_state;
+  std::deque<Examinee> all;
   Drivers anywhere;
   Drivers only_here;  // these work in this program, and not in a bare child
   for (const size_t at : in_load_order(survey.drivers)) {
     DriverRecord& driver = survey.drivers[at];
     if (!driver.is(Use::load) || !driver.forecast.is_known) continue;
-    driver.checked = driver.forecast.result;
-    (state.plan[at].fault ? only_here : anywhere).push_back(&driver);
+    DriverResult& checked = state.account.drivers[at].checked = driver.forecast.result;
+    all.push_back({driver, checked});
+    (state.plan[at].fault ? only_here : anywhere).push_back(&all.back());
   }
   const Program program = inspect_program(survey.inputs);
   run_kernels(*state.runner, anywhere, program, false);
@@ -102,12 +109,12 @@ void check_devices(Survey& survey) {
 
   // A driver that works in a child may still be unable to load into this process.
   Linker process(survey.inputs.host.library_folders, os::loaded_modules());
-  for (DriverRecord* driver : anywhere) {
+  for (Examinee* driver : anywhere) {
     if (anywhere.size() > 1 && works_alone(*state.runner, *driver)) {
-      driver->decision.note = cause::works_alone{};
+      driver->record.decision.note = cause::works_alone{};
     }
     const Finding obstacle =
-        predict_load_failure(driver->candidate.library, process, os::Confinement::none);
+        predict_load_failure(driver->record.candidate.library, process, os::Confinement::none);
     if (!driver->checked.failure && obstacle.cause == Cause::held_by_process) {
       driver->checked.failure = obstacle;
     }
@@ -127,10 +134,11 @@ void keep_failures(const Survey& survey, Cache& cache) {
       return old.program.empty() && is_about(old, driver.candidate);
     });
     const auto is_hang = [](const Finding& fault) { return fault.cause == Cause::hung; };
-    if (has_fault_that(is_hang, driver.checked)) {
+    if (has_fault_that(is_hang, state.account.drivers[at].checked)) {
       DriverHistory(cache, survey.inputs, driver.candidate, entry, {}).note_hang();
     }
-    auto failure = doubt_from_check(driver, entry, os::file_clock());
+    auto failure =
+        doubt_from_check(driver, state.account.drivers[at].checked, entry, os::file_clock());
     if (!failure) continue;
     Strings paths = state.runner->libraries_seen.while_loading[failure->library];
     paths.push_back(failure->library);
@@ -142,7 +150,7 @@ void keep_failures(const Survey& survey, Cache& cache) {
 }
 
 void renew_plan(Survey& survey) {
-  Cache cache = open_cache(survey, survey.findings);
+  Cache cache = open_cache(survey, account_in(survey).findings);
   show_endings(survey, update_endings(cache));
   Doubts kept = recall_doubts(cache);
   cache.renew();
@@ -161,7 +169,7 @@ void check(Survey& survey, const OnWait& on_wait) {
   StepWalker walker(steps);
   add_doubts_from_plan(survey, walker);
   settle_doubts(survey, walker);
-  if (survey.origin != Survey::Origin::unrehearsed) {
+  if (account_in(survey).origin != PlanOrigin::none) {
     check_devices(survey);
     Cache cache = open_cache(survey);
     keep_failures(survey, cache);

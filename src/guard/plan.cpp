@@ -40,14 +40,16 @@ void use_plan(Plan plan, Survey& survey) {
   // adopted.
   for (auto& entry : state.plan) entry.is_adoptable &= state.rehearses || !entry.fault;
   follow_plan(survey, state.plan, drivers_without_hardware(survey.inputs, state.plan));
+  for (size_t at = 0; at < state.plan.size(); ++at)
+    state.account.drivers[at].repairs = state.plan[at].repairs;
 }
 
 void drop_plan(Survey& survey) {
   for (auto& driver : survey.drivers) {
     driver.position = 0;
-    driver.repairs = {};
     driver.forecast = {};
   }
+  for (auto& driver : account_in(survey).drivers) driver.repairs = {};
   decide_by_rules(survey);
   survey.guard_state->plan = Plan(survey.drivers.size());
 }
@@ -66,8 +68,13 @@ bool recall_plan(Survey& survey, PlanCache& plans) {
     return false;
   }
   survey.guard_state->plan_is_old = plan->is_old;
-  survey.origin = Survey::Origin::recalled;
-  survey.plan_file = plans.file();
+  account_in(survey).origin = PlanOrigin::recalled;
+  survey.is_advised_to_bind_at_once = true;
+  for (auto& driver : survey.drivers) {
+    driver.warns_of_wait =
+        is_unregistered(driver.candidate) && driver.forecast.milliseconds >= long_wait_ms;
+  }
+  account_in(survey).plan_file = plans.file();
   return true;
 }
 
@@ -98,33 +105,34 @@ void make_plan(Survey& survey, Cache& cache) {
     }
   }
   if (!runner.unavailable) {
-    survey.origin = Survey::Origin::rehearsed;
+    account_in(survey).origin = PlanOrigin::rehearsed;
+    survey.is_advised_to_bind_at_once = true;
     PlanFiles files = watch.with(runner.libraries_seen);
     if (cache && !plans.keep({false, std::move(files.sought), std::move(files.on_path), plan},
                              files.watched)) {
-      survey.findings.push_back(cache.why_unwritable());
+      account_in(survey).findings.push_back(cache.why_unwritable());
     }
-    survey.plan_file = plans.file();
+    account_in(survey).plan_file = plans.file();
   }
   drop_plan(survey);
   use_plan(std::move(plan), survey);
 }
 
 void forget_plan_if_wrong(const Survey& survey) {
-  if (survey.origin == Survey::Origin::unrehearsed ||
+  if (account_in(survey).origin == PlanOrigin::none ||
       std::ranges::none_of(survey.drivers, contradicts_forecast)) {
     return;
   }
   Cache cache = open_cache(survey);
   PlanCache plans(cache, survey.inputs);
   plans.forget(Cache::Folder::lasting);
-  if (survey.guard_state->plan_is_old || is_plan_outdated(survey)) {
+  if (survey.guard_state->plan_is_old || is_plan_outdated(survey, account_in(survey).origin)) {
     plans.forget(Cache::Folder::runtime);
   }
 }
 
 void ask_for_plan_if_empty(const Survey& survey) {
-  if (survey.guard_state->rehearses || survey.origin != Survey::Origin::unrehearsed ||
+  if (survey.guard_state->rehearses || account_in(survey).origin != PlanOrigin::none ||
       std::ranges::any_of(survey.drivers, seems_to_have_device)) {
     return;
   }

@@ -41,11 +41,12 @@ class DoubtResolver {
     spend_endings(doubted.doubts);
     const bool has_hung =
         history(at).has_hung_lately() ||
-        (survey_.origin == Survey::Origin::rehearsed && entry.fault.cause == Cause::hung);
+        (account_in(survey_).origin == PlanOrigin::rehearsed && entry.fault.cause == Cause::hung);
     Suspect suspect{at,      entry, doubted.doubts, sequence_with(at), doubted.clash.libraries,
                     has_hung};
     const Verdict verdict = try_driver(suspect, survey_, program, *state_.runner);
-    follow_verdict(survey_.drivers[at], entry, doubted.doubts, verdict, strict);
+    follow_verdict(survey_.drivers[at], state_.account.drivers[at].repairs, entry, doubted.doubts,
+                   verdict, strict);
     doubted.is_settled = true;
 
     const bool is_hang = verdict.death.cause == Cause::hung;
@@ -89,7 +90,8 @@ class DoubtResolver {
       repairs.push_back(*repair);
     }
     for (size_t index = 0; index < repairs.size(); ++index) {
-      follow_pass(driver, state_.plan[at], doubted.doubts[index], repairs[index]);
+      follow_pass(driver, state_.account.drivers[at].repairs, state_.plan[at],
+                  doubted.doubts[index], repairs[index]);
     }
     spend_endings(doubted.doubts);
     return doubted.is_settled = true;

@@ -3,6 +3,7 @@
 
 #include <atomic>
 
+#include "guard/account.h"
 #include "guard/cache/plans.h"
 #include "guard/child/runner.h"
 #include "guard/clashes.h"
@@ -19,6 +20,8 @@ struct DriverDoubts {
 };
 
 struct State {
+  bool is_on = false;
+  Account account{};
   std::unique_ptr<ChildRunner> runner;
   bool is_check = false;
   bool is_for_command = false;
@@ -30,7 +33,12 @@ struct State {
   Doubts failures{};  // that a check has found
 };
 
-// advise.cpp. Null, with the reason among the survey's findings, if the guard is off.
+inline bool is_guarded(const Survey& survey) {
+  return survey.guard_state && survey.guard_state->is_on;
+}
+inline Account& account_in(const Survey& survey) { return survey.guard_state->account; }
+
+// advise.cpp. Null, with the reason in the account, if the guard is off.
 State* begin(Survey& survey, bool is_check, const OnWait& on_wait);
 
 // Each stage opens it anew, since a driver may close any descriptor. It keeps nothing in an

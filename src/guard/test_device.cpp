@@ -8,7 +8,7 @@ namespace cleat::guard {
 DeviceTest test_device(const Survey& survey, size_t driver, size_t number,
                        const DeviceInfo& device) {
   // The program may have locked itself down since start-up.
-  if (!survey.guard_state ||
+  if (!is_guarded(survey) ||
       (!survey.inputs.has_consent && os::inspect_confinement() != os::Confinement::none)) {
     return {};
   }

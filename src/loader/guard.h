@@ -1,4 +1,4 @@
-// All that the loader asks of the guard. guard/ implements it, and so does no_guard.cpp, which
+// All that the loader asks of the guard. guard/ implements it, and so does guard/none/, which
 // gives no advice.
 #pragma once
 
@@ -27,7 +27,7 @@ void note_outcome(const Survey& survey);
 // Told the name of a driver that is taking long.
 using OnWait = std::function<void(const std::string& driver)>;
 
-// Fills in `checked` for each driver that a program would load. Loads nothing into this process.
+// Tests each driver that a program would load, for the report. Loads nothing into this process.
 void check(Survey& survey, const OnWait& on_wait);
 
 // Bounds this thread's waiting for children. When it has run out, whatever waits throws OutOfTime.

@@ -8,12 +8,12 @@
 namespace cleat {
 namespace {
 
-Findings repairs_of(const DriverRecord& driver) {
+Findings repairs_of(const DriverRecord& driver, const DriverAccount& account) {
   Findings repairs;
   for (const auto& preload : driver.request.preloads) {
     repairs.push_back(cause::preloaded{.file = preload.path, .displaced = preload.displaces});
   }
-  repairs.insert(repairs.end(), driver.repairs.begin(), driver.repairs.end());
+  repairs.insert(repairs.end(), account.repairs.begin(), account.repairs.end());
   if (driver.candidate.repair) repairs.push_back(driver.candidate.repair);
   return repairs;
 }
@@ -73,12 +73,12 @@ bool may_explain_failure(const Finding& note) {
   return std::ranges::count(asides, note.cause) == 0;
 }
 
-DriverReport report_on(const DriverRecord& driver, ReportKind kind) {
+DriverReport report_on(const DriverRecord& driver, const DriverAccount& account, ReportKind kind) {
   const Decision& decision = driver.decision;
   const bool is_checked = kind == ReportKind::check && driver.is(Use::load);
-  DriverReport report{driver.candidate, is_checked ? driver.checked : driver.forecast.result,
-                      repairs_of(driver)};
-  report.withheld_elsewhere = driver.withheld_elsewhere;
+  DriverReport report{driver.candidate, is_checked ? account.checked : driver.forecast.result,
+                      repairs_of(driver, account)};
+  report.withheld_elsewhere = account.withheld_elsewhere;
   DriverResult& result = report.result;
   if (decision.note) result.notes.insert(result.notes.begin(), decision.note);
   if (driver.is(Use::no_hardware)) {

@@ -22,8 +22,9 @@ struct InventoryEntry {
 
 std::string encode_inventory(const Survey& survey) {
   std::vector<InventoryEntry> entries;
-  for (const auto& record : survey.drivers) {
-    entries.push_back({report_on(record, ReportKind::full)});
+  const Account account = guard::account_of(survey);
+  for (size_t at = 0; at < survey.drivers.size(); ++at) {
+    entries.push_back({report_on(survey.drivers[at], account.drivers[at], ReportKind::full)});
     for (const auto& platform : entries.back().driver.result.platforms) {
       for (const auto& device : platform.devices) {
         entries.back().standings.push_back(device.standing);

@@ -53,9 +53,9 @@ size_t apply_choice(Report& report, const Survey& survey) {
 // No rule or term applies to it.
 void add_board_driver(Report& report, const Survey& survey, ReportKind kind) {
   if (survey.board) {
-    report.drivers.push_back(report_on(*survey.board, kind));
+    report.drivers.push_back(report_on(*survey.board, {}, kind));
   } else if (const auto board = kind == ReportKind::check ? board_driver(survey) : std::nullopt) {
-    report.drivers.push_back(report_on({*board}, kind));
+    report.drivers.push_back(report_on({*board}, {}, kind));
   }
 }
 
@@ -214,15 +214,18 @@ bool Report::is_incomplete() const {
 Report make_report(const Survey& survey, const std::vector<LayerOutcome>& layers, ReportKind kind) {
   constexpr std::array<std::string_view, 3> origins = {"none", "fresh", "cached"};
   const Inputs& inputs = survey.inputs;
+  const Account account = guard::account_of(survey);
   const Discovery& found = inputs.discovery;
   const bool is_check = kind == ReportKind::check;
   const SignalKeeper keeper(inputs.settings.keep_signals && kind == ReportKind::full);
-  Report report{inputs.host.own_file, origins[static_cast<size_t>(survey.origin)],
-                survey.plan_file,     found.searched,
+  Report report{inputs.host.own_file, origins[static_cast<size_t>(account.origin)],
+                account.plan_file,    found.searched,
                 found.rule_files,     inputs.settings.variables,
                 inputs.findings,      is_check};
-  for (const auto& note : survey.findings) report.notes.push_back(note);
-  for (const auto& driver : survey.drivers) report.drivers.push_back(report_on(driver, kind));
+  for (const auto& note : account.findings) report.notes.push_back(note);
+  for (size_t at = 0; at < survey.drivers.size(); ++at) {
+    report.drivers.push_back(report_on(survey.drivers[at], account.drivers[at], kind));
+  }
   const size_t platforms = apply_choice(report, survey);
   add_board_driver(report, survey, kind);
   for (auto& driver : report.drivers) {
@@ -239,7 +242,7 @@ Report make_report(const Survey& survey, const std::vector<LayerOutcome>& layers
     const Candidate& layer = found.layers[at];
     report.layers.emplace_back(layer, is_check ? LayerOutcome{layer.refusal} : layers[at]);
   }
-  report.endings = survey.endings;
+  report.endings = account.endings;
   add_what_the_machine_shows(report, inputs, kind);
   return report;
 }

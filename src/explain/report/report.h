@@ -2,6 +2,7 @@
 #pragma once
 
 #include "explain/messages/wording.h"
+#include "guard/account.h"
 #include "loader/loading/layers.h"
 #include "loader/loading/survey.h"
 #include "os/machine.h"
@@ -69,7 +70,7 @@ struct Report {
 enum class ReportKind : uint8_t { brief, full, check };
 Report make_report(const Survey& survey, const std::vector<LayerOutcome>& layers, ReportKind kind);
 // What the record says, before the choice of devices.
-DriverReport report_on(const DriverRecord& driver, ReportKind kind);
+DriverReport report_on(const DriverRecord& driver, const DriverAccount& account, ReportKind kind);
 
 bool may_explain_failure(const Finding& note);
 

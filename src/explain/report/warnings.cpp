@@ -10,8 +10,9 @@ namespace {
 // A quick test, which spares most starts the making of a report that would warn of nothing.
 bool may_need_warnings(const Survey& survey) {
   const Inputs& inputs = survey.inputs;
-  if (!inputs.findings.empty() || !survey.findings.empty() || !inputs.discovery.layers.empty() ||
-      filters_devices(survey) || inputs.settings.default_platform) {
+  if (!inputs.findings.empty() || !guard::account_of(survey).findings.empty() ||
+      !inputs.discovery.layers.empty() || filters_devices(survey) ||
+      inputs.settings.default_platform) {
     return true;
   }
   bool has_device = false;

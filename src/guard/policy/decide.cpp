@@ -112,7 +112,6 @@ void follow_plan(Survey& survey, const Plan& plan, const std::vector<bool>& lack
     driver.forecast = {entry.has_passed(), entry.result, entry.milliseconds};
     driver.request.preloads = entry.preloads;
     driver.request.lists_at_once = entry.lists_at_once;
-    driver.repairs = entry.repairs;
     driver.decision = decide(driver, entry, lacks_hardware[at], survey.inputs);
   }
   if (!survey.inputs.selector.empty()) leave_out_unchosen(survey);
@@ -125,21 +124,21 @@ bool rests_on_plan_alone(const DriverRecord& driver, const Rules& rules) {
 
 // Only if the plan kept a driver from loading. Otherwise a GPU that is often busy would cost a
 // rehearsal at every other start.
-bool is_plan_outdated(const Survey& survey) {
+bool is_plan_outdated(const Survey& survey, PlanOrigin origin) {
   const auto is_left_by_plan = [](const DriverRecord& driver) {
     return !driver.was_opened() && (driver.is(Use::load) || is_unregistered(driver.candidate));
   };
-  return survey.origin == Survey::Origin::recalled &&
-         std::ranges::any_of(survey.drivers, is_left_by_plan);
+  return origin == PlanOrigin::recalled && std::ranges::any_of(survey.drivers, is_left_by_plan);
 }
 
-void follow_own_check(Survey& survey, const Survey& checked) {
-  const auto has_passed = [](const DriverRecord& driver) {
+void follow_own_check(Survey& survey, const Survey& checked, const Account& found) {
+  const auto has_passed = [](const DriverAccount& driver) {
     return working_devices(driver.checked.platforms) > 0;
   };
-  if (std::ranges::none_of(checked.drivers, has_passed)) return;
-  for (const auto& tried : checked.drivers) {
-    const Finding fault = fault_of_every_device(tried.checked);
+  if (std::ranges::none_of(found.drivers, has_passed)) return;
+  for (size_t at = 0; at < checked.drivers.size(); ++at) {
+    const DriverRecord& tried = checked.drivers[at];
+    const Finding fault = fault_of_every_device(found.drivers[at].checked);
     for (auto& driver : survey.drivers) {
       if (!fault || driver.is(Use::withhold) ||
           driver.candidate.library != tried.candidate.library) {
@@ -150,18 +149,18 @@ void follow_own_check(Survey& survey, const Survey& checked) {
   }
 }
 
-void follow_pass(DriverRecord& driver, const PlanEntry& entry, const Doubt& doubt,
-                 const Repair& repair) {
+void follow_pass(DriverRecord& driver, Findings& repairs, const PlanEntry& entry,
+                 const Doubt& doubt, const Repair& repair) {
   if (entry.fault) driver.forecast = {};
   if (!repair.preloads.empty()) driver.request.preloads = repair.preloads;
   if (!repair.binds_deeply || driver.request.binding == os::Binding::deep) return;
   driver.request.binding = os::Binding::deep;
-  driver.repairs.push_back(
+  repairs.push_back(
       cause::bound_deeply{doubt.source == Doubt::Source::library ? doubt.note.facts[0] : ""});
 }
 
-void follow_verdict(DriverRecord& driver, const PlanEntry& entry, const Doubts& doubts,
-                    const Verdict& verdict, bool strict) {
+void follow_verdict(DriverRecord& driver, Findings& repairs, const PlanEntry& entry,
+                    const Doubts& doubts, const Verdict& verdict, bool strict) {
   using Kind = Verdict::Kind;
   const auto faults = device_faults(verdict.result.platforms);
   const auto has_died = [](const DeviceFault& device) { return is_death(device.fault); };
@@ -174,7 +173,7 @@ void follow_verdict(DriverRecord& driver, const PlanEntry& entry, const Doubts& 
     driver.decision = {Use::withhold, cause::not_rehearsed{}};
     return;
   }
-  follow_pass(driver, entry, doubts.front(), verdict.repair);
+  follow_pass(driver, repairs, entry, doubts.front(), verdict.repair);
   if (is_listed && entry.fault) driver.forecast = {true, verdict.result};
   driver.decision.faults = faults;
 }

@@ -2,6 +2,7 @@
 // Nothing here touches a file, a clock or a process.
 #pragma once
 
+#include "guard/account.h"
 #include "guard/evidence.h"
 #include "loader/loading/survey.h"
 
@@ -15,14 +16,14 @@ void follow_plan(Survey& survey, const Plan& plan, const std::vector<bool>& lack
 bool rests_on_plan_alone(const DriverRecord& driver, const Rules& rules);
 
 // Whether the loaded drivers have shown that the next start should not go by the plan.
-bool is_plan_outdated(const Survey& survey);
+bool is_plan_outdated(const Survey& survey, PlanOrigin origin);
 
 // The program has made a check: it is spared the drivers that failed it, if another passed.
-void follow_own_check(Survey& survey, const Survey& checked);
+void follow_own_check(Survey& survey, const Survey& checked, const Account& found);
 
-void follow_pass(DriverRecord& driver, const PlanEntry& entry, const Doubt& doubt,
-                 const Repair& repair);
-void follow_verdict(DriverRecord& driver, const PlanEntry& entry, const Doubts& doubts,
-                    const Verdict& verdict, bool strict);
+void follow_pass(DriverRecord& driver, Findings& repairs, const PlanEntry& entry,
+                 const Doubt& doubt, const Repair& repair);
+void follow_verdict(DriverRecord& driver, Findings& repairs, const PlanEntry& entry,
+                    const Doubts& doubts, const Verdict& verdict, bool strict);
 
 }  // namespace cleat

@@ -55,13 +55,13 @@ Doubts doubts_from_plan(const PlanEntry& entry, const LibraryClash& clash) {
   return doubts;
 }
 
-std::optional<Doubt> doubt_from_check(const DriverRecord& driver, const PlanEntry& entry,
-                                      uint64_t now) {
+std::optional<Doubt> doubt_from_check(const DriverRecord& driver, const DriverResult& checked,
+                                      const PlanEntry& entry, uint64_t now) {
   const auto has_fault = [](const PlatformInfo& platform) {
     return std::ranges::any_of(platform.devices,
                                [](const DeviceInfo& one) { return one.fault && !one.is_excused; });
   };
-  const bool in_kernel = std::ranges::any_of(driver.checked.platforms, has_fault);
+  const bool in_kernel = std::ranges::any_of(checked.platforms, has_fault);
   const bool in_rehearsal =
       driver.is(Use::withhold) && is_death(entry.fault) && !is_unregistered(driver.candidate);
   if (!in_kernel && !in_rehearsal) return std::nullopt;

@@ -1,6 +1,7 @@
 // When a driver is in doubt, and for how long.
 #pragma once
 
+#include "guard/account.h"
 #include "guard/cache/marker.h"
 #include "guard/clashes.h"
 #include "guard/evidence.h"
@@ -12,8 +13,8 @@ namespace cleat {
 Doubts doubts_from_plan(const PlanEntry& entry, const LibraryClash& clash);
 
 // Nothing if every device worked, or had an excuse.
-std::optional<Doubt> doubt_from_check(const DriverRecord& driver, const PlanEntry& entry,
-                                      uint64_t now);
+std::optional<Doubt> doubt_from_check(const DriverRecord& driver, const DriverResult& checked,
+                                      const PlanEntry& entry, uint64_t now);
 
 struct CountedEnding {
   void fields(auto& each) { each(ending, in_a_row, seen_at); }

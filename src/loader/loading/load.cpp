@@ -65,9 +65,7 @@ class ProgramObserver final : public StepObserver {
     if (step.stage == Stage::open) {
       log(LogLevel::debug, request.name, cause::loading{request.library});
     }
-    const DriverRecord& driver = survey_.drivers[work_.drivers[step.driver]];
-    if (step.stage == Stage::start && survey_.origin == Survey::Origin::recalled &&
-        is_unregistered(driver.candidate) && driver.forecast.milliseconds >= long_wait_ms) {
+    if (step.stage == Stage::start && survey_.drivers[work_.drivers[step.driver]].warns_of_wait) {
       log(LogLevel::warn, {}, cause::waiting_for_unregistered{request.name});
     }
     const guard::InsideDriver inside(work_.drivers[step.driver], call_of(step.stage));

@@ -8,7 +8,7 @@
 
 namespace cleat {
 
-// What the driver did in a child process. Without the guard, nothing is known.
+// What the driver is expected to say, since it has said so in another process.
 struct Forecast {
   bool is_known = false;  // it got through its listing there
   DriverResult result{};
@@ -50,25 +50,20 @@ struct Live {
   mutable bool is_visible = false;
 };
 
-// What another program's last trial has kept from it.
-struct Withholding {
-  std::string device;  // empty for all of the driver's
-  std::string program;
-};
-
 struct DriverRecord {
   bool is(Use use) const { return decision.use == use; }
   bool was_opened() const { return live.driver.reached != Stage::none; }
 
   Candidate candidate;
+
+  // The rules set the first two, and the guard's advice may change them all.
   Decision decision{};
   LoadRequest request{};  // with its repairs
   size_t position = 0;    // in the load order
-  Findings repairs{};     // other than preloads
   Forecast forecast{};
-  DriverResult checked{};  // by a check, if the survey is one
+  bool warns_of_wait = false;  // it is slow to start, and nobody registered it
+
   Live live{};
-  std::vector<Withholding> withheld_elsewhere{};  // only for the report
 };
 
 // In the order found.

@@ -33,7 +33,7 @@ std::vector<size_t> in_load_order(const DriverRecords& drivers) {
 }
 
 bool binds_at_once(const Survey& survey) {
-  if (survey.origin != Survey::Origin::unrehearsed) return true;
+  if (survey.is_advised_to_bind_at_once) return true;
   std::set<std::string_view> folders;
   for (const auto& driver : survey.drivers) {
     if (driver.is(Use::load)) folders.insert(driver.candidate.folder);

@@ -12,20 +12,7 @@ namespace guard {
 struct State;
 }  // namespace guard
 
-// A program ended inside a driver's call.
-struct Ending {
-  void fields(auto& each) { each(program, driver, library, call, time); }
-
-  std::string program;
-  std::string driver;
-  std::string library;
-  std::string call;  // empty while the library was being opened
-  int64_t time = 0;  // in seconds since 1970
-};
-
 struct Survey {
-  enum class Origin : uint8_t { unrehearsed, rehearsed, recalled };
-
   // One record for each candidate, with no decision yet.
   explicit Survey(Inputs&& found);
 
@@ -33,19 +20,15 @@ struct Survey {
   DriverRecords drivers;
   std::optional<DriverRecord> board;  // see board.h
 
-  // The guard's part
-  Origin origin = Origin::unrehearsed;
-  std::string plan_file;
-  Findings findings;
-  std::vector<Ending> endings;  // the latest first
-  std::shared_ptr<guard::State> guard_state;
+  bool is_advised_to_bind_at_once = false;
+  std::shared_ptr<guard::State> guard_state;  // which the loader does not look into
 };
 
 // The drivers' indices, in the order of loading.
 std::vector<size_t> in_load_order(const DriverRecords& drivers);
 
 // Whether the symbols of several drivers are all bound before any is listed. That takes a few
-// milliseconds, so without a plan the drivers of one folder are bound lazily, as by other loaders.
+// milliseconds, so without advice the drivers of one folder are bound lazily, as by other loaders.
 bool binds_at_once(const Survey& survey);
 
 // What it has said in this process, or else its forecast.

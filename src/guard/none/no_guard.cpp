@@ -1,4 +1,5 @@
 // The plain build, and the static library: drivers load as on any other loader.
+#include "guard/account.h"
 #include "loader/guard.h"
 #include "loader/loading/decisions.h"
 
@@ -8,18 +9,19 @@ bool is_child(const Environment& /*environment*/) { return false; }
 
 void note_early_call() noexcept {}
 
-void advise(Survey& survey, StepWalker& walker, Caller /*caller*/, const Survey* /*own_check*/) {
-  walker.step([&] { survey.findings = {cause::built_without_guard{}}; });
+Account account_of(const Survey& survey) {
+  return {.findings = {cause::built_without_guard{}},
+          .drivers = std::vector<DriverAccount>(survey.drivers.size())};
 }
+
+void advise(Survey& /*survey*/, StepWalker& /*walker*/, Caller /*caller*/,
+            const Survey* /*own_check*/) {}
 
 void advise_on_spares(Survey& /*survey*/, StepWalker& /*walker*/) {}
 
 void note_outcome(const Survey& /*survey*/) {}
 
-void check(Survey& survey, const OnWait& /*on_wait*/) {
-  survey.findings = {cause::built_without_guard{}};
-  load_all_spares(survey);
-}
+void check(Survey& survey, const OnWait& /*on_wait*/) { load_all_spares(survey); }
 
 DeviceTest test_device(const Survey& /*survey*/, size_t /*driver*/, size_t /*number*/,
                        const DeviceInfo& /*device*/) {
