@@ -24,6 +24,7 @@ grep -rHE '^#include "' src trace | awk -F '[:"]' -v order="$order" '
     may_be_confined = from ~ /^(loader|explain)/
   }
   may_be_confined && $3 == "os/unconfined.h" ||
+  from ~ /^explain/ && $3 == "loader/driver/query.h" ||
   !(from in rank) || !(to in rank) || rank[to] > rank[from] || reaches_guard {
     print $1 " may not include " $3
     failed = 1

@@ -6,6 +6,7 @@
 #include "explain/report/report.h"
 #include "loader/explain.h"
 #include "loader/exports/choose_device.h"
+#include "loader/loading/answers.h"
 #include "loader/start_up.h"
 
 #include "cleat/cleat.h"
@@ -70,7 +71,8 @@ cl_int CL_API_CALL get_loader_report(cl_report_flags_cleat flags, cl_uint* devic
     const Answer& answer = *kept_answer(question, [&] {
       const auto no_layers = std::vector<LayerOutcome>(survey.inputs.discovery.layers.size());
       Report report =
-          make_report(survey, is_cut_short ? no_layers : start->loading.layers, ReportKind::full);
+          make_report(*with_fresh_answers(survey), is_cut_short ? no_layers : start->loading.layers,
+                      ReportKind::full);
       if (choice != nullptr) {
         report.notes.insert(report.notes.end(), choice->notes.begin(), choice->notes.end());
       }
@@ -145,7 +147,7 @@ cl_int CL_API_CALL give_inventory(const char* loader, TakeInventory take, void* 
     assume_place_of(nullptr);
     const StartUp* start = finished_start_up;
     if (start == nullptr) return CL_INVALID_OPERATION;
-    const std::string bytes = encode_inventory(start->survey);
+    const std::string bytes = encode_inventory(*with_fresh_answers(start->survey));
     take(bytes.data(), bytes.size(), user_data);
     return CL_SUCCESS;
   });

@@ -1,9 +1,12 @@
 // One driver's part of the report, read from its record.
+//
+// A driver's platforms may be known from three places. The report takes the best that there is:
+// what the driver has said in this process, or else a check's result, or else the forecast from a
+// child. So rusticl, which was left unloaded, shows the forecast's empty platform and a note that
+// says why, while PoCL shows the devices that it lists now.
 #include <algorithm>
 
 #include "explain/report/report.h"
-#include "loader/driver/query.h"
-#include "os/process.h"
 
 namespace cleat {
 namespace {
@@ -18,50 +21,70 @@ Findings repairs_of(const DriverRecord& driver, const DriverAccount& account) {
   return repairs;
 }
 
-// The plan may be months old. Only devices that start-up has described stay as they were, since the
-// program's choice was made among those.
-DriverResult answers_now(const DriverRecord& record) {
-  Driver driver = record.live.driver;
-  auto& platforms = driver.result.platforms;
-  try {
-    if (driver.reached < Stage::describe || device_count(platforms) == 0) {
-      count_devices(driver, announce_nothing);
-      describe(driver, announce_nothing);
-    }
-    if (is_safe_to_identify(record.forecast.result)) identify(platforms);
-    for (size_t at = 0; at < platforms.size(); ++at) {
-      platforms[at].calls = call_support(driver.platforms[at]);
-    }
-  } catch (const os::ForeignException&) {
-    driver.result.failure = cause::threw{};
-  }
-  return std::move(driver.result);
+// A check loads nothing into this process. Its children have tested every driver that would load.
+void describe_checked(DriverReport& report, const DriverRecord& driver,
+                      const DriverAccount& account) {
+  report.result = account.checked;
+  if (!driver.forecast.is_known) report.result.failure = cause::not_checked{};
+  report.start_milliseconds = driver.forecast.milliseconds;
 }
 
-void add_what_was_loaded(DriverReport& report, const DriverRecord& record, ReportKind kind) {
-  const Driver& driver = record.live.driver;
-  const bool asks = kind == ReportKind::full && report.offered;
-  const int64_t began = os::monotonic_microseconds();
-  DriverResult now = asks ? answers_now(record) : driver.result;
+void describe_by_forecast(DriverReport& report, const DriverRecord& driver) {
+  report.result = driver.forecast.result;
+  if (driver.is(Use::no_hardware)) {
+    report.result.notes.push_back(driver.decision.reason);  // it has not failed
+  } else {
+    report.result.failure = driver.decision.reason;
+  }
+}
+
+// Start-up may have learnt no more than the number of platforms, or of devices.
+bool is_forecast_refuted(const Driver& loaded, const std::vector<PlatformInfo>& forecast) {
+  return forecast.size() != loaded.platforms.size() ||
+         (loaded.reached == Stage::count && !have_same_counts(loaded.result.platforms, forecast));
+}
+
+void add_own_answers(DriverReport& report, const Live& live) {
+  const Driver& loaded = live.driver;
+  const DriverResult& said = live.fresh ? live.fresh->result : loaded.result;
   DriverResult& result = report.result;
-  if (asks) result.failure = now.failure;
-  for (auto& note : now.notes) result.notes.push_back(std::move(note));
-  if (asks || (driver.reached >= Stage::describe && !driver.result.failure)) {
-    result.platforms = std::move(now.platforms);
-  } else if (report.offered && (result.platforms.size() != driver.platforms.size() ||
-                                (driver.reached == Stage::count &&
-                                 !have_same_counts(now.platforms, result.platforms)))) {
-    result.platforms.assign(driver.platforms.size(), {});
+  result.notes.insert(result.notes.end(), said.notes.begin(), said.notes.end());
+  if (live.fresh) {
+    result.failure = said.failure;
+    result.platforms = said.platforms;
+  } else if (loaded.reached >= Stage::describe && !said.failure) {
+    result.platforms = said.platforms;
+  } else if (report.offered && is_forecast_refuted(loaded, result.platforms)) {
+    result.platforms.assign(loaded.platforms.size(), {});
     report.devices_known = false;
   }
-  report.candidate.library = driver.opened.library;
-  if (!driver.is_open()) return;
-  report.load_microseconds = driver.microseconds;
-  const int64_t asking = asks ? os::monotonic_microseconds() - began : 0;
-  // Only the rehearsal has timed a listing that start-up made.
-  report.start_milliseconds =
-      std::max((driver.microseconds + asking) / 1000,
-               driver.reached >= Stage::count ? record.forecast.milliseconds : 0);
+  report.candidate.library = loaded.opened.library;
+}
+
+void add_times(DriverReport& report, const DriverRecord& driver) {
+  const Driver& loaded = driver.live.driver;
+  report.load_microseconds = loaded.microseconds;
+  const int64_t asking = driver.live.fresh ? driver.live.fresh->microseconds : 0;
+  report.start_milliseconds = (loaded.microseconds + asking) / 1000;
+  // If start-up has counted the devices, only the child has timed that.
+  if (loaded.reached >= Stage::count) {
+    report.start_milliseconds = std::max(report.start_milliseconds, driver.forecast.milliseconds);
+  }
+}
+
+// An unregistered driver is either in use, and the report says how to register it, or it is not.
+void describe_adoption(DriverReport& report, bool is_checked) {
+  DriverResult& result = report.result;
+  if (is_checked && (!report.offered || device_count(result.platforms) == 0)) {
+    result.failure = not_registered(report.candidate);
+    report.offered = false;
+    report.is_in_choice = false;
+  } else if (report.offered) {
+    std::erase_if(result.notes,
+                  [](const Finding& note) { return note.cause == Cause::not_adopted; });
+    result.notes.push_back(cause::adopted{.library = report.candidate.library,
+                                          .icd_file = report.candidate.usual_entry});
+  }
 }
 
 }  // namespace
@@ -74,40 +97,24 @@ bool may_explain_failure(const Finding& note) {
 }
 
 DriverReport report_on(const DriverRecord& driver, const DriverAccount& account, ReportKind kind) {
-  const Decision& decision = driver.decision;
+  DriverReport report{.candidate = driver.candidate,
+                      .repairs = repairs_of(driver, account),
+                      .withheld_elsewhere = account.withheld_elsewhere};
   const bool is_checked = kind == ReportKind::check && driver.is(Use::load);
-  DriverReport report{driver.candidate, is_checked ? account.checked : driver.forecast.result,
-                      repairs_of(driver, account)};
-  report.withheld_elsewhere = account.withheld_elsewhere;
-  DriverResult& result = report.result;
-  if (decision.note) result.notes.insert(result.notes.begin(), decision.note);
-  if (driver.is(Use::no_hardware)) {
-    result.notes.push_back(decision.reason);
-  } else if (!is_checked) {
-    result.failure = decision.reason;
-  } else if (!driver.forecast.is_known) {
-    result.failure = cause::not_checked{};
+  if (is_checked) {
+    describe_checked(report, driver, account);
+  } else {
+    describe_by_forecast(report, driver);
   }
-  if (is_checked) report.start_milliseconds = driver.forecast.milliseconds;
-  if (driver.is(Use::load)) report.offered = !result.failure;
-  report.is_in_choice = driver.is(Use::load)
-                            ? report.offered
-                            : !driver.is(Use::withhold) && !driver.is(Use::second_build);
-  if (driver.was_opened()) add_what_was_loaded(report, driver, kind);
+  Findings& notes = report.result.notes;
+  if (driver.decision.note) notes.insert(notes.begin(), driver.decision.note);
 
-  if (is_unregistered(driver.candidate) && report.offered) {
-    if (is_checked && device_count(result.platforms) == 0) {
-      result.failure = not_registered(driver.candidate);
-      report.offered = report.is_in_choice = false;
-    } else {
-      std::erase_if(result.notes,
-                    [](const Finding& note) { return note.cause == Cause::not_adopted; });
-      result.notes.push_back(cause::adopted{.library = report.candidate.library,
-                                            .icd_file = driver.candidate.usual_entry});
-    }
-  } else if (is_unregistered(driver.candidate) && is_checked) {
-    result.failure = not_registered(driver.candidate);
-  }
+  report.offered = driver.is(Use::load) && !report.result.failure;
+  report.is_in_choice = report.offered || driver.is(Use::no_hardware) || driver.is(Use::unwanted) ||
+                        driver.is(Use::fallback);
+  if (driver.was_opened()) add_own_answers(report, driver.live);
+  if (driver.live.driver.is_open()) add_times(report, driver);
+  if (is_unregistered(driver.candidate)) describe_adoption(report, is_checked);
   return report;
 }
 
@@ -128,6 +135,8 @@ size_t DriverReport::usable_devices(bool checked) const {
   return count;
 }
 
+// For example "it found no device on this machine; this user has no permission to open /dev/kfd",
+// with the remedy of the second part.
 Message DriverReport::explanation() const {
   Message message = message_for(result.failure, candidate.label);
   const auto cause = std::find_if(result.notes.begin(), result.notes.end(), may_explain_failure);

@@ -2,7 +2,6 @@
 
 #include "explain/report/gpus.h"
 #include "loader/discovery/devices/choice.h"
-#include "loader/driver/signal_keeper.h"
 #include "loader/loading/board.h"
 #include "os/path.h"
 
@@ -217,7 +216,6 @@ Report make_report(const Survey& survey, const std::vector<LayerOutcome>& layers
   const Account account = guard::account_of(survey);
   const Discovery& found = inputs.discovery;
   const bool is_check = kind == ReportKind::check;
-  const SignalKeeper keeper(inputs.settings.keep_signals && kind == ReportKind::full);
   Report report{inputs.host.own_file, origins[static_cast<size_t>(account.origin)],
                 account.plan_file,    found.searched,
                 found.rule_files,     inputs.settings.variables,

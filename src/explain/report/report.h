@@ -65,8 +65,8 @@ struct Report {
   bool needs_all = false;
 };
 
-// A brief one asks no driver anything and searches nowhere: it is for start-up's warnings. A full
-// one asks the loaded drivers for their devices, which may initialise those.
+// A brief one searches nowhere: it is for start-up's warnings. A full one takes a survey from
+// with_fresh_answers(). None asks a driver anything.
 enum class ReportKind : uint8_t { brief, full, check };
 Report make_report(const Survey& survey, const std::vector<LayerOutcome>& layers, ReportKind kind);
 // What the record says, before the choice of devices.

@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "explain/report/report.h"
 #include "loader/explain.h"
+#include "loader/loading/answers.h"
 #include "loader/start_up.h"
 
 namespace cleat {
@@ -60,7 +61,9 @@ void log_start_up(const StartUp& start, bool with_warnings) {
   }
   if (!is_logged(LogLevel::info)) return;
   const TextStyle style{.verbose = is_logged(LogLevel::debug)};
-  log_text(LogLevel::info, text_report(make_report(start.survey, layers, ReportKind::full), style));
+  log_text(
+      LogLevel::info,
+      text_report(make_report(*with_fresh_answers(start.survey), layers, ReportKind::full), style));
 }
 
 }  // namespace cleat

@@ -4,8 +4,8 @@
 #include <map>
 
 #include "base/log.h"
-#include "loader/driver/query.h"
 #include "loader/exports/watched_call.h"
+#include "loader/loading/answers.h"
 #include "loader/start_up.h"
 #include "os/process.h"
 
@@ -26,20 +26,10 @@ struct Offer {
 };
 
 std::vector<PlatformInfo> described(const DriverRecord& record, bool with_identity) {
-  Driver driver = record.live.driver;
-  const WatchedCall watched(driver.platforms.front().id, slot::clGetDeviceIDs);
-  try {
-    if (driver.reached < Stage::describe) {
-      count_devices(driver, announce_nothing);
-      describe(driver, announce_nothing);
-    }
-    if (with_identity && is_safe_to_identify(record.forecast.result)) {
-      identify(driver.result.platforms);
-    }
-  } catch (const os::ForeignException&) {
-    return {};
-  }
-  return std::move(driver.result.platforms);
+  const WatchedCall watched(record.live.driver.platforms.front().id, slot::clGetDeviceIDs);
+  DriverResult result = describe_now(record, with_identity);
+  if (result.failure.cause == Cause::threw) return {};
+  return std::move(result.platforms);
 }
 
 void add_devices(Offer& offer, const StartUp& start, size_t driver, bool with_identity) {

@@ -42,9 +42,16 @@ struct Decision {
   std::vector<DeviceFault> faults{};
 };
 
+// What a driver has said after start-up: see answers.h.
+struct FreshAnswer {
+  DriverResult result;
+  int64_t microseconds = 0;
+};
+
 // What this process has of the driver.
 struct Live {
   Driver driver;
+  std::optional<FreshAnswer> fresh;
   std::set<size_t> listed;  // the numbers of its platforms that the program gets in the end
   // To calls that come before start-up has finished. Other threads read it through std::atomic_ref.
   mutable bool is_visible = false;
