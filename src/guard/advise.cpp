@@ -48,18 +48,22 @@ bool wants_plan(const State& state) {
   return state.rehearses || std::ranges::any_of(state.doubted, is_doubted);
 }
 
-void get_plan(Survey& survey, Cache& cache, const Endings& endings) {
+Interruption get_plan(Survey& survey, Cache& cache, const Endings& endings, os::Deadline deadline) {
   PlanCache plans(cache, survey.inputs);
-  if (recall_plan(survey, plans)) return;
-  if (!wants_plan(*survey.guard_state) && !plans.take_empty_start()) return;
+  if (recall_plan(survey, plans)) return {};
+  if (!wants_plan(*survey.guard_state) && !plans.take_empty_start()) return {};
   if (keeps_ending_in_rehearsal(endings, survey.inputs.host.program, os::seconds_since_1970()) &&
       !survey.guard_state->is_for_command) {
-    return account_in(survey).findings.push_back(cause::rehearsal_interrupted{});
+    account_in(survey).findings.push_back(cause::rehearsal_interrupted{});
+    return {};
   }
   const InsideDriver rehearsing(survey.drivers.size(), opening);
-  plans.await_turn();
-  if (!recall_plan(survey, plans)) make_plan(survey, cache);
+  Interruption interruption = plans.await_turn(deadline);
+  if (!interruption && !recall_plan(survey, plans)) {
+    interruption = make_plan(survey, cache, *runner_for(survey, deadline));
+  }
   cache.end_turn();
+  return interruption;
 }
 
 void add_kept_doubts(Survey& survey, Doubts kept, const Survey* own_check) {
@@ -81,24 +85,25 @@ void add_kept_doubts(Survey& survey, Doubts kept, const Survey* own_check) {
   }
 }
 
-void gather(Survey& survey, Caller caller, const Survey* own_check) {
-  State* state = begin(survey, false, {});
-  if (state == nullptr) return;
+Interruption gather(Survey& survey, Caller caller, const Survey* own_check, os::Deadline deadline) {
+  State* state = begin(survey, false);
+  if (state == nullptr) return {};
   state->is_for_command = caller == Caller::command;
   state->rehearses |= state->is_for_command;
   Cache cache = open_cache(survey, account_in(survey).findings);
   const Endings endings = update_endings(cache);
   show_endings(survey, endings);
-  state->runner->unavailable = recall_silent_child(cache);
+  state->why_no_child = recall_silent_child(cache);
   make_own_marker(survey, cache);
   add_kept_doubts(survey, recall_doubts(cache), own_check);
-  get_plan(survey, cache, endings);
+  if (auto interruption = get_plan(survey, cache, endings, deadline)) return interruption;
   if (own_check != nullptr) follow_own_check(survey, *own_check, account_in(*own_check));
+  return {};
 }
 
 }  // namespace
 
-State* begin(Survey& survey, bool is_check, const OnWait& on_wait) {
+State* begin(Survey& survey, bool is_check) {
   // In place of that of an earlier attempt, which may have run out of memory.
   const auto state = survey.guard_state = std::make_shared<State>();
   state->account.drivers.resize(survey.drivers.size());
@@ -112,13 +117,19 @@ State* begin(Survey& survey, bool is_check, const OnWait& on_wait) {
   if (std::ranges::all_of(inputs.discovery.drivers, is_refused)) return nullptr;
 
   state->is_on = true;
-  state->runner = make_process_runner(inputs, on_wait);
   state->is_check = is_check;
   // CLEAT_STRICT loads only what has been rehearsed.
   state->rehearses = inputs.settings.probe != Probe::on_crash || inputs.settings.strict || is_check;
   state->plan.resize(survey.drivers.size());
   state->doubted.resize(survey.drivers.size());
   return state.get();
+}
+
+std::unique_ptr<ChildRunner> runner_for(const Survey& survey, os::Deadline deadline,
+                                        const OnWait& on_wait) {
+  auto runner = make_process_runner(survey.inputs, deadline, on_wait);
+  runner->unavailable = survey.guard_state->why_no_child;
+  return runner;
 }
 
 Cache open_cache(const Survey& survey, Findings& findings) {
@@ -162,7 +173,7 @@ void add_doubts_from_plan(Survey& survey, StepWalker& walker) {
 }
 
 void note_if_unavailable(Survey& survey) {
-  const Finding& reason = survey.guard_state->runner->unavailable;
+  const Finding& reason = survey.guard_state->why_no_child;
   if (!reason) return;
   account_in(survey).findings.insert(account_in(survey).findings.begin(), reason);
   Cache cache = open_cache(survey);
@@ -174,14 +185,15 @@ Account account_of(const Survey& survey) {
   return {.drivers = std::vector<DriverAccount>(survey.drivers.size())};
 }
 
-void advise(Survey& survey, StepWalker& walker, Caller caller, const Survey* own_check) {
-  walker.step([&] { gather(survey, caller, own_check); });
-  if (!is_guarded(survey)) return;
+void advise(Survey& survey, StepWalker& walker, Caller caller, const Survey* own_check,
+            os::Deadline deadline) {
+  walker.timed_step([&] { return gather(survey, caller, own_check, deadline); });
+  if (walker.gave_up() || !is_guarded(survey)) return;
   add_doubts_from_plan(survey, walker);
-  settle_doubts(survey, walker);
+  settle_doubts(survey, walker, deadline);
 }
 
-void advise_on_spares(Survey& survey, StepWalker& walker) {
+void advise_on_spares(Survey& survey, StepWalker& walker, os::Deadline deadline) {
   if (walker.gave_up() || !is_guarded(survey)) return;
   State& state = *survey.guard_state;
   walker.step([&] {
@@ -191,7 +203,7 @@ void advise_on_spares(Survey& survey, StepWalker& walker) {
       state.doubted[at].doubts.push_back({.source = Doubt::Source::late});
     }
   });
-  settle_doubts(survey, walker);
+  settle_doubts(survey, walker, deadline);
   walker.step([&] { note_if_unavailable(survey); });
 }
 

@@ -91,7 +91,7 @@ bool works_alone(ChildRunner& runner, const Examinee& driver) {
          working_devices(driver.checked.platforms);
 }
 
-void check_devices(Survey& survey) {
+void check_devices(Survey& survey, ChildRunner& runner) {
   State& state = *survey.guard_state;
   std::deque<Examinee> all;
   Drivers anywhere;
@@ -104,13 +104,13 @@ void check_devices(Survey& survey) {
     (state.plan[at].fault ? only_here : anywhere).push_back(&all.back());
   }
   const Program program = inspect_program(survey.inputs);
-  run_kernels(*state.runner, anywhere, program, false);
-  run_kernels(*state.runner, only_here, program, true);
+  run_kernels(runner, anywhere, program, false);
+  run_kernels(runner, only_here, program, true);
 
   // A driver that works in a child may still be unable to load into this process.
   Linker process(survey.inputs.host.library_folders, os::loaded_modules());
   for (Examinee* driver : anywhere) {
-    if (anywhere.size() > 1 && works_alone(*state.runner, *driver)) {
+    if (anywhere.size() > 1 && works_alone(runner, *driver)) {
       driver->record.decision.note = cause::works_alone{};
     }
     const Finding obstacle =
@@ -123,7 +123,7 @@ void check_devices(Survey& survey) {
 
 // They replace the doubts that all programs had about these drivers. A single program's doubts
 // stay, since a check lacks that program's libraries.
-void keep_failures(const Survey& survey, Cache& cache) {
+void keep_failures(const Survey& survey, Cache& cache, LibrariesSeen& seen) {
   State& state = *survey.guard_state;
   Doubts kept = recall_doubts(cache);
   for (size_t at = 0; at < survey.drivers.size(); ++at) {
@@ -140,7 +140,7 @@ void keep_failures(const Survey& survey, Cache& cache) {
     auto failure =
         doubt_from_check(driver, state.account.drivers[at].checked, entry, os::file_clock());
     if (!failure) continue;
-    Strings paths = state.runner->libraries_seen.while_loading[failure->library];
+    Strings paths = seen.while_loading[failure->library];
     paths.push_back(failure->library);
     for (const auto& used : entry.libraries) paths.push_back(used.path);
     failure->files = watch_files(std::move(paths));
@@ -149,33 +149,35 @@ void keep_failures(const Survey& survey, Cache& cache) {
   keep_doubts(cache, std::move(kept));
 }
 
-void renew_plan(Survey& survey) {
+void renew_plan(Survey& survey, ChildRunner& runner) {
   Cache cache = open_cache(survey, account_in(survey).findings);
   show_endings(survey, update_endings(cache));
   Doubts kept = recall_doubts(cache);
   cache.renew();
   keep_doubts(cache, std::move(kept));  // until this check has replaced them
-  make_plan(survey, cache);
+  make_plan(survey, cache, runner);
 }
 
 }  // namespace
 
 void check(Survey& survey, const OnWait& on_wait) {
-  State* state = begin(survey, true, on_wait);
-  if (state != nullptr) renew_plan(survey);
+  State* state = begin(survey, true);
+  if (state == nullptr) return load_all_spares(survey);
+  const auto runner = runner_for(survey, os::Deadline::none(), on_wait);
+  renew_plan(survey, *runner);
   load_all_spares(survey);
-  if (state == nullptr) return;
   SharedSteps steps;
   StepWalker walker(steps);
   add_doubts_from_plan(survey, walker);
-  settle_doubts(survey, walker);
+  settle_doubts(survey, walker, os::Deadline::none(), on_wait);
   if (account_in(survey).origin != PlanOrigin::none) {
-    check_devices(survey);
+    runner->unavailable = state->why_no_child;
+    check_devices(survey, *runner);
+    state->why_no_child = runner->unavailable;
     Cache cache = open_cache(survey);
-    keep_failures(survey, cache);
+    keep_failures(survey, cache, runner->libraries_seen);
   }
   note_if_unavailable(survey);
-  state->runner.reset();  // which holds the caller's function
 }
 
 }  // namespace cleat::guard

@@ -78,10 +78,9 @@ bool recall_plan(Survey& survey, PlanCache& plans) {
   return true;
 }
 
-void make_plan(Survey& survey, Cache& cache) {
+Interruption make_plan(Survey& survey, Cache& cache, ChildRunner& runner) {
   const Inputs& inputs = survey.inputs;
   const auto& drivers = inputs.discovery.drivers;
-  ChildRunner& runner = *survey.guard_state->runner;
   // Before the rehearsal, so that a change during it makes the plan stale.
   PlanCache plans(cache, inputs);
   Strings libraries;
@@ -95,6 +94,8 @@ void make_plan(Survey& survey, Cache& cache) {
   };
   Plan plan = rehearse(runner, inputs, survey.guard_state->is_check);
   runner.meanwhile = nullptr;
+  if (runner.interruption) return runner.interruption;
+  survey.guard_state->why_no_child = runner.unavailable;
   for (size_t at = 0; at < plan.size(); ++at) {
     if (!plan[at].was_rehearsed) continue;
     plan[at].libraries = libraries_that_may_clash(
@@ -116,6 +117,7 @@ void make_plan(Survey& survey, Cache& cache) {
   }
   drop_plan(survey);
   use_plan(std::move(plan), survey);
+  return {};
 }
 
 void forget_plan_if_wrong(const Survey& survey) {

@@ -34,7 +34,7 @@ class DoubtResolver {
     return first;
   }
 
-  void run_trial(size_t at, const Program& program) {
+  Interruption run_trial(size_t at, const Program& program, ChildRunner& runner) {
     DriverDoubts& doubted = state_.doubted[at];
     const PlanEntry& entry = state_.plan[at];
     const bool strict = survey_.inputs.settings.strict;
@@ -44,7 +44,9 @@ class DoubtResolver {
         (account_in(survey_).origin == PlanOrigin::rehearsed && entry.fault.cause == Cause::hung);
     Suspect suspect{at,      entry, doubted.doubts, sequence_with(at), doubted.clash.libraries,
                     has_hung};
-    const Verdict verdict = try_driver(suspect, survey_, program, *state_.runner);
+    const Verdict verdict = try_driver(suspect, survey_, program, runner);
+    if (runner.interruption) return runner.interruption;
+    state_.why_no_child = runner.unavailable;
     follow_verdict(survey_.drivers[at], state_.account.drivers[at].repairs, entry, doubted.doubts,
                    verdict, strict);
     doubted.is_settled = true;
@@ -57,6 +59,7 @@ class DoubtResolver {
         history(at).keep_pass(doubt, verdict.repair, *seconds);
       }
     }
+    return {};
   }
 
  private:
@@ -145,17 +148,21 @@ class DoubtResolver {
 }  // namespace
 
 // Two steps, since looking at the program needs the dynamic linker, and most starts have no need.
-void settle_doubts(Survey& survey, StepWalker& walker) {
+void settle_doubts(Survey& survey, StepWalker& walker, os::Deadline deadline,
+                   const OnWait& on_wait) {
   State& state = *survey.guard_state;
   walker.step([&] { state.needs_trial = DoubtResolver(survey).next_suspect().has_value(); });
-  walker.step([&] { return state.needs_trial ? inspect_program(survey.inputs) : Program(); },
-              [&](const Program& program) {
-                if (!state.needs_trial) return;
-                DoubtResolver resolver(survey);
-                while (const auto suspect = resolver.next_suspect()) {
-                  resolver.run_trial(*suspect, program);
-                }
-              });
+  walker.timed_step([&] { return state.needs_trial ? inspect_program(survey.inputs) : Program(); },
+                    [&](const Program& program) -> Interruption {
+                      if (!state.needs_trial) return {};
+                      DoubtResolver resolver(survey);
+                      const auto runner = runner_for(survey, deadline, on_wait);
+                      while (const auto suspect = resolver.next_suspect()) {
+                        if (auto interruption = resolver.run_trial(*suspect, program, *runner))
+                          return interruption;
+                      }
+                      return {};
+                    });
 }
 
 }  // namespace cleat::guard

@@ -22,7 +22,7 @@ struct DriverDoubts {
 struct State {
   bool is_on = false;
   Account account{};
-  std::unique_ptr<ChildRunner> runner;
+  Finding why_no_child{};  // once that is known, no stage tries to start one
   bool is_check = false;
   bool is_for_command = false;
   bool rehearses = true;  // not under on-crash, where only an ending or a check is a doubt
@@ -39,7 +39,11 @@ inline bool is_guarded(const Survey& survey) {
 inline Account& account_in(const Survey& survey) { return survey.guard_state->account; }
 
 // advise.cpp. Null, with the reason in the account, if the guard is off.
-State* begin(Survey& survey, bool is_check, const OnWait& on_wait);
+State* begin(Survey& survey, bool is_check);
+
+// For one stage, which then notes in the state if no child could be started.
+std::unique_ptr<ChildRunner> runner_for(const Survey& survey, os::Deadline deadline,
+                                        const OnWait& on_wait = {});
 
 // Each stage opens it anew, since a driver may close any descriptor. It keeps nothing in an
 // elevated process, nor under CLEAT_PROBE=always outside a check.
@@ -53,12 +57,13 @@ void note_if_unavailable(Survey& survey);
 
 // plan.cpp. Both make the decisions follow the plan.
 bool recall_plan(Survey& survey, PlanCache& plans);
-void make_plan(Survey& survey, Cache& cache);
+Interruption make_plan(Survey& survey, Cache& cache, ChildRunner& runner);
 void forget_plan_if_wrong(const Survey& survey);
 // Under on-crash, if a rehearsal might find a device where this start has found none.
 void ask_for_plan_if_empty(const Survey& survey);
 
 // settle.cpp. Answers each doubt about a driver that is to be loaded, by a pass or else by a trial.
-void settle_doubts(Survey& survey, StepWalker& walker);
+void settle_doubts(Survey& survey, StepWalker& walker, os::Deadline deadline,
+                   const OnWait& on_wait = {});
 
 }  // namespace cleat::guard

@@ -5,8 +5,8 @@
 
 namespace cleat::guard {
 
-DeviceTest test_device(const Survey& survey, size_t driver, size_t number,
-                       const DeviceInfo& device) {
+DeviceTest test_device(const Survey& survey, size_t driver, size_t number, const DeviceInfo& device,
+                       os::Deadline deadline) {
   // The program may have locked itself down since start-up.
   if (!is_guarded(survey) ||
       (!survey.inputs.has_consent && os::inspect_confinement() != os::Confinement::none)) {
@@ -23,10 +23,11 @@ DeviceTest test_device(const Survey& survey, size_t driver, size_t number,
 
   Suspect suspect{driver, entry, doubts, in_load_order(survey.drivers)};
   std::erase_if(suspect.sequence, [&](size_t at) { return !survey.drivers[at].was_opened(); });
-  const auto runner = make_process_runner(survey.inputs, {});
+  const auto runner = make_process_runner(survey.inputs, deadline, {});
   runner->unavailable = recall_silent_child(cache);
   DeviceTest test =
       try_device(suspect, number, device.name, survey, inspect_program(survey.inputs), *runner);
+  if (runner->interruption) return {.interruption = runner->interruption};
   keep_silent_child(cache, runner->unavailable);
   if (test.took_place && !test.fault) history.keep_pass(doubts[0], {}, lifetime::unlimited);
   return test;

@@ -6,6 +6,7 @@
 
 #include "loader/driver/step_walker.h"
 #include "loader/loading/survey.h"
+#include "os/deadline.h"
 
 namespace cleat::guard {
 
@@ -17,10 +18,12 @@ void note_early_call() noexcept;
 enum class Caller : uint8_t { program, command };
 
 // Before any driver is loaded. May change each record's decision, request and place in the order.
-// `own_check` is this program's check, if it has made one.
-void advise(Survey& survey, StepWalker& walker, Caller caller, const Survey* own_check);
+// `own_check` is this program's check, if it has made one. If the deadline passes, the walker says
+// so.
+void advise(Survey& survey, StepWalker& walker, Caller caller, const Survey* own_check,
+            os::Deadline deadline);
 // Once the first drivers are listed, about any spare ones that are then to be loaded.
-void advise_on_spares(Survey& survey, StepWalker& walker);
+void advise_on_spares(Survey& survey, StepWalker& walker, os::Deadline deadline);
 // Once every driver that is needed has been loaded and listed.
 void note_outcome(const Survey& survey);
 
@@ -30,24 +33,16 @@ using OnWait = std::function<void(const std::string& driver)>;
 // Tests each driver that a program would load, for the report. Loads nothing into this process.
 void check(Survey& survey, const OnWait& on_wait);
 
-// Bounds this thread's waiting for children. When it has run out, whatever waits throws OutOfTime.
-struct TimeLimit {
-  int64_t deadline = INT64_MAX;  // by os::monotonic_microseconds()
-  bool has_run_out = false;
-  std::string driver{};  // that was being waited for
-};
-struct OutOfTime : std::exception {};
-inline constinit thread_local TimeLimit* time_limit = nullptr;
-
 struct DeviceTest {
   bool took_place = false;
   Finding fault{};
+  Interruption interruption{};
 };
 
 // After start-up: whether a device, which is that `number` among its driver's, has run a kernel
 // correctly in a child of this program.
-DeviceTest test_device(const Survey& survey, size_t driver, size_t number,
-                       const DeviceInfo& device);
+DeviceTest test_device(const Survey& survey, size_t driver, size_t number, const DeviceInfo& device,
+                       os::Deadline deadline);
 
 // In place of a slot: the library is being opened.
 inline constexpr size_t opening = slot::count;

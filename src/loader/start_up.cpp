@@ -28,21 +28,22 @@ constinit thread_local bool is_starting_up = false;
 constinit thread_local bool ran_out_of_memory = false;
 
 // Any number of threads may walk through these at once.
-void run_stages(StartUp& start) {
+Interruption run_stages(StartUp& start, os::Deadline deadline) {
   Survey& survey = start.survey;
   const Settings& settings = survey.inputs.settings;
   const SignalKeeper keeper(settings.keep_signals);
   StepWalker walker(start.steps);
   walker.step([&] { decide_by_rules(survey); });
-  guard::advise(survey, walker, caller, first_check);
+  guard::advise(survey, walker, caller, first_check, deadline);
   walker.limit_waits_to(std::max(settings.timeout_ms, default_timeout_ms));
-  load_drivers(walker, survey, start.loading);
+  load_drivers(walker, survey, start.loading, deadline);
   load_board_driver(walker, survey);
   load_layers(walker, survey.inputs, start.loading.layers);
   walker.step([&] {
     log_start_up(start, warnings_wanted);
     finished_start_up = &start;
   });
+  return walker.interruption();
 }
 
 // Whether this thread runs a driver's or layer's code. It must not wait then, since start-up may be
@@ -64,42 +65,54 @@ bool is_called_from_one_of(const Discovery& discovery) {
   return false;
 }
 
-void take_part_in_start_up() {
+Interruption take_part_in_start_up(os::Deadline deadline) {
   StartUp* start = shared_state;
   if (start == nullptr) {
     Environment environment = Environment::of_this_process();
-    if (guard::is_child(environment)) return;
+    if (guard::is_child(environment)) return {};
     os::pin_own_file();
     start = share(shared_state, std::make_unique<StartUp>(read_inputs(
                                     std::move(environment), caller == guard::Caller::command)));
   } else if (is_called_from_one_of(start->survey.inputs.discovery)) {
-    return;
+    return {};
   }
-  run_stages(*start);
+  return run_stages(*start, deadline);
+}
+
+// Start-up has stopped halfway, and the program must get its output back.
+void end_quiet() {
+  StartUp* start = shared_state;
+  if (start == nullptr) return;
+  const std::unique_lock lock(start->steps.lock, std::chrono::seconds(1));
+  if (lock) start->loading.quiet.reset();
 }
 
 }  // namespace
 
-const StartUp* start_up(bool with_warnings) noexcept {
-  if (const StartUp* finished = finished_start_up.load(std::memory_order_acquire)) return finished;
+Interruption start_up_until(os::Deadline deadline) noexcept {
+  if (finished_start_up.load(std::memory_order_acquire) != nullptr) return {};
   guard::note_early_call();
-  if (is_starting_up) return shared_state;
+  if (is_starting_up) return {};
   const os::CallerShield shield;
   os::prepare_for_unwinding();
   is_starting_up = true;
   ran_out_of_memory = false;
-  if (!with_warnings) warnings_wanted = false;
+  Interruption interruption;
   try {
     const FileMemory memory;
-    take_part_in_start_up();
+    interruption = take_part_in_start_up(deadline);
   } catch (const std::exception&) {
-    ran_out_of_memory = guard::time_limit == nullptr || !guard::time_limit->has_run_out;
-    if (StartUp* start = shared_state) {
-      const std::unique_lock lock(start->steps.lock, std::chrono::seconds(1));
-      if (lock) start->loading.quiet.reset();
-    }
+    ran_out_of_memory = true;
   }
+  if (interruption || ran_out_of_memory) end_quiet();
   is_starting_up = false;
+  return interruption;
+}
+
+const StartUp* start_up(bool with_warnings) noexcept {
+  if (const StartUp* finished = finished_start_up.load(std::memory_order_acquire)) return finished;
+  if (!with_warnings && !is_starting_up) warnings_wanted = false;
+  start_up_until(os::Deadline::none());
   return shared_state;
 }
 

@@ -7,7 +7,6 @@
 
 #include "base/release.h"
 #include "guard/cache/places.h"
-#include "guard/child/time_limit.h"
 #include "os/files.h"
 #include "os/machine.h"
 #include "os/path.h"
@@ -167,8 +166,8 @@ void Cache::renew() {
   }
 }
 
-void Cache::await_turn(const Key& key) {
-  if (!runtime_) return;
+Interruption Cache::await_turn(const Key& key, os::Deadline deadline) {
+  if (!runtime_) return {};
   constexpr int pause_ms = 5;
   constexpr int patience_ms = 2000;  // a stopped process, or one under a debugger, shows none
   const std::string lock = name_of(key) + ".lock";
@@ -176,13 +175,14 @@ void Cache::await_turn(const Key& key) {
   bool waited = false;
   for (int still_ms = 0; !runtime_->try_lock(lock) && still_ms < patience_ms;
        still_ms += pause_ms) {
-    throw_if_out_of_time({});
+    if (deadline.has_passed()) return OutOfTime{};
     os::sleep_ms(pause_ms);
     waited = true;
     const uint64_t latest = runtime_->last_use(lock);
     if (std::exchange(progress, latest) != latest) still_ms = 0;
   }
   if (waited) end_turn();
+  return {};
 }
 
 void Cache::show_progress() {

@@ -4,9 +4,11 @@
 #include <memory>
 
 #include "base/archive.h"
+#include "base/out_of_time.h"
 #include "guard/cache/watched_file.h"
 #include "guard/os/private_folder.h"
 #include "loader/settings/settings.h"
+#include "os/deadline.h"
 
 namespace cleat {
 
@@ -101,7 +103,7 @@ class Cache {
 
   // One process at a time makes an entry. This waits while another does and shows progress. If it
   // had to wait, it leaves the turn free: the other may have been unable to write.
-  void await_turn(const Key& key);
+  Interruption await_turn(const Key& key, os::Deadline deadline);
   void show_progress();
   void end_turn();
 

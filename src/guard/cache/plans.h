@@ -25,7 +25,9 @@ class PlanCache {
   // False if the runtime folder could not be written.
   bool keep(const StoredPlan& plan, const std::vector<WatchedFile>& files);
   void forget(Cache::Folder folder);
-  void await_turn() { cache_.await_turn(first_key(Cache::Folder::runtime)); }
+  Interruption await_turn(os::Deadline deadline) {
+    return cache_.await_turn(first_key(Cache::Folder::runtime), deadline);
+  }
 
   // Under on-crash, a start that found no device leaves a note, which asks the next for a plan.
   void note_empty_start();

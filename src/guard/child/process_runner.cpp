@@ -6,7 +6,6 @@
 #include "guard/child/preloaded_tools.h"
 #include "guard/child/record_reader.h"
 #include "guard/child/runner.h"
-#include "guard/child/time_limit.h"
 #include "os/path.h"
 #include "os/process.h"
 #include "os/unconfined.h"
@@ -68,20 +67,22 @@ bool await_end(os::Child& child, RecordReader& reader, int64_t limit_ms = tidyin
 
 class ProcessRunner final : public ChildRunner {
  public:
-  ProcessRunner(const Inputs& inputs, guard::OnWait on_wait)
+  ProcessRunner(const Inputs& inputs, os::Deadline deadline, guard::OnWait on_wait)
       : settings_(inputs.settings),
         host_(inputs.host),
+        deadline_(deadline),
         on_wait_(std::move(on_wait)),
         has_consent_(inputs.has_consent) {}
 
   ChildReport run(const std::vector<LoadRequest>& drivers, const ChildOptions& options) override {
     const bool with_kernel = options.kernels.is_wanted();
-    throw_if_out_of_time({});
+    if (!interruption && deadline_.has_passed()) interruption = OutOfTime{};
+    if (interruption) return {std::vector<DriverRun>(drivers.size())};
     if (library_.empty()) prepare();
     Result<ChildReport> report = run_in_child({sequence_for(drivers, options), options.kernels,
                                                options.host_libraries, options.keeps_descriptors},
                                               options);
-    if (!report) return {std::vector<DriverRun>(drivers.size())};
+    if (!report || interruption) return {std::vector<DriverRun>(drivers.size())};
     auto& seen = with_kernel ? libraries_seen.with_kernel : libraries_seen.while_loading;
     if (options.is_rehearsal) append(seen[{}], report->base_libraries);
     for (size_t index = 0; index < drivers.size(); ++index) {
@@ -141,8 +142,7 @@ class ProcessRunner final : public ChildRunner {
     return unavailable;
   }
 
-  Result<ChildReport> watch(os::Child& child, const Request& request,
-                            const ChildOptions& options) const {
+  Result<ChildReport> watch(os::Child& child, const Request& request, const ChildOptions& options) {
     if (!child.error().empty()) return cause::no_child{child.error()};
     const auto reader = std::make_unique<RecordReader>(request);
     Watch watch;
@@ -153,8 +153,11 @@ class ProcessRunner final : public ChildRunner {
     while ((state = listen(child, *reader)) != os::Child::State::gone && !reader->over() &&
            !reader->is_dying()) {
       if (meanwhile) meanwhile();
-      throw_if_out_of_time(
-          reader->phases() > 0 ? request.sequence.drivers[reader->current_driver()].name : "");
+      if (deadline_.has_passed()) {
+        interruption = {
+            reader->phases() > 0 ? request.sequence.drivers[reader->current_driver()].name : ""};
+        return ChildReport();
+      }
       watch.tick(child, state);
       const size_t progress = reader->host_libraries_begun() + reader->phases();
       if (std::exchange(progress_timed, progress) != progress) {
@@ -199,6 +202,7 @@ class ProcessRunner final : public ChildRunner {
 
   const Settings& settings_;
   const Host& host_;
+  const os::Deadline deadline_;
   guard::OnWait on_wait_;
   const bool has_consent_;
   std::string library_;
@@ -206,8 +210,9 @@ class ProcessRunner final : public ChildRunner {
 
 }  // namespace
 
-std::unique_ptr<ChildRunner> make_process_runner(const Inputs& inputs, guard::OnWait on_wait) {
-  return std::make_unique<ProcessRunner>(inputs, std::move(on_wait));
+std::unique_ptr<ChildRunner> make_process_runner(const Inputs& inputs, os::Deadline deadline,
+                                                 guard::OnWait on_wait) {
+  return std::make_unique<ProcessRunner>(inputs, deadline, std::move(on_wait));
 }
 
 }  // namespace cleat

@@ -39,13 +39,17 @@ class ChildRunner {
   // A child that could not start has no death, and no driver that has finished.
   virtual ChildReport run(const std::vector<LoadRequest>& drivers, const ChildOptions& options) = 0;
 
-  // Why children cannot be started. From then on their reports come back empty.
-  Finding unavailable;
+  // From then on, reports come back empty.
+  bool has_stopped() const { return unavailable || interruption; }
+
+  Finding unavailable;        // why children cannot be started
+  Interruption interruption;  // set once the deadline has passed
   LibrariesSeen libraries_seen;
   // Called many times a second while a child runs.
   std::function<void()> meanwhile;
 };
 
-std::unique_ptr<ChildRunner> make_process_runner(const Inputs& inputs, guard::OnWait on_wait);
+std::unique_ptr<ChildRunner> make_process_runner(const Inputs& inputs, os::Deadline deadline,
+                                                 guard::OnWait on_wait);
 
 }  // namespace cleat

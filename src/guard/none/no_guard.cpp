@@ -15,16 +15,16 @@ Account account_of(const Survey& survey) {
 }
 
 void advise(Survey& /*survey*/, StepWalker& /*walker*/, Caller /*caller*/,
-            const Survey* /*own_check*/) {}
+            const Survey* /*own_check*/, os::Deadline /*deadline*/) {}
 
-void advise_on_spares(Survey& /*survey*/, StepWalker& /*walker*/) {}
+void advise_on_spares(Survey& /*survey*/, StepWalker& /*walker*/, os::Deadline /*deadline*/) {}
 
 void note_outcome(const Survey& /*survey*/) {}
 
 void check(Survey& survey, const OnWait& /*on_wait*/) { load_all_spares(survey); }
 
 DeviceTest test_device(const Survey& /*survey*/, size_t /*driver*/, size_t /*number*/,
-                       const DeviceInfo& /*device*/) {
+                       const DeviceInfo& /*device*/, os::Deadline /*deadline*/) {
   return {};
 }
 

@@ -111,7 +111,7 @@ class DriverTrial {
     Verdict verdict{.kind = Kind::void_death, .repair = repair};
     for (size_t first_device = 0;;) {
       ChildReport report = run_to_suspect(sequence, libraries, repair, first_device);
-      if (first_device == 0 && runner_.unavailable) return {};
+      if (first_device == 0 && runner_.has_stopped()) return {};
       if (!report.reached_drivers) break;
       const size_t own = place_in(sequence);
       const std::optional<Death>& death = report.death;

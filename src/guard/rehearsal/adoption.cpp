@@ -73,7 +73,7 @@ void rehearse_adoptable(ChildRunner& runner, const Inputs& inputs, Plan& plan,
     }
     requests.push_back(rehearsal_request(drivers[at], plan[at]));
     const ChildReport report = run_announcing_wait(runner, requests);
-    if (runner.unavailable) return;
+    if (runner.has_stopped()) return;
 
     PlanEntry& entry = plan[at];
     DriverResult& result = entry.result = report.drivers.back().result;

@@ -119,14 +119,14 @@ class Planner {
 
   // Every change takes a driver out or uses up one of its remedies, so this ends.
   void run() {
-    while (!order_.empty() && !runner_.unavailable) {
+    while (!order_.empty() && !runner_.has_stopped()) {
       const LoadOrder order = order_;
       const ChildReport report = run_trial(order);
-      if (runner_.unavailable) break;
+      if (runner_.has_stopped()) break;
       if (report.death) {
         settle_death(report, order);
         if (order[report.death->driver]->is_out) screen(order, report.death->driver + 1);
-      } else if (!improve(report) && !runner_.unavailable) {
+      } else if (!improve(report) && !runner_.has_stopped()) {
         for (size_t at = 0; at < order.size(); ++at) record(*order[at], report.drivers[at]);
         break;
       }
@@ -140,7 +140,7 @@ class Planner {
       driver->entry.position = loadable.size();
       loadable.push_back(driver->number);
     }
-    if (!runner_.unavailable) rehearse_adoptable(runner_, inputs_, plan_, std::move(loadable));
+    if (!runner_.has_stopped()) rehearse_adoptable(runner_, inputs_, plan_, std::move(loadable));
   }
 
  private:
@@ -188,14 +188,14 @@ class Planner {
     const LoadOrder others = without(present, victim);
     const ChildReport baseline = run_trial(others);
     if (baseline.death) return settle_death(baseline, others);
-    if (!runner_.unavailable && !take_stock(baseline, others)) {
+    if (!runner_.has_stopped() && !take_stock(baseline, others)) {
       settle_clash(victim, present, Grade::dead, report.death->stage >= Stage::count);
     }
   }
 
   // After one death, finds the others without loading the healthy drivers again for each.
   void screen(const LoadOrder& order, size_t from) {
-    while (from < order.size() && !runner_.unavailable) {
+    while (from < order.size() && !runner_.has_stopped()) {
       const LoadOrder rest(order.begin() + static_cast<ptrdiff_t>(from), order.end());
       if (std::ranges::any_of(rest, &Tried::is_out)) return;
       const ChildReport report = run_trial(rest);
@@ -315,7 +315,7 @@ class Planner {
     Tried& culprit = find_culprit(victim, present);
     if (may_move && move_first(victim, culprit, present, in_listing)) return true;
     // An error or an empty list is no clash: the device may merely have been busy.
-    if (runner_.unavailable || grade != Grade::dead) return false;
+    if (runner_.has_stopped() || grade != Grade::dead) return false;
 
     const bool keeps_victim = worth_of(victim) != worth_of(culprit)
                                   ? worth_of(victim) > worth_of(culprit)
@@ -372,7 +372,7 @@ class Planner {
     for (size_t at = 0; at < order.size(); ++at) {
       if (grade_in(report, order, at) < order[at]->together) return false;
     }
-    return !report.death && !runner_.unavailable;
+    return !report.death && !runner_.has_stopped();
   }
 
   ChildRunner& runner_;

@@ -7,6 +7,7 @@
 
 #include <mutex>
 
+#include "base/out_of_time.h"
 #include "os/process_lock.h"
 
 namespace cleat {
@@ -16,8 +17,8 @@ struct SharedSteps {
   std::atomic<size_t> done{0};
 };
 
-// One thread's way through the steps. Every thread must take the same ones. A step that throws is
-// not done, and the next walker tries it again.
+// One thread's way through the steps. Every thread must take the same ones. A step that throws, or
+// runs out of time, is not done, and the next walker tries it again.
 class StepWalker {
  public:
   explicit StepWalker(SharedSteps& steps) : steps_(steps) {}
@@ -27,16 +28,34 @@ class StepWalker {
   void limit_waits_to(int64_t milliseconds) { patience_ = std::chrono::milliseconds(milliseconds); }
   bool gave_up() const { return gave_up_; }
 
+  // Set if a step has run out of time. The walker has given up then.
+  const Interruption& interruption() const { return interruption_; }
+
+  // `finish` returns an Interruption.
   template <class Prepare, class Finish>
-  void step(Prepare prepare, Finish finish) {
+  void timed_step(Prepare prepare, Finish finish) {
     const size_t number = next_++;
     if (gave_up_ || steps_.done > number) return;
     auto prepared = prepare();
     const std::unique_lock lock(steps_.lock, patience_);
     gave_up_ = !lock;
     if (gave_up_ || steps_.done != number) return;
-    finish(std::move(prepared));
-    steps_.done = number + 1;
+    interruption_ = finish(std::move(prepared));
+    gave_up_ = interruption_.has_value();
+    if (!gave_up_) steps_.done = number + 1;
+  }
+
+  template <class Action>
+  void timed_step(Action action) {
+    timed_step([] { return 0; }, [&](int /*nothing*/) { return action(); });
+  }
+
+  template <class Prepare, class Finish>
+  void step(Prepare prepare, Finish finish) {
+    timed_step(prepare, [&](auto&& prepared) {
+      finish(std::forward<decltype(prepared)>(prepared));
+      return Interruption();
+    });
   }
 
   template <class Action>
@@ -49,6 +68,7 @@ class StepWalker {
   std::chrono::milliseconds patience_ = std::chrono::milliseconds::max();
   size_t next_ = 0;
   bool gave_up_ = false;
+  Interruption interruption_;
 };
 
 }  // namespace cleat

@@ -7,7 +7,6 @@
 #include "loader/exports/watched_call.h"
 #include "loader/loading/answers.h"
 #include "loader/start_up.h"
-#include "os/process.h"
 
 namespace cleat {
 namespace {
@@ -56,18 +55,16 @@ void add_devices(Offer& offer, const StartUp& start, size_t driver, bool with_id
 class Chooser {
  public:
   Chooser(std::string_view terms, cl_uint time_limit_ms)
-      : terms_(trim(terms).empty() ? "*" : terms), limit_ms_(time_limit_ms) {
-    if (limit_ms_ != 0) limit_.deadline = os::monotonic_microseconds() + int64_t{limit_ms_} * 1000;
-    outer_limit_ = std::exchange(guard::time_limit, &limit_);
-  }
-  ~Chooser() { guard::time_limit = outer_limit_; }
-  Chooser(const Chooser&) = delete;
-  Chooser& operator=(const Chooser&) = delete;
+      : terms_(trim(terms).empty() ? "*" : terms),
+        limit_ms_(time_limit_ms),
+        deadline_(limit_ms_ == 0 ? os::Deadline::none()
+                                 : os::Deadline::in_milliseconds(limit_ms_)) {}
 
   void run(Choice& choice) {
     look_again_if_nothing_was_found();
-    const StartUp* start = start_up();
-    if (limit_.has_run_out) return give_up(choice, start->survey.inputs);
+    const Interruption interruption = start_up_until(deadline_);
+    const StartUp* start = start_up_so_far();
+    if (interruption) return give_up(choice, start->survey.inputs, *interruption);
     if (finished_start_up == nullptr) {
       choice.code = start_up_ran_out_of_memory() ? CL_OUT_OF_HOST_MEMORY : CL_INVALID_OPERATION;
       return;
@@ -95,16 +92,16 @@ class Chooser {
   }
 
  private:
-  Finding out_of_time() const {
-    return cause::out_of_time{.milliseconds = decimal(limit_ms_), .driver = limit_.driver};
+  Finding out_of_time(const OutOfTime& interruption) const {
+    return cause::out_of_time{.milliseconds = decimal(limit_ms_), .driver = interruption.driver};
   }
 
   // The program's next OpenCL call resumes start-up where it stopped.
-  void give_up(Choice& choice, const Inputs& inputs) const {
+  void give_up(Choice& choice, const Inputs& inputs, const OutOfTime& interruption) const {
     choice.cut_short = std::make_unique<Survey>(Inputs(inputs));
     for (auto& driver : choice.cut_short->drivers) {
-      driver.decision = {Use::withhold,
-                         driver.candidate.refusal ? driver.candidate.refusal : out_of_time()};
+      driver.decision = {Use::withhold, driver.candidate.refusal ? driver.candidate.refusal
+                                                                 : out_of_time(interruption)};
     }
   }
 
@@ -147,13 +144,10 @@ class Chooser {
              Choice& choice) const {
     // A trial of this start may have failed already.
     guard::DeviceTest test{bool{device.fault}, device.fault};
-    try {
-      if (!device.fault && !survey.board) {
-        test = guard::test_device(survey, place.driver, place.number, device);
-      }
-    } catch (const guard::OutOfTime&) {
-      test = {true, out_of_time()};
+    if (!device.fault && !survey.board) {
+      test = guard::test_device(survey, place.driver, place.number, device, deadline_);
     }
+    if (test.interruption) test = {true, out_of_time(*test.interruption)};
     if (!test.took_place) choice.notes.push_back(cause::chosen_untested{device.name});
     if (test.fault) pass_over(choice, device, test.fault);
     return !test.fault;
@@ -161,8 +155,7 @@ class Chooser {
 
   const std::string_view terms_;
   const cl_uint limit_ms_;
-  guard::TimeLimit limit_;
-  guard::TimeLimit* outer_limit_;
+  const os::Deadline deadline_;
 };
 
 }  // namespace

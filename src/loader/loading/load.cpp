@@ -97,7 +97,7 @@ void load_and_list(StepWalker& walker, Survey& survey, std::span<Work, 2> both) 
 
 }  // namespace
 
-void load_drivers(StepWalker& walker, Survey& survey, Loading& loading) {
+void load_drivers(StepWalker& walker, Survey& survey, Loading& loading, os::Deadline deadline) {
   walker.step([&] {
     add_needed_spares(survey);
     loading.quiet.emplace(survey.inputs.settings);
@@ -106,7 +106,7 @@ void load_drivers(StepWalker& walker, Survey& survey, Loading& loading) {
 
   // Only if the drivers have answered otherwise than was foreseen is there more to load.
   walker.step([&] { add_needed_spares(survey); });
-  guard::advise_on_spares(survey, walker);
+  guard::advise_on_spares(survey, walker, deadline);
   load_and_list(walker, survey, std::span(loading.work).last<2>());
 
   walker.step([&] {

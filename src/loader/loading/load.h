@@ -5,6 +5,7 @@
 #include "loader/loading/layers.h"
 #include "loader/loading/platform_list.h"
 #include "loader/loading/quiet.h"
+#include "os/deadline.h"
 
 namespace cleat {
 
@@ -26,6 +27,6 @@ struct Loading {
   std::optional<Quiet> quiet;
 };
 
-void load_drivers(StepWalker& walker, Survey& survey, Loading& loading);
+void load_drivers(StepWalker& walker, Survey& survey, Loading& loading, os::Deadline deadline);
 
 }  // namespace cleat
