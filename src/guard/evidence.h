@@ -1,8 +1,8 @@
 // What the guard knows of a driver. These are facts only: policy/ says what follows from them.
 #pragma once
 
-#include "guard/cache/watched_file.h"
 #include "guard/child/protocol.h"
+#include "guard/os/watched_file.h"
 #include "loader/driver/result.h"
 
 namespace cleat {

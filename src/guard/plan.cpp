@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "guard/cache/history.h"
+#include "guard/cache/plan_files.h"
 #include "guard/cache/plans.h"
 #include "guard/hardware.h"
 #include "guard/policy/decide.h"
@@ -108,7 +109,7 @@ Interruption make_plan(Survey& survey, Cache& cache, ChildRunner& runner) {
   if (!runner.unavailable) {
     account_in(survey).origin = PlanOrigin::rehearsed;
     survey.is_advised_to_bind_at_once = true;
-    PlanFiles files = watch.with(runner.libraries_seen);
+    PlanFiles files = watch.files_with(runner.libraries_seen);
     if (cache && !plans.keep({false, std::move(files.sought), std::move(files.on_path), plan},
                              files.watched)) {
       account_in(survey).findings.push_back(cache.why_unwritable());

@@ -5,8 +5,8 @@
 
 #include "base/archive.h"
 #include "base/out_of_time.h"
-#include "guard/cache/watched_file.h"
 #include "guard/os/private_folder.h"
+#include "guard/os/watched_file.h"
 #include "loader/settings/settings.h"
 #include "os/deadline.h"
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "guard/cache/plan_files.h"
 #include "loader/discovery/known_drivers.h"
 #include "os/machine.h"
 

@@ -1,4 +1,4 @@
-#include "guard/cache/watched_file.h"
+#include "guard/cache/plan_files.h"
 
 #include <algorithm>
 
@@ -10,7 +10,9 @@ namespace cleat {
 
 namespace {
 
-constexpr os::FileStamp stamp_of_no_file{.size = 1};  // and so makes the plan stale
+// For a file that changed during the rehearsal. No file has this stamp, so the plan is stale at
+// once.
+constexpr os::FileStamp stamp_of_no_file{.size = 1};
 
 }  // namespace
 
@@ -49,45 +51,60 @@ Strings FileWatch::libraries_of(const std::string& driver, const LibrariesSeen& 
   return paths;
 }
 
-PlanFiles FileWatch::with(const LibrariesSeen& seen) const {
-  auto stamps = stamps_;
-  auto names = names_;
-  const auto add = [&](const std::string& path, bool made_by_driver_if_new) {
-    const os::FileStamp stamp = os::stamp_of(path);
-    const bool is_new = !stamp.exists() || has_changed(stamp);
-    if (is_new && made_by_driver_if_new) return false;
-    stamps.emplace(path, is_new ? stamp_of_no_file : stamp);
-    return true;
-  };
-  for (const auto* libraries : {&seen.while_loading, &seen.with_kernel}) {
-    for (const auto& [driver, paths] : *libraries) {
-      for (const auto& path : paths) {
-        if (stamps_.contains(path) || os::is_same_file(path, host_.own_file)) continue;
-        const bool is_temporary = libraries == &seen.with_kernel || !os::stamp_of(path).exists();
-        if (add(path, is_temporary)) names[driver].emplace_back(file_name(path));
-      }
+void FileWatch::watch(const std::string& path, Stamps& stamps) const {
+  const os::FileStamp stamp = os::stamp_of(path);
+  stamps.emplace(path, is_settled(stamp) ? stamp : stamp_of_no_file);
+}
+
+// A driver may make libraries of its own, such as a compiled kernel. Those are no part of the plan.
+void FileWatch::add_loaded(const ByDriver& loaded, bool in_kernel, Stamps& stamps,
+                           ByDriver& names) const {
+  for (const auto& [driver, paths] : loaded) {
+    for (const auto& path : paths) {
+      if (stamps_.contains(path) || os::is_same_file(path, host_.own_file)) continue;
+      const os::FileStamp stamp = os::stamp_of(path);
+      const bool is_made_by_driver = !stamp.exists() || (in_kernel && has_changed(stamp));
+      if (is_made_by_driver) continue;
+      watch(path, stamps);
+      names[driver].emplace_back(file_name(path));
     }
   }
+}
+
+// Watches those of the sought libraries that it has. The result names the others.
+WatchedFile FileWatch::watch_own_folder(const std::string& folder, Strings sought,
+                                        Stamps& stamps) const {
+  WatchedFile watched{folder, os::stamp_of(folder)};
+  sort_unique(sought);
+  for (const auto& name : sought) {
+    if (os::stamp_of(path_in(folder, name)).exists()) {
+      watch(path_in(folder, name), stamps);
+    } else {
+      watched.absent.push_back(name);
+    }
+  }
+  return watched;
+}
+
+PlanFiles FileWatch::files_with(const LibrariesSeen& seen) const {
+  Stamps stamps = stamps_;
+  ByDriver names = names_;
+  add_loaded(seen.while_loading, false, stamps, names);
+  add_loaded(seen.with_kernel, true, stamps, names);
 
   PlanFiles files;
   std::map<std::string, Strings> sought_in;  // by folder
   for (const auto& [driver, list] : names) {
     append(files.sought, list);
-    for (const auto& folder : own_folders(driver, os::Confinement::none))
+    for (const auto& folder : own_folders(driver, os::Confinement::none)) {
       append(sought_in[folder], list);
+    }
   }
   sort_unique(files.sought);
   files.on_path = files_on_path(files.sought, host_.library_folders);
-  for (const auto& path : files.on_path) add(path, false);
-  for (auto& [folder, list] : sought_in) {
-    WatchedFile watched{folder, os::stamp_of(folder)};
-    sort_unique(list);
-    for (const auto& name : list) {
-      if (!os::stamp_of(path_in(folder, name)).exists()) watched.absent.push_back(name);
-      if (watched.absent.empty() || watched.absent.back() != name) {
-        add(path_in(folder, name), false);
-      }
-    }
+  for (const auto& path : files.on_path) watch(path, stamps);
+  for (const auto& [folder, sought] : sought_in) {
+    WatchedFile watched = watch_own_folder(folder, sought, stamps);
     if (!watched.absent.empty()) files.watched.push_back(std::move(watched));
   }
   for (const auto& [path, stamp] : stamps) files.watched.push_back({path, stamp});
@@ -103,25 +120,6 @@ Strings files_on_path(const Strings& names, const Strings& folders) {
     }
   }
   return files;
-}
-
-std::vector<WatchedFile> watch_files(Strings paths) {
-  sort_unique(paths);
-  std::vector<WatchedFile> files;
-  for (auto& path : paths) {
-    if (const auto stamp = os::stamp_of(path); stamp.exists()) {
-      files.push_back({std::move(path), stamp});
-    }
-  }
-  return files;
-}
-
-bool is_unchanged(const WatchedFile& file) {
-  if (os::stamp_of(file.path).is_same_version(file.stamp)) return true;
-  const auto is_there = [&](const std::string& name) {
-    return os::stamp_of(path_in(file.path, name)).exists();
-  };
-  return !file.absent.empty() && std::none_of(file.absent.begin(), file.absent.end(), is_there);
 }
 
 }  // namespace cleat
