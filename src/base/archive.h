@@ -4,11 +4,13 @@
 // once, for both directions:  void fields(auto& each) { each(name, version); }
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <variant>
 #include <vector>
 
 namespace cleat {
@@ -32,6 +34,12 @@ class Writer {
   void put(const std::vector<Value>& values) {
     put_number(values.size());
     for (const auto& value : values) put(value);
+  }
+
+  template <class... Kinds>
+  void put(const std::variant<Kinds...>& value) {
+    put_number(value.index());
+    std::visit([this](const auto& held) { this->put(held); }, value);
   }
 
   template <class Value>
@@ -68,6 +76,16 @@ class Reader {
     values.clear();
     // Each element consumes input, so a false count cannot run up memory.
     for (uint64_t left = get_number(); left > 0 && ok_; --left) get(values.emplace_back());
+  }
+
+  template <class... Kinds>
+  void get(std::variant<Kinds...>& value) {
+    const std::array<std::variant<Kinds...>, sizeof...(Kinds)> blanks = {Kinds()...};
+    const uint64_t index = get_number();
+    ok_ = ok_ && index < blanks.size();
+    if (!ok_) return;
+    value = blanks[static_cast<size_t>(index)];
+    std::visit([this](auto& held) { this->get(held); }, value);
   }
 
   template <class Value>

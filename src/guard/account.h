@@ -19,10 +19,23 @@ struct Ending {
   int64_t time = 0;  // in seconds since 1970
 };
 
-// What another program's last trial has kept from it.
+// What a trial has kept from a program.
+struct Withheld {
+  bool operator==(const Withheld&) const = default;
+  void fields(auto& each) { each(is_whole_driver, devices); }
+  bool is_nothing() const { return !is_whole_driver && devices.empty(); }
+  bool includes(const std::string& device) const {
+    return is_whole_driver || contains(devices, device);
+  }
+
+  bool is_whole_driver = false;
+  Strings devices{};  // by name
+};
+
+// By another program's last trial.
 struct Withholding {
-  std::string device;  // empty for all of the driver's
   std::string program;
+  Withheld withheld;
 };
 
 struct DriverAccount {

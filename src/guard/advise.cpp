@@ -66,23 +66,30 @@ Interruption get_plan(Survey& survey, Cache& cache, const Endings& endings, os::
   return interruption;
 }
 
+// A doubt of another program's matters only to the report, and only if it has cost that a device.
+void add_kept_doubt(Survey& survey, const Doubt& doubt) {
+  const DoubtScope* scope = scope_of(doubt);
+  if (scope == nullptr) return;
+  const bool is_own =
+      scope->is_for_all_programs() || scope->program == file_name(survey.inputs.host.program);
+  const auto* failed = std::get_if<Failed>(&doubt);
+  if (!is_own && (failed == nullptr || failed->withheld.is_nothing())) return;
+  for (size_t at = 0; at < survey.drivers.size(); ++at) {
+    if (!is_about(doubt, survey.drivers[at].candidate)) continue;
+    if (is_own) {
+      survey.guard_state->doubted[at].doubts.push_back(doubt);
+    } else {
+      account_in(survey).drivers[at].withheld_elsewhere.push_back(
+          {scope->program, failed->withheld});
+    }
+  }
+}
+
 void add_kept_doubts(Survey& survey, Doubts kept, const Survey* own_check) {
   if (own_check != nullptr) {
     for (const auto& failure : own_check->guard_state->failures) add_doubt(kept, failure);
   }
-  for (const auto& doubt : kept) {
-    const bool is_own =
-        doubt.program.empty() || doubt.program == file_name(survey.inputs.host.program);
-    for (size_t at = 0; at < survey.drivers.size(); ++at) {
-      if ((!is_own && doubt.withheld.empty()) || !is_about(doubt, survey.drivers[at].candidate)) {
-        continue;
-      }
-      if (is_own) survey.guard_state->doubted[at].doubts.push_back(doubt);
-      for (const auto& device : is_own ? Strings() : doubt.withheld) {
-        account_in(survey).drivers[at].withheld_elsewhere.push_back({device, doubt.program});
-      }
-    }
-  }
+  for (const auto& doubt : kept) add_kept_doubt(survey, doubt);
 }
 
 Interruption gather(Survey& survey, Caller caller, const Survey* own_check, os::Deadline deadline) {
@@ -200,7 +207,7 @@ void advise_on_spares(Survey& survey, StepWalker& walker, os::Deadline deadline)
     forget_plan_if_wrong(survey);
     for (size_t at = 0; at < survey.drivers.size() && state.rehearses; ++at) {
       if (!survey.drivers[at].is(Use::load) || survey.drivers[at].was_opened()) continue;
-      state.doubted[at].doubts.push_back({.source = Doubt::Source::late});
+      state.doubted[at].doubts.emplace_back(LoadedLate{});
     }
   });
   settle_doubts(survey, walker, deadline);

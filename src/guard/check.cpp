@@ -131,7 +131,7 @@ void keep_failures(const Survey& survey, Cache& cache, LibrariesSeen& seen) {
     const PlanEntry& entry = state.plan[at];
     if (!entry.was_rehearsed) continue;
     std::erase_if(kept, [&](const Doubt& old) {
-      return old.program.empty() && is_about(old, driver.candidate);
+      return is_about(old, driver.candidate) && scope_of(old)->is_for_all_programs();
     });
     const auto is_hang = [](const Finding& fault) { return fault.cause == Cause::hung; };
     if (has_fault_that(is_hang, state.account.drivers[at].checked)) {
@@ -140,10 +140,10 @@ void keep_failures(const Survey& survey, Cache& cache, LibrariesSeen& seen) {
     auto failure =
         doubt_from_check(driver, state.account.drivers[at].checked, entry, os::file_clock());
     if (!failure) continue;
-    Strings paths = seen.while_loading[failure->library];
-    paths.push_back(failure->library);
+    Strings paths = seen.while_loading[failure->scope.library];
+    paths.push_back(failure->scope.library);
     for (const auto& used : entry.libraries) paths.push_back(used.path);
-    failure->files = watch_files(std::move(paths));
+    failure->scope.files = watch_files(std::move(paths));
     add_doubt(kept, state.failures.emplace_back(std::move(*failure)));
   }
   keep_doubts(cache, std::move(kept));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "guard/child/protocol.h"
-#include "guard/os/watched_file.h"
+#include "guard/policy/doubt.h"
 #include "loader/driver/result.h"
 
 namespace cleat {
@@ -41,40 +41,6 @@ struct PlanEntry {
 
 // One for each candidate.
 using Plan = std::vector<PlanEntry>;
-
-// A reason to try a driver before loading it.
-struct Doubt {
-  enum class Source : uint8_t {
-    rehearsal,  // it died there
-    library,    // the program holds one that is known to clash
-    ending,     // a program ended inside it
-    failure,    // in a check, or in the trial after an ending
-    late,       // it is to be loaded after the others have been listed
-    choice,     // the program has asked for a device that works
-  };
-  void fields(auto& each) {
-    each(source, with_kernel, newer_queue_call, ended_twice, may_repair, note, since, library,
-         files, program, withheld);
-  }
-
-  Source source = Source::rehearsal;
-  bool with_kernel = false;
-  bool newer_queue_call = false;
-  bool ended_twice = false;
-  bool may_repair = true;
-  Finding note{};  // why it may die here, and yet work elsewhere
-
-  std::string device{};  // tells the device of a choice from the driver's others
-
-  // For the two kinds that the cache keeps
-  uint64_t since = 0;  // tells one failure from the next
-  std::string library{};
-  std::vector<WatchedFile> files{};
-  std::string program{};  // the executable's file name; empty for all of the user's programs
-  Strings withheld{};     // as in Withholding::device, by that program's last trial
-};
-
-using Doubts = std::vector<Doubt>;
 
 // What a trial has added to the plan's request.
 struct Repair {

@@ -10,12 +10,12 @@
 namespace cleat::guard {
 namespace {
 
-Strings withheld_devices(const DriverRecord& driver) {
-  Strings names(driver.is(Use::withhold) ? 1 : 0);
+Withheld withheld_devices(const DriverRecord& driver) {
+  Withheld withheld{driver.is(Use::withhold)};
   for (const auto& device : driver.decision.faults) {
-    if (device.standing == Standing::withheld) names.push_back(device.name);
+    if (device.standing == Standing::withheld) withheld.devices.push_back(device.name);
   }
-  return names;
+  return withheld;
 }
 
 class DoubtResolver {
@@ -114,28 +114,20 @@ class DoubtResolver {
 
   // Before the trial, so that a program that is ended during it does not meet it again.
   void spend_endings(const Doubts& doubts) {
-    if (std::ranges::count(doubts, Doubt::Source::ending, &Doubt::source) == 0) return;
+    if (!has_a<EndedInDriver>(doubts)) return;
     Doubts kept = recall_doubts(cache());
-    std::erase_if(kept, [&](const Doubt& other) {
-      return other.source == Doubt::Source::ending &&
-             std::ranges::any_of(doubts,
-                                 [&](const Doubt& doubt) { return is_same_kind(doubt, other); });
-    });
+    cleat::spend_endings(kept, doubts);
     keep_doubts(cache(), std::move(kept));
   }
 
-  void renew(Doubts& doubts, const Verdict& verdict, const Strings& withheld) {
+  void renew(Doubts& doubts, const Verdict& verdict, const Withheld& withheld) {
     std::optional<Doubts> kept;
     for (auto& doubt : doubts) {
-      auto renewed = renewal_of(doubt, verdict, os::file_clock());
-      if (doubt.source == Doubt::Source::failure && !doubt.program.empty() &&
-          doubt.withheld != withheld) {
-        renewed = doubt;
-      }
+      const auto renewed = renewal_of(doubt, verdict, withheld, os::file_clock());
       if (!renewed) continue;
-      renewed->withheld = withheld;
+      doubt = *renewed;
       if (!kept) kept = recall_doubts(cache());
-      add_doubt(*kept, doubt = *renewed);
+      add_doubt(*kept, doubt);
     }
     if (kept) keep_doubts(cache(), std::move(*kept));
   }

@@ -13,9 +13,7 @@ DeviceTest test_device(const Survey& survey, size_t driver, size_t number, const
     return {};
   }
   const PlanEntry& entry = survey.guard_state->plan[driver];
-  const Doubts doubts = {{.source = Doubt::Source::choice,
-                          .with_kernel = true,
-                          .device = encode(number, device.name, device.driver_version)}};
+  const Doubts doubts = {DeviceAskedFor{encode(number, device.name, device.driver_version)}};
   Cache cache = open_cache(survey);
   const LibraryClash none;
   DriverHistory history(cache, survey.inputs, survey.drivers[driver].candidate, entry, none);

@@ -191,7 +191,7 @@ Strings cache_seeds(const std::string& /*samples*/, const std::string& /*source*
   driver.fault = cause::crashed{.call = "clGetDeviceIDs", .words = "words", .signal = "SIGSEGV"};
   driver.result.platforms = sample_platforms();
   return {encode(StoredPlan{false, {"c.so"}, {"/c/c.so"}, {driver, driver}}),
-          encode(Doubts{{.note = driver.fault, .library = "/lib/a.so"}}),
+          encode(Doubts{Failed{.scope = {"/lib/a.so"}, .note = driver.fault}, EndedInDriver{}}),
           encode(Validity{1, {{"/lib", {}, {"c.so"}}}}),
           encode(Endings{{{"/bin/a", "a.icd", "/lib/a.so", "clBuildProgram", 1}, 2}}),
           encode(release_tag(), std::string("/bin/a"), 1, std::vector<MarkedDriver>(1)) +

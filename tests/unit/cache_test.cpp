@@ -12,7 +12,6 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 using Kind = Cache::Kind;
-using testing::ElementsAre;
 
 struct Caching : testing::Test {
   // A login of its own, in the one home.
@@ -92,8 +91,9 @@ struct Counting : testing::Test {
 
 TEST_F(Counting, OneEndingWhileADriverLoadsIsADoubtForEveryProgram) {
   run(slot::clGetPlatformIDs, false);
-  EXPECT_THAT(doubts, testing::Contains(testing::Field(&Doubt::program, "")));
-  EXPECT_THAT(doubts, testing::Each(testing::Field(&Doubt::with_kernel, false)));
+  ASSERT_THAT(doubts, testing::SizeIs(2));
+  EXPECT_TRUE(scope_of(doubts[1])->is_for_all_programs());
+  for (const auto& doubt : doubts) EXPECT_EQ(reach_of(doubt), Reach::listing);
 }
 
 TEST_F(Counting, InALaterCallItTakesTwoInARowAndRanksCountAsOne) {
@@ -103,7 +103,8 @@ TEST_F(Counting, InALaterCallItTakesTwoInARowAndRanksCountAsOne) {
   run(slot::clCreateContext, false);
   EXPECT_THAT(doubts, testing::IsEmpty());
   run(slot::clBuildProgram, false);
-  EXPECT_THAT(doubts, ElementsAre(testing::Field(&Doubt::program, "program")));
+  ASSERT_THAT(doubts, testing::SizeIs(1));
+  EXPECT_EQ(scope_of(doubts[0])->program, "program");
 }
 
 }  // namespace

@@ -33,8 +33,8 @@ std::string why_not_offered(const DriverReport& driver, const DeviceInfo& device
 
 Strings withheld_from(const DeviceRow& row) {
   Strings programs;
-  for (const auto& [device, program] : row.driver->withheld_elsewhere) {
-    if (device.empty() || device == row.device->name) add_once(programs, program);
+  for (const auto& [program, withheld] : row.driver->withheld_elsewhere) {
+    if (withheld.includes(row.device->name)) add_once(programs, program);
   }
   return programs;
 }

@@ -54,23 +54,13 @@ void keep_doubts(Cache& cache, Doubts doubts) {
   cache.keep_lasting({Cache::Kind::doubts, {}}, doubts, {});
 }
 
-bool is_same_kind(const Doubt& one, const Doubt& other) {
-  const auto kind_of = [](const Doubt& doubt) {
-    return encode(doubt.source, doubt.with_kernel, doubt.library, doubt.files, doubt.program);
-  };
-  return kind_of(one) == kind_of(other);
-}
-
-void add_doubt(Doubts& doubts, Doubt doubt) {
-  std::erase_if(doubts, [&](const Doubt& earlier) { return is_same_kind(earlier, doubt); });
-  doubts.insert(doubts.begin(), std::move(doubt));
-}
-
 bool is_about(const Doubt& doubt, const Candidate& driver) {
-  return (doubt.library == driver.library ||
-          (os::is_absolute(doubt.library) &&
-           os::stamp_of(doubt.library).is_same_file(driver.stamp))) &&
-         std::ranges::all_of(doubt.files, is_unchanged);
+  const DoubtScope* scope = scope_of(doubt);
+  if (scope == nullptr) return false;
+  const bool is_its_library =
+      scope->library == driver.library ||
+      (os::is_absolute(scope->library) && os::stamp_of(scope->library).is_same_file(driver.stamp));
+  return is_its_library && std::ranges::all_of(scope->files, is_unchanged);
 }
 
 Finding recall_silent_child(Cache& cache) {
@@ -87,10 +77,9 @@ void keep_silent_child(Cache& cache, const Finding& why_unavailable) {
 // for this executable with these libraries.
 Cache::Key DriverHistory::pass_key(const Doubt& doubt) const {
   Writer key;
-  key(doubt.source, doubt.with_kernel, doubt.since, doubt.device, driver_.library,
-      inputs_.settings.strict, inputs_.host.can_bind_deeply,
+  key(question_of(doubt), driver_.library, inputs_.settings.strict, inputs_.host.can_bind_deeply,
       steering_entries(inputs_.settings.environment));
-  if (doubt.source == Doubt::Source::library) {
+  if (is_a<ClashingLibrary>(doubt)) {
     for (const auto& library : clash_.libraries) key(identity_of(library.path), library.is_global);
   } else {
     key(identity_of(inputs_.host.program), os::stamp_of(inputs_.host.program).modified);

@@ -12,9 +12,6 @@ Endings update_endings(Cache& cache);
 // Also those of other container images, whose drivers have the same paths and other files.
 Doubts recall_doubts(Cache& cache);
 void keep_doubts(Cache& cache, Doubts doubts);
-// In place of an earlier one of its kind.
-void add_doubt(Doubts& doubts, Doubt doubt);
-bool is_same_kind(const Doubt& one, const Doubt& other);
 bool is_about(const Doubt& doubt, const Candidate& driver);
 
 // A child that never said a word costs one wait. Until this expires, none is started.

@@ -82,9 +82,10 @@ std::vector<DeviceFault> device_faults(const std::vector<PlatformInfo>& platform
 }
 
 Finding first_note(const Doubts& doubts) {
-  const auto found =
-      std::ranges::find_if(doubts, [](const Doubt& doubt) { return bool{doubt.note}; });
-  return found != doubts.end() ? found->note : Finding();
+  for (const auto& doubt : doubts) {
+    if (auto note = note_of(doubt)) return note;
+  }
+  return {};
 }
 
 void withhold(DriverRecord& driver, const PlanEntry& entry, const Doubts& doubts,
@@ -156,7 +157,7 @@ void follow_pass(DriverRecord& driver, Findings& repairs, const PlanEntry& entry
   if (!repair.binds_deeply || driver.request.binding == os::Binding::deep) return;
   driver.request.binding = os::Binding::deep;
   repairs.push_back(
-      cause::bound_deeply{doubt.source == Doubt::Source::library ? doubt.note.facts[0] : ""});
+      cause::bound_deeply{is_a<ClashingLibrary>(doubt) ? note_of(doubt).facts[0] : ""});
 }
 
 void follow_verdict(DriverRecord& driver, Findings& repairs, const PlanEntry& entry,

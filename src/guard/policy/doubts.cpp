@@ -8,8 +8,6 @@
 namespace cleat {
 namespace {
 
-using Source = Doubt::Source;
-
 // By its file name, since a bundle may be unpacked in a new folder at each start.
 bool is_same_ending(const Ending& one, const Ending& other) {
   return file_name(one.program) == file_name(other.program) && one.library == other.library &&
@@ -28,18 +26,14 @@ Ending ending_in(const LeftMarker& marker, const LeftMarker::Call& call) {
 void add_doubts_from(const LeftMarker::Call& call, const CountedEnding& counted, Doubts& doubts) {
   const bool is_early = call.slot == guard::opening || call.slot == slot::clGetPlatformIDs ||
                         call.slot == slot::clGetDeviceIDs || call.slot == slot::clGetDeviceInfo;
-  Doubt doubt{.source = Source::ending,
-              .with_kernel = !is_early,
-              .newer_queue_call = call.slot == slot::clCreateCommandQueueWithProperties,
-              .ended_twice = counted.in_a_row >= 2,
-              .note = cause::died_in_program{},
-              .library = call.driver.library,
-              .files = {{call.driver.library, call.driver.stamp}},
-              .program = std::string(file_name(counted.ending.program))};
-  if (is_early || doubt.ended_twice) doubts.push_back(doubt);
-  if (is_early) {
-    doubts.push_back({.source = Source::ending, .library = doubt.library, .files = doubt.files});
-  }
+  Reach reach = is_early ? Reach::listing : Reach::kernel;
+  if (call.slot == slot::clCreateCommandQueueWithProperties) reach = Reach::kernel_with_newer_queue;
+  const DoubtScope all_programs{call.driver.library, {{call.driver.library, call.driver.stamp}}};
+  DoubtScope this_program = all_programs;
+  this_program.program = file_name(counted.ending.program);
+  const bool is_second = counted.in_a_row >= 2;
+  if (is_early || is_second) doubts.emplace_back(EndedInDriver{this_program, reach, is_second});
+  if (is_early) doubts.emplace_back(EndedInDriver{all_programs});
 }
 
 }  // namespace
@@ -47,16 +41,15 @@ void add_doubts_from(const LeftMarker::Call& call, const CountedEnding& counted,
 Doubts doubts_from_plan(const PlanEntry& entry, const LibraryClash& clash) {
   Doubts doubts;
   if (clash.note) {
-    doubts.push_back({.source = Source::library,
-                      .with_kernel = clash.is_compiler_or_pool && !entry.fault,
-                      .note = clash.note});
+    const bool needs_kernel = clash.is_compiler_or_pool && !entry.fault;
+    doubts.emplace_back(ClashingLibrary{clash.note, needs_kernel ? Reach::kernel : Reach::listing});
   }
-  if (entry.fault && !entry.shares_soname) doubts.push_back({.source = Source::rehearsal});
+  if (entry.fault && !entry.shares_soname) doubts.emplace_back(DiedInRehearsal{});
   return doubts;
 }
 
-std::optional<Doubt> doubt_from_check(const DriverRecord& driver, const DriverResult& checked,
-                                      const PlanEntry& entry, uint64_t now) {
+std::optional<Failed> doubt_from_check(const DriverRecord& driver, const DriverResult& checked,
+                                       const PlanEntry& entry, uint64_t now) {
   const auto has_fault = [](const PlatformInfo& platform) {
     return std::ranges::any_of(platform.devices,
                                [](const DeviceInfo& one) { return one.fault && !one.is_excused; });
@@ -67,12 +60,11 @@ std::optional<Doubt> doubt_from_check(const DriverRecord& driver, const DriverRe
   if (!in_kernel && !in_rehearsal) return std::nullopt;
   // What fails with no other library beside it has nothing to be repaired against.
   const bool works_alone = driver.decision.note.cause == Cause::works_alone;
-  return Doubt{.source = Source::failure,
-               .with_kernel = in_kernel,
-               .may_repair = works_alone,
-               .note = works_alone ? driver.decision.note : Finding(),
-               .since = now,
-               .library = driver.candidate.library};
+  return Failed{.scope = {driver.candidate.library},
+                .reach = in_kernel ? Reach::kernel : Reach::listing,
+                .since = now,
+                .may_repair = works_alone,
+                .note = works_alone ? driver.decision.note : Finding()};
 }
 
 bool count_endings(const LeftMarker& marker, uint64_t now, Endings& endings, Doubts& doubts) {
@@ -109,21 +101,30 @@ bool keeps_ending_in_rehearsal(const Endings& endings, const std::string& progra
   });
 }
 
-std::optional<Doubt> renewal_of(const Doubt& doubt, const Verdict& verdict, uint64_t now) {
-  if (doubt.source != Source::ending || (verdict.kind != Verdict::Kind::fault && !verdict.repair)) {
-    return std::nullopt;
+std::optional<Failed> renewal_of(const Doubt& doubt, const Verdict& verdict,
+                                 const Withheld& withheld, uint64_t now) {
+  if (const auto* failed = std::get_if<Failed>(&doubt)) {
+    if (failed->scope.is_for_all_programs() || failed->withheld == withheld) return std::nullopt;
+    Failed updated = *failed;
+    updated.withheld = withheld;
+    return updated;
   }
-  Doubt renewed = doubt;
-  renewed.source = Source::failure;
-  renewed.since = now;
-  renewed.may_repair = bool{verdict.repair};
-  return renewed;
+  const auto* ended = std::get_if<EndedInDriver>(&doubt);
+  if (ended == nullptr || (verdict.kind != Verdict::Kind::fault && !verdict.repair))
+    return std::nullopt;
+  return Failed{.scope = ended->scope,
+                .reach = ended->reach,
+                .followed_two_endings = ended->is_second_in_a_row,
+                .since = now,
+                .may_repair = bool{verdict.repair},
+                .note = note_of(doubt),
+                .withheld = withheld};
 }
 
 std::optional<int64_t> answer_lifetime(const Doubt& doubt, const Verdict& verdict, bool strict) {
   const bool is_void = verdict.kind == Verdict::Kind::void_death;
   if (verdict.kind != Verdict::Kind::pass && (!is_void || strict)) return std::nullopt;
-  return doubt.source == Source::ending ? lifetime::day : lifetime::unlimited;
+  return is_a<EndedInDriver>(doubt) ? lifetime::day : lifetime::unlimited;
 }
 
 }  // namespace cleat

@@ -13,8 +13,8 @@ namespace cleat {
 Doubts doubts_from_plan(const PlanEntry& entry, const LibraryClash& clash);
 
 // Nothing if every device worked, or had an excuse.
-std::optional<Doubt> doubt_from_check(const DriverRecord& driver, const DriverResult& checked,
-                                      const PlanEntry& entry, uint64_t now);
+std::optional<Failed> doubt_from_check(const DriverRecord& driver, const DriverResult& checked,
+                                       const PlanEntry& entry, uint64_t now);
 
 struct CountedEnding {
   void fields(auto& each) { each(ending, in_a_row, seen_at); }
@@ -38,7 +38,8 @@ bool keeps_ending_in_rehearsal(const Endings& endings, const std::string& progra
 
 // An ending's doubt is spent when its trial starts. This is the one that takes its place, if the
 // trial has shown the ending to be the driver's doing.
-std::optional<Doubt> renewal_of(const Doubt& doubt, const Verdict& verdict, uint64_t now);
+std::optional<Failed> renewal_of(const Doubt& doubt, const Verdict& verdict,
+                                 const Withheld& withheld, uint64_t now);
 
 // For how many seconds the verdict answers the doubt. Nothing if it does not.
 std::optional<int64_t> answer_lifetime(const Doubt& doubt, const Verdict& verdict, bool strict);

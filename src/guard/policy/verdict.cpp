@@ -8,7 +8,6 @@ namespace cleat {
 namespace {
 
 using Kind = Verdict::Kind;
-using Source = Doubt::Source;
 
 // A hang would otherwise cost every start the whole time-out.
 constexpr int64_t limit_after_hang_ms = 2000;
@@ -34,8 +33,7 @@ class DriverTrial {
       Verdict alone = attempt({suspect_.driver}, program_.libraries, {});
       if (alone.death || alone.kind == Kind::untried) return alone;
     }
-    if (std::ranges::all_of(suspect_.doubts,
-                            [](const Doubt& doubt) { return doubt.source == Source::library; })) {
+    if (std::ranges::all_of(suspect_.doubts, is_a<ClashingLibrary>)) {
       Verdict beside = attempt(suspect_.sequence, suspect_.clashing_libraries, {});
       if (!beside.death && !has_error(beside)) return beside;
     }
@@ -75,14 +73,18 @@ class DriverTrial {
   }
 
  private:
-  bool any_doubt(bool Doubt::*flag) const { return std::ranges::any_of(suspect_.doubts, flag); }
-  bool has_source(Source source) const {
-    return std::ranges::count(suspect_.doubts, source, &Doubt::source) != 0;
+  bool any_doubt(bool (*test)(const Doubt&)) const {
+    return std::ranges::any_of(suspect_.doubts, test);
+  }
+  Reach reach() const {
+    Reach furthest = Reach::listing;
+    for (const auto& doubt : suspect_.doubts) furthest = std::max(furthest, reach_of(doubt));
+    return furthest;
   }
 
   bool is_worth_repairing(const Verdict& plain) const {
     const PlanEntry& entry = suspect_.entry;
-    if (survey_.inputs.settings.strict || !any_doubt(&Doubt::may_repair) ||
+    if (survey_.inputs.settings.strict || !any_doubt(allows_repair) ||
         plain.death.cause == Cause::hung || (entry.fault && !entry.fault_needs_others)) {
       return false;
     }
@@ -92,14 +94,14 @@ class DriverTrial {
       return is_compiler_or_pool(kind_of_library(library));
     };
     return plain.kind == Kind::pass && program_.has_compiler_built_in &&
-           any_doubt(&Doubt::ended_twice) && std::ranges::any_of(libraries_, is_compiler);
+           any_doubt(comes_of_two_endings) && std::ranges::any_of(libraries_, is_compiler);
   }
 
   // The rehearsal has built no kernel, and so has not seen a shadowed library fail in one.
   Repair own_libraries() {
     LoadRequest request = survey_.drivers[suspect_.driver].request;
     Findings unused;
-    const bool is_found = any_doubt(&Doubt::with_kernel) && request.preloads.empty() &&
+    const bool is_found = reach() != Reach::listing && request.preloads.empty() &&
                           LibraryRepair(runner_, survey_.inputs.host, true)
                               .attempt(Score::Grade::has_device, true, request, unused);
     return {is_found ? request.preloads : std::vector<Preload>()};
@@ -145,7 +147,7 @@ class DriverTrial {
       for (auto& device : platform.devices) {
         if (is_death(device.fault) || device.fault.cause == Cause::wrong_result) {
           device.standing = Standing::withheld;
-        } else if (device.fault && !device.is_excused && has_source(Source::failure)) {
+        } else if (device.fault && !device.is_excused && has_a<Failed>(suspect_.doubts)) {
           device.standing = Standing::listed_last;
         }
         has_fault = has_fault || device.standing != Standing::sound;
@@ -189,7 +191,7 @@ class DriverTrial {
     std::vector<LoadRequest> requests;
     for (const size_t at : sequence) {
       LoadRequest& request = requests.emplace_back(survey_.drivers[at].request);
-      request.comes_late = has_source(Source::late) && !survey_.drivers[at].was_opened();
+      request.comes_late = has_a<LoadedLate>(suspect_.doubts) && !survey_.drivers[at].was_opened();
       if (at != suspect_.driver) continue;
       if (!repair.preloads.empty()) request.preloads = repair.preloads;
       if (repair.binds_deeply) request.binding = os::Binding::deep;
@@ -202,10 +204,10 @@ class DriverTrial {
     ChildOptions options{.host_libraries = libraries,
                          .binds_at_once = binds_at_once(survey_),
                          .keeps_descriptors = true};
-    const bool with_kernel = any_doubt(&Doubt::with_kernel);
+    const bool with_kernel = reach() != Reach::listing;
     if (with_kernel) {
-      options.kernels = {own, first_device, any_doubt(&Doubt::newer_queue_call),
-                         has_source(Source::choice)};
+      options.kernels = {own, first_device, reach() == Reach::kernel_with_newer_queue,
+                         has_a<DeviceAskedFor>(suspect_.doubts)};
     }
     if (suspect_.has_hung_lately) {
       options.limits_ms[own] = limit_after_hang_ms + (with_kernel ? more_for_kernel_ms : 0);
