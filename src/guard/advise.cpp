@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "guard/cache/history.h"
+#include "guard/cache/marker.h"
 #include "guard/cache/plans.h"
 #include "guard/os/child.h"
 #include "guard/policy/decide.h"
@@ -38,7 +39,6 @@ void make_own_marker(const Survey& survey, const Cache& cache) {
   for (const auto& driver : survey.inputs.discovery.drivers) {
     drivers.push_back({driver.label, driver.library, driver.stamp});
   }
-  drivers.emplace_back();  // for the rehearsal
   make_marker(cache, survey.inputs.host.program, drivers);
 }
 
@@ -57,7 +57,7 @@ Interruption get_plan(Survey& survey, Cache& cache, const Endings& endings, os::
     account_in(survey).findings.push_back(cause::rehearsal_interrupted{});
     return {};
   }
-  const InsideDriver rehearsing(survey.drivers.size(), opening);
+  const InsideRehearsal rehearsing;
   Interruption interruption = plans.await_turn(deadline);
   if (!interruption && !recall_plan(survey, plans)) {
     interruption = make_plan(survey, cache, *runner_for(survey, deadline));
@@ -155,9 +155,8 @@ Cache open_cache(const Survey& survey) {
 
 void show_endings(Survey& survey, const Endings& endings) {
   account_in(survey).endings.clear();
-  for (const auto& counted : endings) {
-    if (!is_rehearsal(counted.ending)) account_in(survey).endings.push_back(counted.ending);
-  }
+  for (const auto& counted : endings.in_drivers)
+    account_in(survey).endings.push_back(counted.ending);
 }
 
 void add_doubts_from_plan(Survey& survey, StepWalker& walker) {

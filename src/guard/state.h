@@ -8,6 +8,7 @@
 #include "guard/child/runner.h"
 #include "guard/clashes.h"
 #include "guard/policy/doubts.h"
+#include "guard/policy/endings.h"
 #include "loader/guard.h"
 
 namespace cleat::guard {

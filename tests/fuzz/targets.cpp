@@ -10,6 +10,7 @@
 #include "build_config.h"
 #include "command/rule_writing.h"
 #include "explain/messages/wording.h"
+#include "guard/cache/marker.h"
 #include "guard/cache/plans.h"
 #include "guard/child/record_reader.h"
 #include "guard/child/score.h"
@@ -193,7 +194,8 @@ Strings cache_seeds(const std::string& /*samples*/, const std::string& /*source*
   return {encode(StoredPlan{false, {"c.so"}, {"/c/c.so"}, {driver, driver}}),
           encode(Doubts{Failed{.scope = {"/lib/a.so"}, .note = driver.fault}, EndedInDriver{}}),
           encode(Validity{1, {{"/lib", {}, {"c.so"}}}}),
-          encode(Endings{{{"/bin/a", "a.icd", "/lib/a.so", "clBuildProgram", 1}, 2}}),
+          encode(Endings{{{{"/bin/a", "a.icd", "/lib/a.so", "clBuildProgram", 1}, {2}}},
+                         {{"a", 1, {2}}}}),
           encode(release_tag(), std::string("/bin/a"), 1, std::vector<MarkedDriver>(1)) +
               std::string(64, '\1')};
 }

@@ -1,9 +1,8 @@
-// How the cache keys, expires and renews its entries; and how endings add up.
+// How the cache keys, expires and renews its entries.
 #include "guard/cache/cache.h"
 
 #include <deque>
 
-#include "guard/policy/doubts.h"
 #include "harness/machine.h"
 
 namespace cleat {
@@ -73,38 +72,6 @@ TEST_F(Caching, RenewingForgetsAllButTheEndingsInEverySessionThatItKnows) {
       EXPECT_EQ(each->recall_lasting<int>({kind, "key"}).has_value(), kind == Kind::endings);
     }
   }
-}
-
-struct Counting : testing::Test {
-  // `ranks` processes begin together, and are swept up by the next start.
-  void run(size_t call, bool gets_through, int ranks = 1) {
-    LeftMarker marker{.program = "/bin/program", .began = ++clock};
-    (gets_through ? marker.got_through : marker.ended_in).push_back({{"a.icd", "liba"}, call});
-    const uint64_t swept_at = ++clock;
-    while (ranks-- > 0) count_endings(marker, swept_at, endings, doubts);
-  }
-
-  uint64_t clock = 0;
-  Endings endings;
-  Doubts doubts;
-};
-
-TEST_F(Counting, OneEndingWhileADriverLoadsIsADoubtForEveryProgram) {
-  run(slot::clGetPlatformIDs, false);
-  ASSERT_THAT(doubts, testing::SizeIs(2));
-  EXPECT_TRUE(scope_of(doubts[1])->is_for_all_programs());
-  for (const auto& doubt : doubts) EXPECT_EQ(reach_of(doubt), Reach::listing);
-}
-
-TEST_F(Counting, InALaterCallItTakesTwoInARowAndRanksCountAsOne) {
-  run(slot::clBuildProgram, false, 8);
-  run(slot::clBuildProgram, true);
-  run(slot::clBuildProgram, false);
-  run(slot::clCreateContext, false);
-  EXPECT_THAT(doubts, testing::IsEmpty());
-  run(slot::clBuildProgram, false);
-  ASSERT_THAT(doubts, testing::SizeIs(1));
-  EXPECT_EQ(scope_of(doubts[0])->program, "program");
 }
 
 }  // namespace

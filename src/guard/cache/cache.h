@@ -7,18 +7,11 @@
 #include "base/out_of_time.h"
 #include "guard/os/private_folder.h"
 #include "guard/os/watched_file.h"
+#include "guard/policy/lifetimes.h"
 #include "loader/settings/settings.h"
 #include "os/deadline.h"
 
 namespace cleat {
-
-namespace lifetime {
-inline constexpr int64_t five_minutes = 300;
-inline constexpr int64_t hour = 3600;
-inline constexpr int64_t day = 24 * hour;
-inline constexpr int64_t week = 7 * day;
-inline constexpr int64_t unlimited = INT64_MAX;
-}  // namespace lifetime
 
 // An entry holds until it is this old, or one of these files changes.
 struct Validity {

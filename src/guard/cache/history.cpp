@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "guard/cache/marker.h"
 #include "loader/discovery/known_drivers.h"
 #include "os/path.h"
 #include "os/process.h"
@@ -9,7 +10,6 @@
 namespace cleat {
 namespace {
 
-constexpr size_t most_endings = 64;
 constexpr size_t most_doubts = 128;
 
 // Not by its path, which is new at each start of a bundle that unpacks itself.
@@ -23,16 +23,17 @@ Endings update_endings(Cache& cache) {
   const Cache::Key key{Cache::Kind::endings, {}};
   const auto markers = sweep_markers(cache);
   Endings endings = cache.recall<Endings>(key).value_or(Endings());
-  std::erase_if(endings, [](const CountedEnding& counted) {
-    return os::seconds_since_1970() - counted.ending.time >= lifetime::week;
-  });
+  forget_old_endings(endings, os::seconds_since_1970());
+  const std::string before = encode(endings);
   Doubts new_doubts;
-  bool has_changed = false;
   for (const auto& marker : markers) {
-    has_changed |= count_endings(marker, os::file_clock(), endings, new_doubts);
+    for (auto& doubt : count_endings(marker, os::file_clock(), endings))
+      new_doubts.push_back(std::move(doubt));
   }
-  endings.resize(std::min(endings.size(), most_endings));
-  if (has_changed) cache.keep(key, endings, {lifetime::week});
+  if (encode(endings) != before) {
+    forget_old_endings(endings, os::seconds_since_1970());
+    cache.keep(key, endings, {lifetime::of_ending});
+  }
   if (!new_doubts.empty()) {
     Doubts doubts = recall_doubts(cache);
     for (auto& doubt : new_doubts) add_doubt(doubts, std::move(doubt));

@@ -3,6 +3,7 @@
 
 #include "guard/cache/cache.h"
 #include "guard/policy/doubts.h"
+#include "guard/policy/endings.h"
 
 namespace cleat {
 

@@ -28,11 +28,13 @@ constexpr std::array<size_t, 11> marked_slots = {guard::opening,
                                                  slot::clCompileProgram,
                                                  slot::clLinkProgram};
 
-// The file ends in 32-bit words: these two, and a counter for each of each driver's marked slots.
+// The file ends in 32-bit words: these three, and a counter for each of each driver's marked slots.
 constexpr size_t has_exited_word = 0;
 constexpr size_t time_word = 1;
-constexpr size_t first_counter = 2;
-constexpr uint32_t has_returned = 1U << 31;  // in a counter
+constexpr size_t rehearsal_counter = 2;
+constexpr size_t first_counter = 3;
+// A counter holds the number of threads that are in the call, and this bit once one has left it.
+constexpr uint32_t has_returned = 1U << 31;
 
 size_t words_for(size_t drivers) { return first_counter + drivers * marked_slots.size(); }
 
@@ -52,6 +54,30 @@ uint32_t* own_word(size_t index) {
 void note_exit() {
   uint32_t* word = own_word(has_exited_word);
   if (word != nullptr && calls_entered == 0) std::atomic_ref(*word).store(1);
+}
+
+void enter_marked_call(size_t counter_index) {
+  uint32_t* counter = own_word(counter_index);
+  if (counter == nullptr) return;
+  ++calls_entered;
+  std::atomic_ref(*counter).fetch_add(1);
+  std::atomic_ref(*own_word(time_word)).store(static_cast<uint32_t>(os::seconds_since_1970()));
+}
+
+void leave_marked_call(size_t counter_index) {
+  uint32_t* counter = own_word(counter_index);
+  if (counter == nullptr) return;
+  --calls_entered;
+  std::atomic_ref(*counter).fetch_or(has_returned);
+  std::atomic_ref(*counter).fetch_sub(1);
+}
+
+enum class CallState : uint8_t { says_nothing, got_through, ended_inside };
+
+CallState state_of(uint32_t counter, bool has_exited) {
+  if (counter == 0) return CallState::says_nothing;
+  if (counter == has_returned) return CallState::got_through;
+  return has_exited ? CallState::says_nothing : CallState::ended_inside;
 }
 
 // Another machine may not see this one's locks, so its markers stay until they are surely stale.
@@ -87,12 +113,15 @@ std::optional<LeftMarker> parse_marker(std::string_view bytes) {
   std::vector<uint32_t> words(size / 4);
   std::memcpy(words.data(), bytes.data() + bytes.size() - size, size);
   marker.time = words[time_word];
+  const bool has_exited = words[has_exited_word] != 0;
+  const CallState rehearsal = state_of(words[rehearsal_counter], has_exited);
+  if (rehearsal == CallState::got_through) marker.rehearsal = LeftMarker::Rehearsal::finished;
+  if (rehearsal == CallState::ended_inside) marker.rehearsal = LeftMarker::Rehearsal::interrupted;
   for (size_t at = 0; first_counter + at < words.size(); ++at) {
-    const uint32_t counter = words[first_counter + at];
-    const bool is_inside = (counter & ~has_returned) != 0;
-    if (counter == 0 || (is_inside && words[has_exited_word] != 0)) continue;
-    (is_inside ? marker.ended_in : marker.got_through)
-        .push_back({drivers[at / marked_slots.size()], marked_slots[at % marked_slots.size()]});
+    const CallState state = state_of(words[first_counter + at], has_exited);
+    if (state == CallState::says_nothing) continue;
+    auto& calls = state == CallState::ended_inside ? marker.ended_in : marker.got_through;
+    calls.push_back({drivers[at / marked_slots.size()], marked_slots[at % marked_slots.size()]});
   }
   return marker;
 }
@@ -116,19 +145,13 @@ std::vector<LeftMarker> sweep_markers(const Cache& cache) {
 guard::InsideDriver::InsideDriver(size_t driver, size_t slot) noexcept
     : counter_(words_for(driver) +
                static_cast<size_t>(std::ranges::find(marked_slots, slot) - marked_slots.begin())) {
-  uint32_t* counter = own_word(counter_);
-  if (counter == nullptr) return;
-  ++calls_entered;
-  std::atomic_ref(*counter).fetch_add(1);
-  std::atomic_ref(*own_word(time_word)).store(static_cast<uint32_t>(os::seconds_since_1970()));
+  enter_marked_call(counter_);
 }
 
-guard::InsideDriver::~InsideDriver() {
-  uint32_t* counter = own_word(counter_);
-  if (counter == nullptr) return;
-  --calls_entered;
-  std::atomic_ref(*counter).fetch_or(has_returned);
-  std::atomic_ref(*counter).fetch_sub(1);
-}
+guard::InsideDriver::~InsideDriver() { leave_marked_call(counter_); }
+
+InsideRehearsal::InsideRehearsal() noexcept { enter_marked_call(rehearsal_counter); }
+
+InsideRehearsal::~InsideRehearsal() { leave_marked_call(rehearsal_counter); }
 
 }  // namespace cleat

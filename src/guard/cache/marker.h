@@ -1,36 +1,29 @@
-// The marker: one small file a process, locked and mapped, which counts the driver calls that its
-// threads are in. It is left behind at every exit, and the next start sweeps it up.
+// The marker, by which the next start learns that a program has ended inside a driver.
+//
+// A crash leaves no time to write anything, and after start-up Cleat makes no system call. So
+// start-up makes one small file, locks it and maps it. Entering and leaving a driver's call are
+// then stores to a counter in that memory. The file stays behind at every exit, and the system
+// frees its lock. The next start sweeps up the files that are not locked. If the counter of PoCL's
+// clBuildProgram is above zero in one of them, that program ended there.
 #pragma once
 
 #include "guard/cache/cache.h"
+#include "guard/policy/endings.h"
 
 namespace cleat {
-
-struct MarkedDriver {
-  void fields(auto& each) { each(label, library, stamp); }
-
-  std::string label{};
-  std::string library{};
-  os::FileStamp stamp{};
-};
-
-// The marker of a process that has ended.
-struct LeftMarker {
-  struct Call {
-    MarkedDriver driver;
-    size_t slot = 0;
-  };
-
-  std::string program{};
-  uint64_t began = 0;  // by file_clock()
-  int64_t time = 0;    // at which it last entered a call, in seconds since 1970
-  std::vector<Call> ended_in{};
-  std::vector<Call> got_through{};
-};
 
 // For guard::InsideDriver, which numbers the drivers as here. Does nothing the second time.
 void make_marker(const Cache& cache, const std::string& program,
                  const std::vector<MarkedDriver>& drivers);
+
+// If the program ends while one lives, the next start hears of it.
+class InsideRehearsal {
+ public:
+  InsideRehearsal() noexcept;
+  ~InsideRehearsal();
+  InsideRehearsal(const InsideRehearsal&) = delete;
+  InsideRehearsal& operator=(const InsideRehearsal&) = delete;
+};
 
 // Removes them. The earliest comes first.
 std::vector<LeftMarker> sweep_markers(const Cache& cache);

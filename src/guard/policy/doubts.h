@@ -2,7 +2,6 @@
 #pragma once
 
 #include "guard/account.h"
-#include "guard/cache/marker.h"
 #include "guard/clashes.h"
 #include "guard/evidence.h"
 #include "loader/loading/survey.h"
@@ -15,26 +14,6 @@ Doubts doubts_from_plan(const PlanEntry& entry, const LibraryClash& clash);
 // Nothing if every device worked, or had an excuse.
 std::optional<Failed> doubt_from_check(const DriverRecord& driver, const DriverResult& checked,
                                        const PlanEntry& entry, uint64_t now);
-
-struct CountedEnding {
-  void fields(auto& each) { each(ending, in_a_row, seen_at); }
-
-  Ending ending;
-  uint32_t in_a_row = 0;  // 0 once that executable has got through the call
-  uint64_t seen_at = 0;   // by file_clock()
-};
-
-// The latest first.
-using Endings = std::vector<CountedEnding>;
-
-// Counts what a marker says, and adds the doubts that follow. False if it has changed nothing.
-bool count_endings(const LeftMarker& marker, uint64_t now, Endings& endings, Doubts& doubts);
-
-// A marker has the rehearsal as a driver without a library.
-bool is_rehearsal(const Ending& ending);
-// If so, the program may have a time limit that no rehearsal can meet.
-bool keeps_ending_in_rehearsal(const Endings& endings, const std::string& program,
-                               int64_t seconds_now);
 
 // An ending's doubt is spent when its trial starts. This is the one that takes its place, if the
 // trial has shown the ending to be the driver's doing.
