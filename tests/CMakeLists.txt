@@ -128,6 +128,7 @@ add_suite(unit_tests
   unit/parsers_test.cpp
   unit/planner_test.cpp
   unit/policy/endings_test.cpp
+  unit/policy/outcome_test.cpp
   unit/remedies_test.cpp
   unit/report_parts_test.cpp
   unit/selector_test.cpp

@@ -3,8 +3,8 @@
 #include <deque>
 
 #include "guard/cache/history.h"
-#include "guard/policy/verdict.h"
 #include "guard/state.h"
+#include "guard/trial.h"
 #include "loader/linker/diagnosis.h"
 #include "loader/loading/decisions.h"
 
@@ -18,10 +18,10 @@ struct Examinee {
 using Drivers = std::vector<Examinee*>;
 
 // The devices are those of the forecast. One that a later child no longer lists stays unchecked.
-void add_results(const ChildReport& report, size_t at, DriverResult& result) {
+void add_results(const ChildReport& report, size_t at, bool is_death_void, DriverResult& result) {
   const DriverResult& tried = report.drivers[at].result;
   if (!tried.output.empty()) result.output = tried.output;
-  add_kernel_results(result.platforms, report, at);
+  add_kernel_results(result.platforms, report, at, is_death_void);
   for (const auto& note : tried.notes) {
     const auto is_it = [&](const Finding& known) { return known.facts == note.facts; };
     if (is_unopened_library(note) && std::ranges::none_of(result.notes, is_it)) {
@@ -54,12 +54,13 @@ void run_kernels(ChildRunner& runner, Drivers drivers, const Program& program, b
   while (!drivers.empty()) {
     std::vector<LoadRequest> requests;
     for (const Examinee* driver : drivers) requests.push_back(driver->record.request);
-    ChildReport report = runner.run(requests, options);
-    if (report.death && report.death->kind != Death::Kind::killed &&
-        is_void(report, requests[report.death->driver].library, program)) {
-      report.death->finding = {};
-    }
-    for (size_t at = 0; at < drivers.size(); ++at) add_results(report, at, drivers[at]->checked);
+    const TrialChild child = examine_child(runner.run(requests, options), 0, requests, program);
+    const ChildReport& report = child.report;
+    // To be killed in a kernel, as for using too much memory, is a fault of that device.
+    const auto reason = why_void(child);
+    const bool is_void = reason && reason != VoidReason::ended_from_outside;
+    for (size_t at = 0; at < drivers.size(); ++at)
+      add_results(report, at, is_void, drivers[at]->checked);
     size_t& first = options.kernels.first_device;
     if (!report.death) {
       first = 0;

@@ -3,6 +3,7 @@
 
 #include "guard/child/protocol.h"
 #include "guard/policy/doubt.h"
+#include "guard/policy/outcome.h"
 #include "loader/driver/result.h"
 
 namespace cleat {
@@ -41,29 +42,5 @@ struct PlanEntry {
 
 // One for each candidate.
 using Plan = std::vector<PlanEntry>;
-
-// What a trial has added to the plan's request.
-struct Repair {
-  void fields(auto& each) { each(preloads, binds_deeply); }
-  explicit operator bool() const { return binds_deeply || !preloads.empty(); }
-
-  std::vector<Preload> preloads{};
-  bool binds_deeply = false;
-};
-
-// What a trial of this start has shown. It is never stored.
-struct Verdict {
-  enum class Kind : uint8_t {
-    untried,  // no child could be started
-    pass,
-    void_death,  // which shows only that the child is not the program
-    fault,
-  };
-
-  Kind kind = Kind::untried;
-  Finding death{};        // the first
-  DriverResult result{};  // each device has its standing, if it went as far as a kernel
-  Repair repair{};
-};
 
 }  // namespace cleat

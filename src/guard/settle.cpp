@@ -3,8 +3,8 @@
 
 #include "guard/cache/history.h"
 #include "guard/policy/decide.h"
-#include "guard/policy/verdict.h"
 #include "guard/state.h"
+#include "guard/trial.h"
 #include "loader/loading/decisions.h"
 
 namespace cleat::guard {
@@ -44,19 +44,19 @@ class DoubtResolver {
         (account_in(survey_).origin == PlanOrigin::rehearsed && entry.fault.cause == Cause::hung);
     Suspect suspect{at,      entry, doubted.doubts, sequence_with(at), doubted.clash.libraries,
                     has_hung};
-    const Verdict verdict = try_driver(suspect, survey_, program, runner);
+    const Outcome outcome = try_driver(suspect, survey_, program, runner);
     if (runner.interruption) return runner.interruption;
     state_.why_no_child = runner.unavailable;
     follow_verdict(survey_.drivers[at], state_.account.drivers[at].repairs, entry, doubted.doubts,
-                   verdict, strict);
+                   outcome, strict);
     doubted.is_settled = true;
 
-    const bool is_hang = verdict.death.cause == Cause::hung;
+    const bool is_hang = outcome.death().cause == Cause::hung;
     if (is_hang && !has_hung) history(at).note_hang();
-    renew(doubted.doubts, verdict, withheld_devices(survey_.drivers[at]));
+    renew(doubted.doubts, outcome, withheld_devices(survey_.drivers[at]));
     for (const auto& doubt : doubted.doubts) {
-      if (const auto seconds = answer_lifetime(doubt, verdict, strict)) {
-        history(at).keep_pass(doubt, verdict.repair, *seconds);
+      if (const auto seconds = answer_lifetime(doubt, outcome, strict)) {
+        history(at).keep_pass(doubt, outcome.repair(), *seconds);
       }
     }
     return {};
@@ -120,10 +120,10 @@ class DoubtResolver {
     keep_doubts(cache(), std::move(kept));
   }
 
-  void renew(Doubts& doubts, const Verdict& verdict, const Withheld& withheld) {
+  void renew(Doubts& doubts, const Outcome& outcome, const Withheld& withheld) {
     std::optional<Doubts> kept;
     for (auto& doubt : doubts) {
-      const auto renewed = renewal_of(doubt, verdict, withheld, os::file_clock());
+      const auto renewed = renewal_of(doubt, outcome, withheld, os::file_clock());
       if (!renewed) continue;
       doubt = *renewed;
       if (!kept) kept = recall_doubts(cache());

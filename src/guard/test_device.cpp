@@ -1,7 +1,7 @@
 // The test behind clChooseDeviceCLEAT. Any number of threads may be making one.
 #include "guard/cache/history.h"
-#include "guard/policy/verdict.h"
 #include "guard/state.h"
+#include "guard/trial.h"
 
 namespace cleat::guard {
 

@@ -77,12 +77,12 @@ class ProcessRunner final : public ChildRunner {
   ChildReport run(const std::vector<LoadRequest>& drivers, const ChildOptions& options) override {
     const bool with_kernel = options.kernels.is_wanted();
     if (!interruption && deadline_.has_passed()) interruption = OutOfTime{};
-    if (interruption) return {std::vector<DriverRun>(drivers.size())};
+    if (interruption) return empty_report(drivers.size());
     if (library_.empty()) prepare();
     Result<ChildReport> report = run_in_child({sequence_for(drivers, options), options.kernels,
                                                options.host_libraries, options.keeps_descriptors},
                                               options);
-    if (!report || interruption) return {std::vector<DriverRun>(drivers.size())};
+    if (!report || interruption) return empty_report(drivers.size());
     auto& seen = with_kernel ? libraries_seen.with_kernel : libraries_seen.while_loading;
     if (options.is_rehearsal) append(seen[{}], report->base_libraries);
     for (size_t index = 0; index < drivers.size(); ++index) {
@@ -92,6 +92,12 @@ class ProcessRunner final : public ChildRunner {
   }
 
  private:
+  ChildReport empty_report(size_t drivers) const {
+    return {.drivers = std::vector<DriverRun>(drivers),
+            .could_not_start = bool{unavailable},
+            .interruption = interruption};
+  }
+
   void prepare() {
     if (!has_consent_ && os::is_near_task_limit()) unavailable = cause::near_task_limit{};
     // /proc/self, as in the name of a library in memory, would be another process in the child.

@@ -1,6 +1,7 @@
 // What came of running a load sequence in a child.
 #pragma once
 
+#include "base/out_of_time.h"
 #include "loader/driver/load_request.h"
 #include "loader/driver/result.h"
 
@@ -48,11 +49,8 @@ struct ChildReport {
   bool reached_drivers = false;
   std::optional<size_t> fatal_library{};  // of the program's, if the child died or hung in one
   bool hung_at_exit = false;
+  bool could_not_start = false;
+  Interruption interruption{};  // if the deadline has passed, and nothing else here counts
 };
-
-// Gives the devices of `platforms` that have no result yet what the child's kernels showed of them.
-// A death outside a kernel counts against them all.
-void add_kernel_results(std::vector<PlatformInfo>& platforms, const ChildReport& report,
-                        size_t driver);
 
 }  // namespace cleat

@@ -89,17 +89,17 @@ Finding first_note(const Doubts& doubts) {
 }
 
 void withhold(DriverRecord& driver, const PlanEntry& entry, const Doubts& doubts,
-              const Verdict& verdict) {
+              const Outcome& outcome) {
   if (is_unregistered(driver.candidate) && entry.fault) {
     driver.decision = {Use::withhold, not_registered(driver.candidate)};
   } else if (!entry.rivals.empty()) {
     driver.decision = {Use::withhold, entry.fault};  // which names the rival
   } else {
     const bool dies_anywhere = entry.fault && !entry.fault_needs_others;
-    driver.decision = {Use::withhold, verdict.death,
+    driver.decision = {Use::withhold, outcome.death(),
                        dies_anywhere ? Finding() : first_note(doubts)};
   }
-  if (!entry.fault) driver.forecast.result.output = verdict.result.output;
+  if (!entry.fault) driver.forecast.result.output = outcome.result.output;
 }
 
 }  // namespace
@@ -161,21 +161,20 @@ void follow_pass(DriverRecord& driver, Findings& repairs, const PlanEntry& entry
 }
 
 void follow_verdict(DriverRecord& driver, Findings& repairs, const PlanEntry& entry,
-                    const Doubts& doubts, const Verdict& verdict, bool strict) {
-  using Kind = Verdict::Kind;
-  const auto faults = device_faults(verdict.result.platforms);
+                    const Doubts& doubts, const Outcome& outcome, bool strict) {
+  const auto faults = device_faults(outcome.result.platforms);
   const auto has_died = [](const DeviceFault& device) { return is_death(device.fault); };
   const auto dead_devices = static_cast<size_t>(std::ranges::count_if(faults, has_died));
-  if (verdict.death && dead_devices == device_count(verdict.result.platforms)) {
-    return withhold(driver, entry, doubts, verdict);
+  if (outcome.death() && dead_devices == device_count(outcome.result.platforms)) {
+    return withhold(driver, entry, doubts, outcome);
   }
-  const bool is_listed = verdict.kind == Kind::pass || verdict.kind == Kind::fault;
+  const bool is_listed = outcome.is<Passed>() || outcome.is<Fault>();
   if (!is_listed && strict && entry.fault) {
     driver.decision = {Use::withhold, cause::not_rehearsed{}};
     return;
   }
-  follow_pass(driver, repairs, entry, doubts.front(), verdict.repair);
-  if (is_listed && entry.fault) driver.forecast = {true, verdict.result};
+  follow_pass(driver, repairs, entry, doubts.front(), outcome.repair());
+  if (is_listed && entry.fault) driver.forecast = {true, outcome.result};
   driver.decision.faults = faults;
 }
 

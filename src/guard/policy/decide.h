@@ -24,6 +24,6 @@ void follow_own_check(Survey& survey, const Survey& checked, const Account& foun
 void follow_pass(DriverRecord& driver, Findings& repairs, const PlanEntry& entry,
                  const Doubt& doubt, const Repair& repair);
 void follow_verdict(DriverRecord& driver, Findings& repairs, const PlanEntry& entry,
-                    const Doubts& doubts, const Verdict& verdict, bool strict);
+                    const Doubts& doubts, const Outcome& outcome, bool strict);
 
 }  // namespace cleat

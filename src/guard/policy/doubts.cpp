@@ -18,11 +18,7 @@ Doubts doubts_from_plan(const PlanEntry& entry, const LibraryClash& clash) {
 
 std::optional<Failed> doubt_from_check(const DriverRecord& driver, const DriverResult& checked,
                                        const PlanEntry& entry, uint64_t now) {
-  const auto has_fault = [](const PlatformInfo& platform) {
-    return std::ranges::any_of(platform.devices,
-                               [](const DeviceInfo& one) { return one.fault && !one.is_excused; });
-  };
-  const bool in_kernel = std::ranges::any_of(checked.platforms, has_fault);
+  const bool in_kernel = has_failed_kernel(checked);
   const bool in_rehearsal =
       driver.is(Use::withhold) && is_death(entry.fault) && !is_unregistered(driver.candidate);
   if (!in_kernel && !in_rehearsal) return std::nullopt;
@@ -35,7 +31,7 @@ std::optional<Failed> doubt_from_check(const DriverRecord& driver, const DriverR
                 .note = works_alone ? driver.decision.note : Finding()};
 }
 
-std::optional<Failed> renewal_of(const Doubt& doubt, const Verdict& verdict,
+std::optional<Failed> renewal_of(const Doubt& doubt, const Outcome& outcome,
                                  const Withheld& withheld, uint64_t now) {
   if (const auto* failed = std::get_if<Failed>(&doubt)) {
     if (failed->scope.is_for_all_programs() || failed->withheld == withheld) return std::nullopt;
@@ -44,20 +40,19 @@ std::optional<Failed> renewal_of(const Doubt& doubt, const Verdict& verdict,
     return updated;
   }
   const auto* ended = std::get_if<EndedInDriver>(&doubt);
-  if (ended == nullptr || (verdict.kind != Verdict::Kind::fault && !verdict.repair))
-    return std::nullopt;
+  if (ended == nullptr || (!outcome.is<Fault>() && !outcome.repair())) return std::nullopt;
   return Failed{.scope = ended->scope,
                 .reach = ended->reach,
                 .followed_two_endings = ended->is_second_in_a_row,
                 .since = now,
-                .may_repair = bool{verdict.repair},
+                .may_repair = bool{outcome.repair()},
                 .note = note_of(doubt),
                 .withheld = withheld};
 }
 
-std::optional<int64_t> answer_lifetime(const Doubt& doubt, const Verdict& verdict, bool strict) {
-  const bool is_void = verdict.kind == Verdict::Kind::void_death;
-  if (verdict.kind != Verdict::Kind::pass && (!is_void || strict)) return std::nullopt;
+std::optional<int64_t> answer_lifetime(const Doubt& doubt, const Outcome& outcome, bool strict) {
+  const bool is_void = outcome.is<Void>();
+  if (!outcome.is<Passed>() && (!is_void || strict)) return std::nullopt;
   return is_a<EndedInDriver>(doubt) ? lifetime::day : lifetime::unlimited;
 }
 

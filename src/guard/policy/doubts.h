@@ -17,10 +17,10 @@ std::optional<Failed> doubt_from_check(const DriverRecord& driver, const DriverR
 
 // An ending's doubt is spent when its trial starts. This is the one that takes its place, if the
 // trial has shown the ending to be the driver's doing.
-std::optional<Failed> renewal_of(const Doubt& doubt, const Verdict& verdict,
+std::optional<Failed> renewal_of(const Doubt& doubt, const Outcome& outcome,
                                  const Withheld& withheld, uint64_t now);
 
-// For how many seconds the verdict answers the doubt. Nothing if it does not.
-std::optional<int64_t> answer_lifetime(const Doubt& doubt, const Verdict& verdict, bool strict);
+// For how many seconds the outcome answers the doubt. Nothing if it does not.
+std::optional<int64_t> answer_lifetime(const Doubt& doubt, const Outcome& outcome, bool strict);
 
 }  // namespace cleat

@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include "guard/policy/doubt.h"
+#include "guard/policy/outcome.h"
 
 namespace cleat {
 
@@ -26,5 +27,27 @@ inline Finding a_crash() {
   return cause::crashed{.call = "call", .words = "", .signal = "SIGSEGV"};
 }
 inline Finding a_hang() { return cause::hung{.call = "call", .words = "", .milliseconds = "1"}; }
+
+inline Finding an_error() { return cause::call_failed{.call = "call", .code = "-5"}; }
+inline Finding a_wrong_result() { return cause::wrong_result{.found = "1", .wanted = "2"}; }
+
+// What the test kernel has shown of a device. In order: not run, right, then each kind of fault.
+enum class Kernel : uint8_t { not_run, right, wrong, error, busy, crash };
+
+// A driver with one platform, whose devices are called d0, d1 and so on.
+inline DriverResult listing_of(const std::vector<Kernel>& devices) {
+  const std::array faults = {Finding(),  Finding(),  a_wrong_result(),
+                             an_error(), an_error(), a_crash()};
+  DriverResult result;
+  PlatformInfo& platform = result.platforms.emplace_back();
+  for (const Kernel kernel : devices) {
+    DeviceInfo& device = platform.devices.emplace_back();
+    device.name = "d" + std::to_string(platform.counts.all++);
+    device.checked = kernel != Kernel::not_run;
+    device.fault = faults.at(static_cast<size_t>(kernel));
+    device.is_excused = kernel == Kernel::busy;
+  }
+  return result;
+}
 
 }  // namespace cleat

@@ -1,4 +1,4 @@
-#include "guard/policy/verdict.h"
+#include "guard/trial.h"
 
 #include <algorithm>
 
@@ -7,18 +7,9 @@
 namespace cleat {
 namespace {
 
-using Kind = Verdict::Kind;
-
 // A hang would otherwise cost every start the whole time-out.
 constexpr int64_t limit_after_hang_ms = 2000;
 constexpr int64_t more_for_kernel_ms = 10'000;
-
-bool has_error(const Verdict& verdict) {
-  return std::ranges::any_of(verdict.result.platforms, [](const PlatformInfo& platform) {
-    return std::ranges::any_of(platform.devices,
-                               [](const DeviceInfo& one) { return one.fault && !one.is_excused; });
-  });
-}
 
 class DriverTrial {
  public:
@@ -26,26 +17,26 @@ class DriverTrial {
               ChildRunner& runner)
       : suspect_(suspect), survey_(survey), program_(program), runner_(runner) {}
 
-  Verdict run() {
+  Outcome run() {
     // Two short cuts. Neither loads what it need not, and what they cannot settle goes on below.
     if (suspect_.entry.fault && !suspect_.entry.fault_needs_others &&
         suspect_.sequence.size() > 1) {
-      Verdict alone = attempt({suspect_.driver}, program_.libraries, {});
-      if (alone.death || alone.kind == Kind::untried) return alone;
+      Outcome alone = attempt({suspect_.driver}, program_.libraries, {});
+      if (alone.death() || alone.is<NoChild>()) return alone;
     }
     if (std::ranges::all_of(suspect_.doubts, is_a<ClashingLibrary>)) {
-      Verdict beside = attempt(suspect_.sequence, suspect_.clashing_libraries, {});
-      if (!beside.death && !has_error(beside)) return beside;
+      Outcome beside = attempt(suspect_.sequence, suspect_.clashing_libraries, {});
+      if (!beside.death() && !has_failed_kernel(beside.result)) return beside;
     }
 
-    Verdict plain = attempt(suspect_.sequence, program_.libraries, {});
+    Outcome plain = attempt(suspect_.sequence, program_.libraries, {});
     if (!is_worth_repairing(plain)) return plain;
     for (const bool deeply : {false, true}) {
       const Repair repair =
           deeply ? Repair{{}, survey_.inputs.host.can_bind_deeply} : own_libraries();
       if (!repair) continue;
-      Verdict repaired = attempt(suspect_.sequence, program_.libraries, repair);
-      if (repaired.kind == Kind::pass && !has_error(repaired) &&
+      Outcome repaired = attempt(suspect_.sequence, program_.libraries, repair);
+      if (repaired.is<Passed>() && !has_failed_kernel(repaired.result) &&
           device_count(repaired.result.platforms) != 0) {
         return repaired;
       }
@@ -57,14 +48,9 @@ class DriverTrial {
   guard::DeviceTest run_one_kernel(size_t number, const std::string& name) {
     std::vector<size_t> sequence = suspect_.sequence;
     std::vector<HostLibrary> libraries = program_.libraries;
-    const ChildReport report = run_to_suspect(sequence, libraries, {}, number);
-    if (!report.reached_drivers) return {};
-    if (report.death) {
-      const std::string& library = survey_.drivers[sequence[report.death->driver]].request.library;
-      if (!report.death->device || is_void(report, library, program_)) return {};
-      return {true, report.death->finding};
-    }
-    for (const auto& platform : report.drivers[place_in(sequence)].result.platforms) {
+    const Outcome outcome =
+        outcome_of({run_to_suspect(sequence, libraries, {}, number)}, {}, Errors::are_ignored);
+    for (const auto& platform : outcome.result.platforms) {
       for (const auto& device : platform.devices) {
         if (device.checked && device.name == name) return {true, device.fault};
       }
@@ -82,18 +68,18 @@ class DriverTrial {
     return furthest;
   }
 
-  bool is_worth_repairing(const Verdict& plain) const {
+  bool is_worth_repairing(const Outcome& plain) const {
     const PlanEntry& entry = suspect_.entry;
     if (survey_.inputs.settings.strict || !any_doubt(allows_repair) ||
-        plain.death.cause == Cause::hung || (entry.fault && !entry.fault_needs_others)) {
+        plain.death().cause == Cause::hung || (entry.fault && !entry.fault_needs_others)) {
       return false;
     }
-    if (plain.death || has_error(plain)) return true;
+    if (plain.death() || has_failed_kernel(plain.result)) return true;
     // No child can have what the executable exports, so there the endings are all the evidence.
     const auto is_compiler = [](const std::string& library) {
       return is_compiler_or_pool(kind_of_library(library));
     };
-    return plain.kind == Kind::pass && program_.has_compiler_built_in &&
+    return plain.is<Passed>() && program_.has_compiler_built_in &&
            any_doubt(comes_of_two_endings) && std::ranges::any_of(libraries_, is_compiler);
   }
 
@@ -108,68 +94,33 @@ class DriverTrial {
   }
 
   // One device's death says nothing about the driver's others, so they get a child of their own.
-  Verdict attempt(std::vector<size_t> sequence, std::vector<HostLibrary> libraries,
+  Outcome attempt(std::vector<size_t> sequence, std::vector<HostLibrary> libraries,
                   const Repair& repair) {
-    Verdict verdict{.kind = Kind::void_death, .repair = repair};
-    for (size_t first_device = 0;;) {
-      ChildReport report = run_to_suspect(sequence, libraries, repair, first_device);
-      if (first_device == 0 && runner_.has_stopped()) return {};
-      if (!report.reached_drivers) break;
-      const size_t own = place_in(sequence);
-      const std::optional<Death>& death = report.death;
-      if (death &&
-          is_void(report, survey_.drivers[sequence[death->driver]].request.library, program_)) {
-        report.death->finding = {};
-      }
-      if (death && !verdict.death) verdict.death = death->finding;
-      if (first_device == 0) verdict.result = report.drivers[own].result;
-      append(libraries_, report.drivers[own].libraries);
-      if (death && !death->device) {
-        if (first_device == 0) verdict.result.platforms.clear();
-        break;
-      }
-      add_kernel_results(verdict.result.platforms, report, own);
-      if (!death && first_device == 0) verdict.kind = Kind::pass;
-      if (!death ||
-          (first_device = death->device->number + 1) >= device_count(verdict.result.platforms)) {
-        break;
-      }
+    std::vector<TrialChild> children;
+    for (std::optional<size_t> device = 0; device; device = next_device(children)) {
+      children.push_back(run_to_suspect(sequence, libraries, repair, *device));
     }
-    if (judge_devices(verdict.result.platforms) || verdict.death) verdict.kind = Kind::fault;
-    return verdict;
-  }
-
-  // An error counts only after a failure. Otherwise the device may be one that never could run the
-  // test kernel, and that serves its own programs well.
-  bool judge_devices(std::vector<PlatformInfo>& platforms) const {
-    bool has_fault = false;
-    for (auto& platform : platforms) {
-      for (auto& device : platform.devices) {
-        if (is_death(device.fault) || device.fault.cause == Cause::wrong_result) {
-          device.standing = Standing::withheld;
-        } else if (device.fault && !device.is_excused && has_a<Failed>(suspect_.doubts)) {
-          device.standing = Standing::listed_last;
-        }
-        has_fault = has_fault || device.standing != Standing::sound;
-      }
-    }
-    return has_fault;
+    Outcome outcome = outcome_of(
+        children, repair, has_a<Failed>(suspect_.doubts) ? Errors::count : Errors::are_ignored);
+    append(libraries_, outcome.libraries);
+    return outcome;
   }
 
   // A library or another driver that ends the child is left out, and the child is started again.
-  ChildReport run_to_suspect(std::vector<size_t>& sequence, std::vector<HostLibrary>& libraries,
-                             const Repair& repair, size_t first_device) {
+  TrialChild run_to_suspect(std::vector<size_t>& sequence, std::vector<HostLibrary>& libraries,
+                            const Repair& repair, size_t first_device) {
     constexpr int most_children = 8;
     for (int children = 0; children < most_children; ++children) {
-      ChildReport report = runner_.run(requests_for(sequence, repair),
-                                       options_for(place_in(sequence), libraries, first_device));
+      const auto requests = requests_for(sequence, repair);
+      ChildReport report =
+          runner_.run(requests, options_for(place_in(sequence), libraries, first_device));
       if (report.fatal_library) {
         const std::string path = libraries[*report.fatal_library].path;
         std::erase_if(libraries, [&](const HostLibrary& library) { return library.path == path; });
       } else if (report.death && !counts_against_suspect(*report.death, sequence)) {
         sequence.erase(sequence.begin() + static_cast<ptrdiff_t>(report.death->driver));
       } else {
-        return report;
+        return examine_child(std::move(report), place_in(sequence), requests, program_);
       }
     }
     return {};
@@ -224,7 +175,7 @@ class DriverTrial {
 
 }  // namespace
 
-Verdict try_driver(const Suspect& suspect, const Survey& survey, const Program& program,
+Outcome try_driver(const Suspect& suspect, const Survey& survey, const Program& program,
                    ChildRunner& runner) {
   return DriverTrial(suspect, survey, program, runner).run();
 }
@@ -234,11 +185,15 @@ guard::DeviceTest try_device(const Suspect& suspect, size_t number, const std::s
   return DriverTrial(suspect, survey, program, runner).run_one_kernel(number, name);
 }
 
-bool is_void(const ChildReport& report, const std::string& library, const Program& program) {
-  const Death& death = *report.death;
-  return death.kind == Death::Kind::killed || death.kind == Death::Kind::lost ||
-         missed_programs_symbol(program, report, death.driver, library) ||
-         called_childs_export(program, report.drivers[death.driver]);
+TrialChild examine_child(ChildReport report, size_t place, const std::vector<LoadRequest>& drivers,
+                         const Program& program) {
+  TrialChild child{std::move(report), place};
+  if (const auto& death = child.report.death) {
+    child.missed_programs_symbol = missed_programs_symbol(program, child.report, death->driver,
+                                                          drivers[death->driver].library);
+    child.called_childs_export = called_childs_export(program, child.report.drivers[death->driver]);
+  }
+  return child;
 }
 
 }  // namespace cleat

@@ -1,4 +1,4 @@
-// The trial of a driver that is in doubt: which children it takes, and what counts as a verdict.
+// The trial of a driver that is in doubt: which children it takes, and what counts as a outcome.
 #pragma once
 
 #include "guard/child/program.h"
@@ -17,14 +17,15 @@ struct Suspect {
   bool has_hung_lately = false;
 };
 
-Verdict try_driver(const Suspect& suspect, const Survey& survey, const Program& program,
+Outcome try_driver(const Suspect& suspect, const Survey& survey, const Program& program,
                    ChildRunner& runner);
 
 // One kernel on one device of a driver that the program has loaded. No repair can follow.
 guard::DeviceTest try_device(const Suspect& suspect, size_t number, const std::string& name,
                              const Survey& survey, const Program& program, ChildRunner& runner);
 
-// Whether a death shows only that the child is not the program.
-bool is_void(const ChildReport& report, const std::string& library, const Program& program);
+// Adds what only a look at the program can tell about a death. `drivers` are the child's.
+TrialChild examine_child(ChildReport report, size_t place, const std::vector<LoadRequest>& drivers,
+                         const Program& program);
 
 }  // namespace cleat
