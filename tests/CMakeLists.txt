@@ -127,6 +127,7 @@ add_suite(unit_tests
   unit/confinement_test.cpp
   unit/parsers_test.cpp
   unit/planner_test.cpp
+  unit/policy/decide_test.cpp
   unit/policy/endings_test.cpp
   unit/policy/outcome_test.cpp
   unit/remedies_test.cpp

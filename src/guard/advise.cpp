@@ -5,7 +5,7 @@
 #include "guard/cache/marker.h"
 #include "guard/cache/plans.h"
 #include "guard/os/child.h"
-#include "guard/policy/decide.h"
+#include "guard/policy/by_plan.h"
 #include "guard/state.h"
 #include "os/conventions.h"
 #include "os/path.h"

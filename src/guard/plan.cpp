@@ -5,7 +5,7 @@
 #include "guard/cache/plan_files.h"
 #include "guard/cache/plans.h"
 #include "guard/hardware.h"
-#include "guard/policy/decide.h"
+#include "guard/policy/by_plan.h"
 #include "guard/rehearsal/planner.h"
 #include "guard/state.h"
 #include "loader/loading/decisions.h"

@@ -1,8 +1,15 @@
-// Answering doubts: by the passes in the cache, and otherwise by trials.
+// Settling the doubts about each driver that is to be loaded: gather, decide, act.
+//
+// For one driver, this gathers the facts and asks policy/decide.h for the next step. While that is
+// a Try, it carries it out and adds the outcome to the facts. The last step, Load or Withhold,
+// becomes the loader's advice, and the cache keeps what the trial has shown.
+//
+// Drivers that need no child are settled first, so that the trials of the others load them too. Say
+// PoCL has a pass in the cache and acme has none. PoCL is settled at once, and acme's child then
+// runs both, as the program will.
 #include <algorithm>
 
 #include "guard/cache/history.h"
-#include "guard/policy/decide.h"
 #include "guard/state.h"
 #include "guard/trial.h"
 #include "loader/loading/decisions.h"
@@ -10,65 +17,73 @@
 namespace cleat::guard {
 namespace {
 
-Withheld withheld_devices(const DriverRecord& driver) {
-  Withheld withheld{driver.is(Use::withhold)};
-  for (const auto& device : driver.decision.faults) {
+Rehearsed how_rehearsed(const PlanEntry& entry) {
+  if (!entry.fault) return Rehearsed::without_fault;
+  if (!entry.rivals.empty()) return Rehearsed::lost_clash;
+  return entry.fault_needs_others ? Rehearsed::died_beside_others : Rehearsed::died_alone;
+}
+
+bool has_loaded(const Host& host, const Candidate& driver) {
+  return std::ranges::any_of(host.modules, [&](const os::Module& module) {
+    return os::is_absolute(module.path) && os::stamp_of(module.path).is_same_file(driver.stamp);
+  });
+}
+
+Withheld withheld_by(const Decision& decision) {
+  Withheld withheld{decision.use == Use::withhold};
+  for (const auto& device : decision.faults) {
     if (device.standing == Standing::withheld) withheld.devices.push_back(device.name);
   }
   return withheld;
 }
 
-class DoubtResolver {
+class DoubtSettler {
  public:
-  explicit DoubtResolver(Survey& survey) : survey_(survey), state_(*survey.guard_state) {}
+  DoubtSettler(Survey& survey, const Program& program)
+      : survey_(survey), state_(*survey.guard_state), program_(program) {}
 
-  // The first driver that is to be loaded, and has a doubt that no pass answers.
-  std::optional<size_t> next_suspect() {
-    if (std::ranges::none_of(survey_.drivers, &DriverRecord::was_opened)) {
+  // Returns the first driver that is left, and so needs a trial.
+  std::optional<size_t> settle_those_that_need_no_child() {
+    // A driver that has just been withheld may leave a need for a spare one.
+    if (std::ranges::none_of(survey_.drivers, &DriverRecord::was_opened))
       add_needed_spares(survey_);
-    }
-    std::optional<size_t> first;
+    std::optional<size_t> first_left;
     for (const size_t at : in_load_order(survey_.drivers)) {
-      if (is_in_doubt(at) && !has_passes(at) && !first) first = at;
-    }
-    return first;
-  }
-
-  Interruption run_trial(size_t at, const Program& program, ChildRunner& runner) {
-    DriverDoubts& doubted = state_.doubted[at];
-    const PlanEntry& entry = state_.plan[at];
-    const bool strict = survey_.inputs.settings.strict;
-    spend_endings(doubted.doubts);
-    const bool has_hung =
-        history(at).has_hung_lately() ||
-        (account_in(survey_).origin == PlanOrigin::rehearsed && entry.fault.cause == Cause::hung);
-    Suspect suspect{at,      entry, doubted.doubts, sequence_with(at), doubted.clash.libraries,
-                    has_hung};
-    const Outcome outcome = try_driver(suspect, survey_, program, runner);
-    if (runner.interruption) return runner.interruption;
-    state_.why_no_child = runner.unavailable;
-    follow_verdict(survey_.drivers[at], state_.account.drivers[at].repairs, entry, doubted.doubts,
-                   outcome, strict);
-    doubted.is_settled = true;
-
-    const bool is_hang = outcome.death().cause == Cause::hung;
-    if (is_hang && !has_hung) history(at).note_hang();
-    renew(doubted.doubts, outcome, withheld_devices(survey_.drivers[at]));
-    for (const auto& doubt : doubted.doubts) {
-      if (const auto seconds = answer_lifetime(doubt, outcome, strict)) {
-        history(at).keep_pass(doubt, outcome.repair(), *seconds);
+      if (!is_in_doubt(at)) continue;
+      const NextStep step = decide(gather(at));
+      if (std::holds_alternative<Load>(step)) {
+        forget_endings(at);
+        advise(at, step);
+      } else if (!first_left) {
+        first_left = at;
       }
     }
+    return first_left;
+  }
+
+  Interruption settle_by_trial(size_t at, ChildRunner& runner) {
+    forget_endings(at);
+    const Trial trial{survey_,
+                      program_,
+                      at,
+                      sequence_with(at),
+                      state_.plan[at].rivals,
+                      state_.doubted[at].clash.libraries};
+    Facts facts = gather(at);
+    NextStep step = decide(facts);
+    while (const Try* next = std::get_if<Try>(&step)) {
+      facts.outcomes.emplace(next->attempt, carry_out(*next, trial, runner));
+      step = decide(facts);
+    }
+    if (const auto* out_of_time = std::get_if<OutOfTime>(&step)) return *out_of_time;
+    state_.why_no_child = runner.unavailable;
+    advise(at, step);
+    if (const Outcome* outcome = deciding_outcome(facts)) keep(at, facts, *outcome);
     return {};
   }
 
  private:
-  Cache& cache() { return cache_ ? *cache_ : cache_.emplace(open_cache(survey_)); }
-
-  DriverHistory history(size_t at) {
-    return {cache(), survey_.inputs, survey_.drivers[at].candidate, state_.plan[at],
-            state_.doubted[at].clash};
-  }
+  // Gathering
 
   bool is_in_doubt(size_t at) const {
     const DriverRecord& driver = survey_.drivers[at];
@@ -77,83 +92,134 @@ class DoubtResolver {
            !doubted.is_settled;
   }
 
-  bool has_passes(size_t at) {
-    DriverDoubts& doubted = state_.doubted[at];
-    DriverRecord& driver = survey_.drivers[at];
-    // Of a driver that the program has mapped itself, nothing is left to keep out.
-    const bool is_mapped =
-        std::ranges::any_of(survey_.inputs.host.modules, [&](const os::Module& module) {
-          return os::is_absolute(module.path) &&
-                 os::stamp_of(module.path).is_same_file(driver.candidate.stamp);
-        });
-    std::vector<Repair> repairs;
-    for (const auto& doubt : doubted.doubts) {
-      const auto repair = is_mapped ? Repair() : history(at).recall_pass(doubt);
-      if (!repair) return false;
-      repairs.push_back(*repair);
-    }
-    for (size_t index = 0; index < repairs.size(); ++index) {
-      follow_pass(driver, state_.account.drivers[at].repairs, state_.plan[at],
-                  doubted.doubts[index], repairs[index]);
-    }
-    spend_endings(doubted.doubts);
-    return doubted.is_settled = true;
-  }
-
-  // What is loaded already comes first.
-  std::vector<size_t> sequence_with(size_t suspect) const {
-    std::vector<size_t> sequence = in_load_order(survey_.drivers);
-    std::erase_if(sequence, [&](size_t at) {
+  // The drivers for this one's child: those that are loaded already, and then those that will be.
+  // Any that is still in doubt is left out.
+  std::vector<size_t> sequence_with(size_t tried) const {
+    std::vector<size_t> loaded;
+    std::vector<size_t> to_be_loaded;
+    for (const size_t at : in_load_order(survey_.drivers)) {
       const DriverRecord& driver = survey_.drivers[at];
-      return at != suspect && !driver.was_opened() && (!driver.is(Use::load) || is_in_doubt(at));
-    });
-    std::stable_partition(sequence.begin(), sequence.end(),
-                          [&](size_t at) { return survey_.drivers[at].was_opened(); });
-    return sequence;
+      if (driver.was_opened()) {
+        loaded.push_back(at);
+      } else if (at == tried || (driver.is(Use::load) && !is_in_doubt(at))) {
+        to_be_loaded.push_back(at);
+      }
+    }
+    loaded.insert(loaded.end(), to_be_loaded.begin(), to_be_loaded.end());
+    return loaded;
   }
 
-  // Before the trial, so that a program that is ended during it does not meet it again.
-  void spend_endings(const Doubts& doubts) {
+  Facts gather(size_t at) {
+    const DriverRecord& driver = survey_.drivers[at];
+    const PlanEntry& entry = state_.plan[at];
+    const Inputs& inputs = survey_.inputs;
+    Facts facts{.doubts = state_.doubted[at].doubts,
+                .rehearsed = how_rehearsed(entry),
+                .fault_in_rehearsal = entry.fault,
+                .is_strict = inputs.settings.strict,
+                .loads_other_drivers = sequence_with(at).size() > 1,
+                .has_loaded_it_already = has_loaded(inputs.host, driver.candidate),
+                .has_preloads = !driver.request.preloads.empty(),
+                .can_bind_deeply = inputs.host.can_bind_deeply,
+                .exports_compiler = program_.has_compiler_built_in};
+    if (is_unregistered(driver.candidate)) facts.not_registered = not_registered(driver.candidate);
+    for (const auto& doubt : facts.doubts) {
+      if (auto repair = history(at).recall_pass(doubt))
+        facts.earlier_passes.push_back(std::move(*repair));
+    }
+    // Without a cache, only this start's own rehearsal can tell of a hang.
+    const bool has_just_hung =
+        state_.account.origin == PlanOrigin::rehearsed && entry.fault.cause == Cause::hung;
+    facts.has_hung_lately = has_just_hung || history(at).has_hung_lately();
+    return facts;
+  }
+
+  // Acting
+
+  void advise(size_t at, const NextStep& step) {
+    DriverRecord& driver = survey_.drivers[at];
+    if (const auto* withhold = std::get_if<Withhold>(&step)) {
+      driver.decision = {Use::withhold, withhold->reason, withhold->note};
+      if (withhold->output) driver.forecast.result.output = *withhold->output;
+    }
+    if (const auto* load = std::get_if<Load>(&step)) {
+      apply_repair(load->repair, driver.request);
+      driver.decision.faults = load->faults;
+      if (load->forecast) driver.forecast = *load->forecast;
+      if (load->repair.binds_deeply) {
+        state_.account.drivers[at].repairs.push_back(cause::bound_deeply{load->clashing_library});
+      }
+    }
+    state_.doubted[at].is_settled = true;
+  }
+
+  void forget_endings(size_t at) {
+    const Doubts& doubts = state_.doubted[at].doubts;
     if (!has_a<EndedInDriver>(doubts)) return;
     Doubts kept = recall_doubts(cache());
-    cleat::spend_endings(kept, doubts);
+    spend_endings(kept, doubts);
     keep_doubts(cache(), std::move(kept));
   }
 
-  void renew(Doubts& doubts, const Outcome& outcome, const Withheld& withheld) {
-    std::optional<Doubts> kept;
-    for (auto& doubt : doubts) {
-      const auto renewed = renewal_of(doubt, outcome, withheld, os::file_clock());
-      if (!renewed) continue;
-      doubt = *renewed;
-      if (!kept) kept = recall_doubts(cache());
-      add_doubt(*kept, doubt);
+  // For later starts: a hang, the doubts that go on, and the passes that answer them.
+  void keep(size_t at, const Facts& facts, const Outcome& outcome) {
+    if (outcome.death().cause == Cause::hung && !facts.has_hung_lately) history(at).note_hang();
+    const Withheld withheld = withheld_by(survey_.drivers[at].decision);
+    for (Doubt doubt : facts.doubts) {
+      if (const auto renewed = renewal_of(doubt, outcome, withheld, os::file_clock())) {
+        doubt = *renewed;
+        Doubts kept = recall_doubts(cache());
+        add_doubt(kept, doubt);
+        keep_doubts(cache(), std::move(kept));
+      }
+      if (const auto seconds = answer_lifetime(doubt, outcome, facts.is_strict)) {
+        history(at).keep_pass(doubt, outcome.repair(), *seconds);
+      }
     }
-    if (kept) keep_doubts(cache(), std::move(*kept));
+  }
+
+  // Most starts have no doubt, and need not open it.
+  Cache& cache() {
+    if (!cache_) cache_.emplace(open_cache(survey_));
+    return *cache_;
+  }
+
+  DriverHistory history(size_t at) {
+    return {cache(), survey_.inputs, survey_.drivers[at].candidate, state_.plan[at],
+            state_.doubted[at].clash};
   }
 
   Survey& survey_;
   State& state_;
+  const Program& program_;
   std::optional<Cache> cache_;
 };
 
+Interruption run_trials(Survey& survey, const Program& program, ChildRunner& runner) {
+  DoubtSettler settler(survey, program);
+  while (const auto driver = settler.settle_those_that_need_no_child()) {
+    if (auto interruption = settler.settle_by_trial(*driver, runner)) return interruption;
+  }
+  return {};
+}
+
 }  // namespace
 
-// Two steps, since looking at the program needs the dynamic linker, and most starts have no need.
+// Two steps. A trial needs a look at the program's libraries, which takes time, and the dynamic
+// linker's lock. So that is done between the steps, and only if the first has left a driver in
+// doubt.
 void settle_doubts(Survey& survey, StepWalker& walker, os::Deadline deadline,
                    const OnWait& on_wait) {
   State& state = *survey.guard_state;
-  walker.step([&] { state.needs_trial = DoubtResolver(survey).next_suspect().has_value(); });
+  walker.step([&] {
+    const Program not_inspected;
+    state.needs_trial =
+        DoubtSettler(survey, not_inspected).settle_those_that_need_no_child().has_value();
+  });
   walker.timed_step([&] { return state.needs_trial ? inspect_program(survey.inputs) : Program(); },
                     [&](const Program& program) -> Interruption {
                       if (!state.needs_trial) return {};
-                      DoubtResolver resolver(survey);
-                      const auto runner = runner_for(survey, deadline, on_wait);
-                      while (const auto suspect = resolver.next_suspect()) {
-                        if (auto interruption = resolver.run_trial(*suspect, program, *runner))
-                          return interruption;
-                      }
-                      return {};
+                      return run_trials(survey, program, *runner_for(survey, deadline, on_wait));
                     });
 }
 

@@ -1,33 +1,50 @@
-// The test behind clChooseDeviceCLEAT. Any number of threads may be making one.
+// The test behind clChooseDeviceCLEAT: one kernel on one device of a driver that the program has
+// loaded already, so no repair can follow. Any number of threads may be making one.
 #include "guard/cache/history.h"
 #include "guard/state.h"
 #include "guard/trial.h"
 
 namespace cleat::guard {
+namespace {
+
+// The child may not see the device at all, if the program has taken the driver's only client.
+DeviceTest test_shown_by(const Outcome& outcome, const std::string& name) {
+  if (const auto* out_of_time = std::get_if<OutOfTime>(&outcome.kind))
+    return {.interruption = *out_of_time};
+  for (const auto& platform : outcome.result.platforms) {
+    for (const auto& device : platform.devices) {
+      if (device.checked && device.name == name) return {true, device.fault};
+    }
+  }
+  return {};
+}
+
+}  // namespace
 
 DeviceTest test_device(const Survey& survey, size_t driver, size_t number, const DeviceInfo& device,
                        os::Deadline deadline) {
+  if (!is_guarded(survey)) return {};
   // The program may have locked itself down since start-up.
-  if (!is_guarded(survey) ||
-      (!survey.inputs.has_consent && os::inspect_confinement() != os::Confinement::none)) {
-    return {};
-  }
-  const PlanEntry& entry = survey.guard_state->plan[driver];
-  const Doubts doubts = {DeviceAskedFor{encode(number, device.name, device.driver_version)}};
-  Cache cache = open_cache(survey);
-  const LibraryClash none;
-  DriverHistory history(cache, survey.inputs, survey.drivers[driver].candidate, entry, none);
-  if (history.recall_pass(doubts[0])) return {true};
+  if (!survey.inputs.has_consent && os::inspect_confinement() != os::Confinement::none) return {};
 
-  Suspect suspect{driver, entry, doubts, in_load_order(survey.drivers)};
-  std::erase_if(suspect.sequence, [&](size_t at) { return !survey.drivers[at].was_opened(); });
+  const PlanEntry& entry = survey.guard_state->plan[driver];
+  const Doubt doubt = DeviceAskedFor{encode(number, device.name, device.driver_version)};
+  Cache cache = open_cache(survey);
+  const LibraryClash no_clash;
+  DriverHistory history(cache, survey.inputs, survey.drivers[driver].candidate, entry, no_clash);
+  if (history.recall_pass(doubt)) return {true};
+
+  const Program program = inspect_program(survey.inputs);
+  Trial trial{survey, program, driver, in_load_order(survey.drivers), entry.rivals};
+  std::erase_if(trial.sequence, [&](size_t at) { return !survey.drivers[at].was_opened(); });
   const auto runner = make_process_runner(survey.inputs, deadline, {});
   runner->unavailable = recall_silent_child(cache);
-  DeviceTest test =
-      try_device(suspect, number, device.name, survey, inspect_program(survey.inputs), *runner);
-  if (runner->interruption) return {.interruption = runner->interruption};
+  const Outcome outcome =
+      carry_out({.reach = reach_of(doubt), .only_device = number}, trial, *runner);
   keep_silent_child(cache, runner->unavailable);
-  if (test.took_place && !test.fault) history.keep_pass(doubts[0], {}, lifetime::unlimited);
+
+  DeviceTest test = test_shown_by(outcome, device.name);
+  if (test.took_place && !test.fault) history.keep_pass(doubt, {}, lifetime::unlimited);
   return test;
 }
 

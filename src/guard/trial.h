@@ -1,28 +1,31 @@
-// The trial of a driver that is in doubt: which children it takes, and what counts as a outcome.
+// Carrying out a Try: running a doubted driver in children that are as like the program as they can
+// be.
+//
+// A child gets the program's libraries and descriptors, and the other drivers in the order in which
+// the program will load them. Whichever of those ends the child by itself is left out, and the
+// child is started again. So if libfoo's constructor aborts in the first child, the second runs the
+// driver without libfoo, and only what happens there is held against the driver.
 #pragma once
 
 #include "guard/child/program.h"
 #include "guard/child/runner.h"
-#include "guard/evidence.h"
+#include "guard/policy/decide.h"
 #include "loader/loading/survey.h"
 
 namespace cleat {
 
-struct Suspect {
+// What all the attempts of one driver's trial have in common. Drivers go by their numbers in the
+// survey.
+struct Trial {
+  const Survey& survey;
+  const Program& program;
   size_t driver = 0;
-  const PlanEntry& entry;
-  const Doubts& doubts;
   std::vector<size_t> sequence{};  // the drivers that are to be loaded, in order, with this one
+  std::vector<size_t> rivals{};    // as in the plan
   std::vector<HostLibrary> clashing_libraries{};
-  bool has_hung_lately = false;
 };
 
-Outcome try_driver(const Suspect& suspect, const Survey& survey, const Program& program,
-                   ChildRunner& runner);
-
-// One kernel on one device of a driver that the program has loaded. No repair can follow.
-guard::DeviceTest try_device(const Suspect& suspect, size_t number, const std::string& name,
-                             const Survey& survey, const Program& program, ChildRunner& runner);
+Outcome carry_out(const Try& step, const Trial& trial, ChildRunner& runner);
 
 // Adds what only a look at the program can tell about a death. `drivers` are the child's.
 TrialChild examine_child(ChildReport report, size_t place, const std::vector<LoadRequest>& drivers,

@@ -2,74 +2,136 @@
 
 #include <algorithm>
 
-#include "loader/loading/decisions.h"
+#include "loader/linker/library_names.h"
 
 namespace cleat {
 namespace {
 
-Decision decide(const DriverRecord& driver, const PlanEntry& entry, bool lacks_hardware,
-                const Inputs& inputs) {
-  const Candidate& candidate = driver.candidate;
-  const auto& platforms = entry.result.platforms;
-  const bool strict = inputs.settings.strict;
-  const bool was_empty = entry.has_passed() && answered_without_device(entry.result);
-  // Two signs must agree, since the plan's alone may be stale.
-  const bool cannot_have_device = was_empty && lacks_hardware;
+// A driver that keeps hanging would otherwise cost every start the whole time-out.
+constexpr int64_t limit_after_hang_ms = 2000;
+constexpr int64_t more_for_kernel_ms = 10'000;
 
-  if (is_unregistered(candidate) && (!entry.is_adoptable || cannot_have_device)) {
-    return {Use::withhold, not_registered(candidate)};
-  }
-  if (entry.shares_soname) {
-    return {strict ? Use::withhold : Use::second_build, entry.fault, {}, entry.rivals};
-  }
-  if (entry.has_passed()) {
-    if (auto rule = forecast_denial(inputs.rules, candidate.library, platforms)) {
-      return {Use::withhold, rule};
-    }
-  }
-  if (auto rule = fallback_for(inputs.rules, candidate.library, platforms)) {
-    return {Use::fallback, rule};
-  }
-  // Where its platform would be listed, only the driver itself can give one.
-  const bool would_be_listed = !platforms.empty() && may_list_empty_platform(candidate, inputs);
-  if (cannot_have_device && !would_be_listed && !strict &&
-      inputs.settings.skip_empty != SkipEmpty::never) {
-    return {Use::no_hardware, cause::cannot_have_device{}};
-  }
-  return {};
+// Null if that attempt has not been made.
+const Outcome* outcome_from(const Facts& facts, Attempt attempt) {
+  const auto found = facts.outcomes.find(attempt);
+  return found != facts.outcomes.end() ? &found->second : nullptr;
 }
 
-void leave_out_unchosen(Survey& survey) {
-  // A term that matches nothing may mean a device that was away during the rehearsal.
-  bool every_term_matches = false;
-  if (choose_among(survey, &every_term_matches).empty() || !every_term_matches) return;
-  const auto is_unidentified = [](const DriverRecord& driver) {
-    return !driver.is(Use::withhold) && !is_identified(driver.forecast.result.platforms);
-  };
-  if (needs_identity(survey.inputs) && std::ranges::any_of(survey.drivers, is_unidentified)) return;
-  for (auto& driver : survey.drivers) {
-    const auto& platforms = driver.forecast.result.platforms;
-    if (driver.is(Use::load) && driver.forecast.is_known && device_count(platforms) != 0 &&
-        offered_devices(platforms) == 0) {
-      driver.decision = {Use::unwanted, cause::no_chosen_device{}};
-    }
-  }
+Reach furthest_reach(const Doubts& doubts) {
+  Reach reach = Reach::listing;
+  for (const auto& doubt : doubts) reach = std::max(reach, reach_of(doubt));
+  return reach;
 }
 
-// The first fault, if the check has tried every device and none worked.
-Finding fault_of_every_device(const DriverResult& checked) {
-  Finding first;
-  for (const auto& platform : checked.platforms) {
-    for (const auto& device : platform.devices) {
-      // A custom device need not be able to build a kernel.
-      if (!device.fault || (device.type & CL_DEVICE_TYPE_CUSTOM) != 0) return {};
-      if (!first) first = device.fault;
-    }
-  }
-  return first;
+bool needs_trial(const Facts& facts) {
+  return !facts.has_loaded_it_already && facts.earlier_passes.size() < facts.doubts.size();
 }
 
-std::vector<DeviceFault> device_faults(const std::vector<PlatformInfo>& platforms) {
+// Which attempts the trial makes
+
+bool shows_trouble(const Outcome& outcome) {
+  if (outcome.death()) return true;
+  return has_failed_kernel(outcome.result);
+}
+
+bool shows_cure(const Outcome& outcome) {
+  return outcome.is<Passed>() && !shows_trouble(outcome) &&
+         device_count(outcome.result.platforms) > 0;
+}
+
+bool has_loaded_compiler(const Facts& facts) {
+  for (const auto& [attempt, outcome] : facts.outcomes) {
+    for (const auto& library : outcome.libraries) {
+      if (is_compiler_or_pool(kind_of_library(library))) return true;
+    }
+  }
+  return false;
+}
+
+// `unrepaired` is the outcome of Attempt::like_program.
+bool is_worth_repairing(const Facts& facts, const Outcome& unrepaired) {
+  if (facts.is_strict || std::ranges::none_of(facts.doubts, allows_repair)) return false;
+  if (facts.rehearsed == Rehearsed::died_alone) return false;  // the rehearsal has tried that
+  if (unrepaired.death().cause == Cause::hung) return false;   // each try would cost a time-out
+  if (shows_trouble(unrepaired)) return true;
+  // No child can have what the executable exports, so there the endings are all the evidence.
+  return unrepaired.is<Passed>() && facts.exports_compiler &&
+         std::ranges::any_of(facts.doubts, comes_of_two_endings) && has_loaded_compiler(facts);
+}
+
+// The repair that is to be tried next, or that has cured the driver. Nothing if all have failed.
+std::optional<Attempt> current_repair(const Facts& facts) {
+  // The rehearsal has built no kernel, and so has not seen a shadowed library fail in one.
+  if (furthest_reach(facts.doubts) != Reach::listing && !facts.has_preloads) {
+    const Outcome* search = outcome_from(facts, Attempt::seek_preloads);
+    if (search == nullptr) return Attempt::seek_preloads;
+    if (search->repair()) {
+      const Outcome* preloaded = outcome_from(facts, Attempt::with_preloads);
+      if (preloaded == nullptr || shows_cure(*preloaded)) return Attempt::with_preloads;
+    }
+  }
+  if (facts.can_bind_deeply) {
+    const Outcome* bound = outcome_from(facts, Attempt::bound_deeply);
+    if (bound == nullptr || shows_cure(*bound)) return Attempt::bound_deeply;
+  }
+  return std::nullopt;
+}
+
+// The attempt that is to be made next or, if it has been made, the one that ends the trial.
+Attempt current_attempt(const Facts& facts) {
+  // A short cut: if it dies alone again, the other drivers need not be loaded.
+  if (facts.rehearsed == Rehearsed::died_alone && facts.loads_other_drivers) {
+    const Outcome* alone = outcome_from(facts, Attempt::alone);
+    if (alone == nullptr || alone->is<NoChild>()) return Attempt::alone;
+    if (alone->death()) return Attempt::alone;
+  }
+  // Another: if it works beside the clashing libraries, the program's others need not be loaded.
+  if (std::ranges::all_of(facts.doubts, is_a<ClashingLibrary>)) {
+    const Outcome* beside = outcome_from(facts, Attempt::beside_clash);
+    if (beside == nullptr || !shows_trouble(*beside)) return Attempt::beside_clash;
+  }
+  const Outcome* unrepaired = outcome_from(facts, Attempt::like_program);
+  if (unrepaired == nullptr || !is_worth_repairing(facts, *unrepaired))
+    return Attempt::like_program;
+  return current_repair(facts).value_or(Attempt::like_program);
+}
+
+Try try_for(const Facts& facts, Attempt attempt) {
+  Try step{.attempt = attempt, .reach = furthest_reach(facts.doubts)};
+  if (attempt == Attempt::with_preloads)
+    step.repair = facts.outcomes.at(Attempt::seek_preloads).repair();
+  if (attempt == Attempt::bound_deeply) step.repair.binds_deeply = true;
+  if (has_a<Failed>(facts.doubts)) step.errors = Errors::count;
+  step.comes_late = has_a<LoadedLate>(facts.doubts);
+  if (facts.has_hung_lately) {
+    step.limit_ms = limit_after_hang_ms + (step.reach == Reach::listing ? 0 : more_for_kernel_ms);
+  }
+  return step;
+}
+
+// What the program gets
+
+Load load_with(const Facts& facts, const Repair& repair) {
+  Load load{repair};
+  for (const auto& doubt : facts.doubts) {
+    if (const auto* clash = std::get_if<ClashingLibrary>(&doubt))
+      load.clashing_library = clash->note.facts.at(0);
+  }
+  if (facts.rehearsed != Rehearsed::without_fault) load.forecast.emplace();
+  return load;
+}
+
+Load load_without_trial(const Facts& facts) {
+  Repair of_all_passes;
+  if (facts.has_loaded_it_already) return load_with(facts, of_all_passes);
+  for (const auto& repair : facts.earlier_passes) {
+    if (!repair.preloads.empty()) of_all_passes.preloads = repair.preloads;
+    if (repair.binds_deeply) of_all_passes.binds_deeply = true;
+  }
+  return load_with(facts, of_all_passes);
+}
+
+std::vector<DeviceFault> faulty_devices(const std::vector<PlatformInfo>& platforms) {
   std::vector<DeviceFault> faults;
   for (size_t platform = 0; platform < platforms.size(); ++platform) {
     for (size_t at = 0; at < platforms[platform].devices.size(); ++at) {
@@ -81,6 +143,15 @@ std::vector<DeviceFault> device_faults(const std::vector<PlatformInfo>& platform
   return faults;
 }
 
+// Also true of a driver that died before it had listed any.
+bool died_on_every_device(const Outcome& outcome) {
+  if (!outcome.death()) return false;
+  for (const auto& platform : outcome.result.platforms) {
+    if (!std::ranges::all_of(platform.devices, is_death, &DeviceInfo::fault)) return false;
+  }
+  return true;
+}
+
 Finding first_note(const Doubts& doubts) {
   for (const auto& doubt : doubts) {
     if (auto note = note_of(doubt)) return note;
@@ -88,94 +159,47 @@ Finding first_note(const Doubts& doubts) {
   return {};
 }
 
-void withhold(DriverRecord& driver, const PlanEntry& entry, const Doubts& doubts,
-              const Outcome& outcome) {
-  if (is_unregistered(driver.candidate) && entry.fault) {
-    driver.decision = {Use::withhold, not_registered(driver.candidate)};
-  } else if (!entry.rivals.empty()) {
-    driver.decision = {Use::withhold, entry.fault};  // which names the rival
-  } else {
-    const bool dies_anywhere = entry.fault && !entry.fault_needs_others;
-    driver.decision = {Use::withhold, outcome.death(),
-                       dies_anywhere ? Finding() : first_note(doubts)};
+// With the reason that will help the user most.
+Withhold withhold_dead_driver(const Facts& facts, const Outcome& outcome) {
+  if (facts.rehearsed == Rehearsed::without_fault) {
+    return {outcome.death(), first_note(facts.doubts), outcome.result.output};
   }
-  if (!entry.fault) driver.forecast.result.output = outcome.result.output;
+  if (facts.not_registered) return {facts.not_registered};  // nobody asked for it, so no warning
+  if (facts.rehearsed == Rehearsed::lost_clash)
+    return {facts.fault_in_rehearsal};                                     // names the rival
+  if (facts.rehearsed == Rehearsed::died_alone) return {outcome.death()};  // in any program
+  return {outcome.death(), first_note(facts.doubts)};
+}
+
+NextStep step_after_trial(const Facts& facts, const Outcome& outcome) {
+  if (died_on_every_device(outcome)) return withhold_dead_driver(facts, outcome);
+
+  const bool has_fault_in_plan = facts.rehearsed != Rehearsed::without_fault;
+  const bool was_tested = outcome.is<Passed>() || outcome.is<Fault>();
+  // Where a child shows nothing, Cleat loads the driver as any other loader would.
+  if (!was_tested && has_fault_in_plan && facts.is_strict) return Withhold{cause::not_rehearsed{}};
+
+  Load load = load_with(facts, outcome.repair());
+  load.faults = faulty_devices(outcome.result.platforms);
+  if (was_tested && has_fault_in_plan) load.forecast = {true, outcome.result};
+  return load;
 }
 
 }  // namespace
 
-void follow_plan(Survey& survey, const Plan& plan, const std::vector<bool>& lacks_hardware) {
-  for (size_t at = 0; at < plan.size(); ++at) {
-    DriverRecord& driver = survey.drivers[at];
-    const PlanEntry& entry = plan[at];
-    driver.position = entry.position;
-    if (!entry.was_rehearsed) continue;
-    driver.forecast = {entry.has_passed(), entry.result, entry.milliseconds};
-    driver.request.preloads = entry.preloads;
-    driver.request.lists_at_once = entry.lists_at_once;
-    driver.decision = decide(driver, entry, lacks_hardware[at], survey.inputs);
+NextStep decide(const Facts& facts) {
+  if (!needs_trial(facts)) return load_without_trial(facts);
+  for (const auto& [attempt, outcome] : facts.outcomes) {
+    if (const auto* out_of_time = std::get_if<OutOfTime>(&outcome.kind)) return *out_of_time;
   }
-  if (!survey.inputs.selector.empty()) leave_out_unchosen(survey);
+  const Attempt attempt = current_attempt(facts);
+  const Outcome* outcome = outcome_from(facts, attempt);
+  if (outcome == nullptr) return try_for(facts, attempt);
+  return step_after_trial(facts, *outcome);
 }
 
-bool rests_on_plan_alone(const DriverRecord& driver, const Rules& rules) {
-  return driver.is(Use::unwanted) ||
-         (driver.decision.reason.cause == Cause::denied && !refusal_of(driver.candidate, rules));
-}
-
-// Only if the plan kept a driver from loading. Otherwise a GPU that is often busy would cost a
-// rehearsal at every other start.
-bool is_plan_outdated(const Survey& survey, PlanOrigin origin) {
-  const auto is_left_by_plan = [](const DriverRecord& driver) {
-    return !driver.was_opened() && (driver.is(Use::load) || is_unregistered(driver.candidate));
-  };
-  return origin == PlanOrigin::recalled && std::ranges::any_of(survey.drivers, is_left_by_plan);
-}
-
-void follow_own_check(Survey& survey, const Survey& checked, const Account& found) {
-  const auto has_passed = [](const DriverAccount& driver) {
-    return working_devices(driver.checked.platforms) > 0;
-  };
-  if (std::ranges::none_of(found.drivers, has_passed)) return;
-  for (size_t at = 0; at < checked.drivers.size(); ++at) {
-    const DriverRecord& tried = checked.drivers[at];
-    const Finding fault = fault_of_every_device(found.drivers[at].checked);
-    for (auto& driver : survey.drivers) {
-      if (!fault || driver.is(Use::withhold) ||
-          driver.candidate.library != tried.candidate.library) {
-        continue;
-      }
-      driver.decision = {Use::withhold, fault, tried.decision.note};
-    }
-  }
-}
-
-void follow_pass(DriverRecord& driver, Findings& repairs, const PlanEntry& entry,
-                 const Doubt& doubt, const Repair& repair) {
-  if (entry.fault) driver.forecast = {};
-  if (!repair.preloads.empty()) driver.request.preloads = repair.preloads;
-  if (!repair.binds_deeply || driver.request.binding == os::Binding::deep) return;
-  driver.request.binding = os::Binding::deep;
-  repairs.push_back(
-      cause::bound_deeply{is_a<ClashingLibrary>(doubt) ? note_of(doubt).facts[0] : ""});
-}
-
-void follow_verdict(DriverRecord& driver, Findings& repairs, const PlanEntry& entry,
-                    const Doubts& doubts, const Outcome& outcome, bool strict) {
-  const auto faults = device_faults(outcome.result.platforms);
-  const auto has_died = [](const DeviceFault& device) { return is_death(device.fault); };
-  const auto dead_devices = static_cast<size_t>(std::ranges::count_if(faults, has_died));
-  if (outcome.death() && dead_devices == device_count(outcome.result.platforms)) {
-    return withhold(driver, entry, doubts, outcome);
-  }
-  const bool is_listed = outcome.is<Passed>() || outcome.is<Fault>();
-  if (!is_listed && strict && entry.fault) {
-    driver.decision = {Use::withhold, cause::not_rehearsed{}};
-    return;
-  }
-  follow_pass(driver, repairs, entry, doubts.front(), outcome.repair());
-  if (is_listed && entry.fault) driver.forecast = {true, outcome.result};
-  driver.decision.faults = faults;
+const Outcome* deciding_outcome(const Facts& facts) {
+  return needs_trial(facts) ? outcome_from(facts, current_attempt(facts)) : nullptr;
 }
 
 }  // namespace cleat

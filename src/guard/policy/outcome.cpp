@@ -69,6 +69,11 @@ Strings libraries_of_all(const std::vector<TrialChild>& children) {
 
 }  // namespace
 
+void apply_repair(const Repair& repair, LoadRequest& request) {
+  if (!repair.preloads.empty()) request.preloads = repair.preloads;
+  if (repair.binds_deeply) request.binding = os::Binding::deep;
+}
+
 Finding Outcome::death() const {
   if (const auto* fault = std::get_if<Fault>(&kind)) return fault->death;
   return {};
@@ -87,6 +92,13 @@ std::optional<VoidReason> why_void(const TrialChild& child) {
   if (child.missed_programs_symbol) return VoidReason::missed_programs_symbol;
   if (child.called_childs_export) return VoidReason::called_childs_export;
   return std::nullopt;
+}
+
+bool is_death_of_bystander(const Death& death, const std::vector<size_t>& sequence, size_t place,
+                           const std::vector<size_t>& rivals) {
+  if (death.driver == place) return false;
+  const bool is_rival = std::ranges::count(rivals, sequence[death.driver]) != 0;
+  return !is_rival || death.drivers_opened <= place;
 }
 
 std::optional<size_t> next_device(const std::vector<TrialChild>& children) {

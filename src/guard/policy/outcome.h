@@ -22,6 +22,8 @@ struct Repair {
   bool binds_deeply = false;  // with RTLD_DEEPBIND
 };
 
+void apply_repair(const Repair& repair, LoadRequest& request);
+
 // Why a death shows only that the child is not the program.
 enum class VoidReason : uint8_t {
   never_reached_driver,
@@ -73,6 +75,12 @@ struct TrialChild {
 
 // Nothing if no driver died, or if its death counts.
 std::optional<VoidReason> why_void(const TrialChild& child);
+
+// Whether another driver has died by itself, so that the child is to be started again without it. A
+// rival's death counts against the tried driver, once that has been opened. `sequence` has the
+// numbers of the child's drivers, and `rivals` those that the plan says it clashes with.
+bool is_death_of_bystander(const Death& death, const std::vector<size_t>& sequence, size_t place,
+                           const std::vector<size_t>& rivals);
 
 // The device at which a further child is to go on, if the last one died in a kernel.
 std::optional<size_t> next_device(const std::vector<TrialChild>& children);

@@ -118,6 +118,26 @@ TEST(PolicyOnOutcomes, AFurtherChildStartsOnlyAfterADeathInAKernelThatWasNotTheL
   EXPECT_EQ(next_device({child_that_lists({Kernel::right, Kernel::right})}), std::nullopt);
 }
 
+TEST(PolicyOnOutcomes, AnotherDriversDeathCountsOnlyIfItIsARivalAndTheTriedOneWasOpen) {
+  // The child loads drivers 7, 8 and 9, and tries 8, whose rival is 7.
+  const auto is_left_out = [](size_t victim, size_t opened) {
+    return is_death_of_bystander({.driver = victim, .drivers_opened = opened}, {7, 8, 9}, 1, {7});
+  };
+  EXPECT_FALSE(is_left_out(1, 2));
+  EXPECT_FALSE(is_left_out(0, 2));
+  EXPECT_TRUE(is_left_out(0, 1));
+  EXPECT_TRUE(is_left_out(2, 3));
+}
+
+TEST(PolicyOnOutcomes, ARepairAddsToTheRequest) {
+  LoadRequest request{.name = "a", .library = "liba", .preloads = {{"from the plan", "", ""}}};
+  apply_repair({.binds_deeply = true}, request);
+  EXPECT_EQ(request.binding, os::Binding::deep);
+  EXPECT_EQ(request.preloads.at(0).path, "from the plan");
+  apply_repair({{{"from the trial", "", ""}}}, request);
+  EXPECT_EQ(request.preloads.at(0).path, "from the trial");
+}
+
 TEST(PolicyOnOutcomes, InACheckADeathOutsideAKernelCountsAgainstEveryDeviceOfThatDriverAlone) {
   ChildReport report = child_that_dies().report;
   report.drivers.push_back(report.drivers[0]);
