@@ -129,6 +129,7 @@ add_suite(unit_tests
   unit/planner_test.cpp
   unit/policy/decide_test.cpp
   unit/policy/endings_test.cpp
+  unit/policy/keeping_test.cpp
   unit/policy/outcome_test.cpp
   unit/remedies_test.cpp
   unit/report_parts_test.cpp

@@ -1,7 +1,8 @@
 // Signs, in the names of libraries, that a driver may clash with the program.
 #pragma once
 
-#include "guard/evidence.h"
+#include "guard/child/protocol.h"
+#include "guard/policy/plan.h"
 #include "loader/settings/host.h"
 
 namespace cleat {

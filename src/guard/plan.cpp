@@ -6,6 +6,7 @@
 #include "guard/cache/plans.h"
 #include "guard/hardware.h"
 #include "guard/policy/by_plan.h"
+#include "guard/policy/keeping.h"
 #include "guard/rehearsal/planner.h"
 #include "guard/state.h"
 #include "loader/loading/decisions.h"
@@ -61,10 +62,7 @@ bool recall_plan(Survey& survey, PlanCache& plans) {
   auto plan = plans.recall();
   if (!plan) return false;
   use_plan(std::move(plan->drivers), survey);
-  const auto needs_fresh_plan = [&](const DriverRecord& driver) {
-    return rests_on_plan_alone(driver, survey.inputs.rules);
-  };
-  if (plan->is_old && std::ranges::any_of(survey.drivers, needs_fresh_plan)) {
+  if (plan->is_old && is_too_old_to_rely_on(survey)) {
     drop_plan(survey);
     return false;
   }
@@ -122,16 +120,13 @@ Interruption make_plan(Survey& survey, Cache& cache, ChildRunner& runner) {
 }
 
 void forget_plan_if_wrong(const Survey& survey) {
-  if (account_in(survey).origin == PlanOrigin::none ||
-      std::ranges::none_of(survey.drivers, contradicts_forecast)) {
-    return;
-  }
+  const Forget forget =
+      plans_to_forget(survey, account_in(survey).origin, survey.guard_state->plan_is_old);
+  if (forget == Forget::nothing) return;
   Cache cache = open_cache(survey);
   PlanCache plans(cache, survey.inputs);
   plans.forget(Cache::Folder::lasting);
-  if (survey.guard_state->plan_is_old || is_plan_outdated(survey, account_in(survey).origin)) {
-    plans.forget(Cache::Folder::runtime);
-  }
+  if (forget == Forget::both_plans) plans.forget(Cache::Folder::runtime);
 }
 
 void ask_for_plan_if_empty(const Survey& survey) {

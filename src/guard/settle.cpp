@@ -10,6 +10,7 @@
 #include <algorithm>
 
 #include "guard/cache/history.h"
+#include "guard/policy/keeping.h"
 #include "guard/state.h"
 #include "guard/trial.h"
 #include "loader/loading/decisions.h"
@@ -27,14 +28,6 @@ bool has_loaded(const Host& host, const Candidate& driver) {
   return std::ranges::any_of(host.modules, [&](const os::Module& module) {
     return os::is_absolute(module.path) && os::stamp_of(module.path).is_same_file(driver.stamp);
   });
-}
-
-Withheld withheld_by(const Decision& decision) {
-  Withheld withheld{decision.use == Use::withhold};
-  for (const auto& device : decision.faults) {
-    if (device.standing == Standing::withheld) withheld.devices.push_back(device.name);
-  }
-  return withheld;
 }
 
 class DoubtSettler {
@@ -172,7 +165,7 @@ class DoubtSettler {
         add_doubt(kept, doubt);
         keep_doubts(cache(), std::move(kept));
       }
-      if (const auto seconds = answer_lifetime(doubt, outcome, facts.is_strict)) {
+      if (const auto seconds = pass_lifetime(doubt, outcome, facts.is_strict)) {
         history(at).keep_pass(doubt, outcome.repair(), *seconds);
       }
     }

@@ -44,7 +44,7 @@ DeviceTest test_device(const Survey& survey, size_t driver, size_t number, const
   keep_silent_child(cache, runner->unavailable);
 
   DeviceTest test = test_shown_by(outcome, device.name);
-  if (test.took_place && !test.fault) history.keep_pass(doubt, {}, lifetime::unlimited);
+  if (test.took_place && !test.fault) history.keep_pass(doubt, {}, lifetime::of_pass);
   return test;
 }
 

@@ -72,14 +72,14 @@ class Cache {
     if (auto value = recall<Value>(key)) return value;
     auto entry = find<Value>({key.kind, key.text, Folder::lasting});
     if (!entry || !entry->holds) return std::nullopt;
-    keep(key, entry->value, {lifetime::hour, entry->validity.files});
+    keep(key, entry->value, {lifetime::of_copy_from_lasting_folder, entry->validity.files});
     return std::move(entry->value);
   }
 
   template <class Value>
   void keep_lasting(const Key& key, const Value& value, Validity validity) {
     if (keep({key.kind, key.text, Folder::lasting}, value, validity)) {
-      validity.seconds = lifetime::hour;
+      validity.seconds = lifetime::of_copy_from_lasting_folder;
     }
     keep(key, value, validity);
   }

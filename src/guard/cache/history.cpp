@@ -46,7 +46,7 @@ Doubts recall_doubts(Cache& cache) {
   const Cache::Key key{Cache::Kind::doubts, {}};
   auto doubts = cache.recall_lasting<Doubts>(key);
   // An empty list is stored too, or every start would look in the home.
-  if (!doubts) cache.keep(key, doubts.emplace(), {lifetime::hour});
+  if (!doubts) cache.keep(key, doubts.emplace(), {lifetime::of_copy_from_lasting_folder});
   return std::move(*doubts);
 }
 
@@ -70,7 +70,7 @@ Finding recall_silent_child(Cache& cache) {
 
 void keep_silent_child(Cache& cache, const Finding& why_unavailable) {
   if (why_unavailable.cause == Cause::child_silent && !recall_silent_child(cache)) {
-    cache.keep({Cache::Kind::hang, {}}, why_unavailable, {lifetime::hour});
+    cache.keep({Cache::Kind::hang, {}}, why_unavailable, {lifetime::of_silent_child});
   }
 }
 
@@ -108,6 +108,6 @@ Cache::Key DriverHistory::hang_key() const {
 
 bool DriverHistory::has_hung_lately() { return cache_.recall<bool>(hang_key()).has_value(); }
 
-void DriverHistory::note_hang() { cache_.keep(hang_key(), true, {lifetime::five_minutes}); }
+void DriverHistory::note_hang() { cache_.keep(hang_key(), true, {lifetime::of_hang}); }
 
 }  // namespace cleat

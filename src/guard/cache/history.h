@@ -4,6 +4,7 @@
 #include "guard/cache/cache.h"
 #include "guard/policy/doubts.h"
 #include "guard/policy/endings.h"
+#include "guard/policy/outcome.h"
 
 namespace cleat {
 

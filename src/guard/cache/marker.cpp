@@ -83,7 +83,7 @@ CallState state_of(uint32_t counter, bool has_exited) {
 // Another machine may not see this one's locks, so its markers stay until they are surely stale.
 bool is_stale(const os::PrivateFolder& folder, const std::string& name) {
   const auto entry = folder.read(name, largest_marker);
-  return entry && entry->age_seconds > lifetime::week;
+  return entry && entry->age_seconds > lifetime::of_other_machines_marker;
 }
 
 }  // namespace

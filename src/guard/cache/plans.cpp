@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "guard/cache/plan_files.h"
+#include "guard/policy/keeping.h"
 #include "loader/discovery/known_drivers.h"
 #include "os/machine.h"
 
@@ -34,27 +35,6 @@ std::string set_up_of(const Inputs& inputs) {
     }
   }
   return key.take();
-}
-
-// In the runtime folder. A plan with a fault expires sooner, since the cause may have passed.
-int64_t lifetime_of(const StoredPlan& plan, const Inputs& inputs) {
-  int64_t seconds = lifetime::day;
-  for (size_t at = 0; at < plan.drivers.size(); ++at) {
-    const PlanEntry& driver = plan.drivers[at];
-    const Candidate& candidate = inputs.discovery.drivers[at];
-    if (!candidate.refusal &&
-        (driver.fault || device_count(driver.result.platforms) == 0 ||
-         forecast_denial(inputs.rules, candidate.library, driver.result.platforms))) {
-      seconds = lifetime::hour;
-    }
-  }
-  return seconds;
-}
-
-// A clash of sonames will not pass by itself, so it does not shorten the plan's life.
-bool has_death(const StoredPlan& plan) {
-  return std::ranges::any_of(
-      plan.drivers, [](const PlanEntry& driver) { return driver.fault && !driver.shares_soname; });
 }
 
 enum class EmptyStart : uint8_t { noted, taken };
@@ -104,7 +84,7 @@ std::optional<StoredPlan> PlanCache::recall() {
     entry = look_up(Folder::lasting).second;
     if (!is_good(entry)) return std::nullopt;
     entry->value.is_old = true;
-    cache_.keep(key, entry->value, {lifetime::hour, entry->validity.files});
+    cache_.keep(key, entry->value, {lifetime::of_copy_from_lasting_folder, entry->validity.files});
   }
   file_ = cache_.path_of(key);
   return std::move(entry->value);
@@ -112,13 +92,14 @@ std::optional<StoredPlan> PlanCache::recall() {
 
 bool PlanCache::keep(const StoredPlan& plan, const std::vector<WatchedFile>& files) {
   const Cache::Key lasting = look_up(Folder::lasting).first;
-  if (has_death(plan)) {
-    cache_.forget(lasting);
-  } else {
+  const PlanLifetime life = lifetime_of(plan.drivers, inputs_);
+  if (life.is_lasting) {
     cache_.keep(lasting, plan, {lifetime::unlimited, files});
+  } else {
+    cache_.forget(lasting);
   }
   const Cache::Key key = look_up(Folder::runtime).first;
-  const bool kept = cache_.keep(key, plan, {lifetime_of(plan, inputs_), files});
+  const bool kept = cache_.keep(key, plan, {life.seconds, files});
   if (kept) cache_.forget(empty_start_key());
   file_ = kept ? cache_.path_of(key) : std::string();
   return kept;
@@ -126,12 +107,12 @@ bool PlanCache::keep(const StoredPlan& plan, const std::vector<WatchedFile>& fil
 
 void PlanCache::note_empty_start() {
   if (cache_.recall<EmptyStart>(empty_start_key())) return;
-  cache_.keep(empty_start_key(), EmptyStart::noted, {lifetime::week});
+  cache_.keep(empty_start_key(), EmptyStart::noted, {lifetime::of_empty_start});
 }
 
 bool PlanCache::take_empty_start() {
   return cache_.recall<EmptyStart>(empty_start_key()) == EmptyStart::noted &&
-         cache_.keep(empty_start_key(), EmptyStart::taken, {lifetime::hour});
+         cache_.keep(empty_start_key(), EmptyStart::taken, {lifetime::without_further_empty_start});
 }
 
 void PlanCache::forget(Folder folder) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "guard/cache/cache.h"
-#include "guard/evidence.h"
+#include "guard/policy/plan.h"
 #include "loader/discovery/inputs.h"
 
 namespace cleat {

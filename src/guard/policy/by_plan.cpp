@@ -85,20 +85,6 @@ void follow_plan(Survey& survey, const Plan& plan, const std::vector<bool>& lack
   if (!survey.inputs.selector.empty()) leave_out_unchosen(survey);
 }
 
-bool rests_on_plan_alone(const DriverRecord& driver, const Rules& rules) {
-  return driver.is(Use::unwanted) ||
-         (driver.decision.reason.cause == Cause::denied && !refusal_of(driver.candidate, rules));
-}
-
-// Only if the plan kept a driver from loading. Otherwise a GPU that is often busy would cost a
-// rehearsal at every other start.
-bool is_plan_outdated(const Survey& survey, PlanOrigin origin) {
-  const auto is_left_by_plan = [](const DriverRecord& driver) {
-    return !driver.was_opened() && (driver.is(Use::load) || is_unregistered(driver.candidate));
-  };
-  return origin == PlanOrigin::recalled && std::ranges::any_of(survey.drivers, is_left_by_plan);
-}
-
 void follow_own_check(Survey& survey, const Survey& checked, const Account& found) {
   const auto has_passed = [](const DriverAccount& driver) {
     return working_devices(driver.checked.platforms) > 0;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "guard/policy/lifetimes.h"
+#include "guard/policy/outcome.h"
 
 namespace cleat {
 
@@ -29,31 +29,6 @@ std::optional<Failed> doubt_from_check(const DriverRecord& driver, const DriverR
                 .since = now,
                 .may_repair = works_alone,
                 .note = works_alone ? driver.decision.note : Finding()};
-}
-
-std::optional<Failed> renewal_of(const Doubt& doubt, const Outcome& outcome,
-                                 const Withheld& withheld, uint64_t now) {
-  if (const auto* failed = std::get_if<Failed>(&doubt)) {
-    if (failed->scope.is_for_all_programs() || failed->withheld == withheld) return std::nullopt;
-    Failed updated = *failed;
-    updated.withheld = withheld;
-    return updated;
-  }
-  const auto* ended = std::get_if<EndedInDriver>(&doubt);
-  if (ended == nullptr || (!outcome.is<Fault>() && !outcome.repair())) return std::nullopt;
-  return Failed{.scope = ended->scope,
-                .reach = ended->reach,
-                .followed_two_endings = ended->is_second_in_a_row,
-                .since = now,
-                .may_repair = bool{outcome.repair()},
-                .note = note_of(doubt),
-                .withheld = withheld};
-}
-
-std::optional<int64_t> answer_lifetime(const Doubt& doubt, const Outcome& outcome, bool strict) {
-  const bool is_void = outcome.is<Void>();
-  if (!outcome.is<Passed>() && (!is_void || strict)) return std::nullopt;
-  return is_a<EndedInDriver>(doubt) ? lifetime::day : lifetime::unlimited;
 }
 
 }  // namespace cleat

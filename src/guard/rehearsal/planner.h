@@ -2,7 +2,7 @@
 #pragma once
 
 #include "guard/child/runner.h"
-#include "guard/evidence.h"
+#include "guard/policy/plan.h"
 
 namespace cleat {
 

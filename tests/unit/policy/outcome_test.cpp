@@ -59,8 +59,8 @@ TEST(PolicyOnOutcomes, WhatTheChildrenHaveShown) {
   };
   const TrialChild none{{.drivers = {}, .could_not_start = true}};
   const TrialChild too_late{{.drivers = {}, .interruption = OutOfTime{"a.icd"}}};
-  TrialChild with_no_platform = child_that_lists({});
-  with_no_platform.report.drivers[0].result.platforms.clear();
+  TrialChild lists_no_platform = child_that_lists({});
+  lists_no_platform.report.drivers[0].result.platforms.clear();
   TrialChild with_two_platforms = child_that_dies_on(1);
   with_two_platforms.report.drivers[0].result.platforms.push_back(
       listing_of({not_run, not_run}).platforms[0]);
@@ -92,7 +92,7 @@ TEST(PolicyOnOutcomes, WhatTheChildrenHaveShown) {
       {{child_that_dies_on(0), child_that_dies()}, "fault: crashed, d0 withheld, d1 untested"},
       {{child_that_dies_on(0), child_that_lists({not_run})},
        "fault: crashed, d0 withheld, d1 untested"},
-      {{child_that_dies_on(0), with_no_platform}, "fault: crashed, d0 withheld, d1 untested"},
+      {{child_that_dies_on(0), lists_no_platform}, "fault: crashed, d0 withheld, d1 untested"},
       {{child_that_dies_on(0), none}, "fault: crashed, d0 withheld, d1 untested"},
       // Nothing is known without a child, or without the time for them all.
       {{none}, "no child"},
