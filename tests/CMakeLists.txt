@@ -127,9 +127,12 @@ add_suite(unit_tests
   unit/confinement_test.cpp
   unit/parsers_test.cpp
   unit/planner_test.cpp
+  unit/policy/by_plan_test.cpp
+  unit/policy/checks_test.cpp
   unit/policy/decide_test.cpp
   unit/policy/endings_test.cpp
   unit/policy/keeping_test.cpp
+  unit/policy/modes_test.cpp
   unit/policy/outcome_test.cpp
   unit/remedies_test.cpp
   unit/report_parts_test.cpp

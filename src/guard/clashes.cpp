@@ -17,16 +17,16 @@ bool belong_together(const std::string& one, const std::string& other) {
 }
 
 void add(LibraryClash& clash, const os::Module& held, const std::string& own) {
-  clash.is_compiler_or_pool =
-      clash.is_compiler_or_pool || is_compiler_or_pool(kind_of_library(own));
+  clash.sign.is_compiler_or_pool =
+      clash.sign.is_compiler_or_pool || is_compiler_or_pool(kind_of_library(own));
   if (std::ranges::count(clash.libraries, held.path, &HostLibrary::path) == 0) {
     clash.libraries.push_back({held.path, os::is_global(held)});
   }
-  if (clash.note) return;
+  if (clash.sign.note) return;
   // Only a library of the same name can be replaced by preloading.
-  clash.note = file_name(held.path) == file_name(own)
-                   ? held_by_process(held.path, own, {}, os::Confinement::none)
-                   : cause::library_clash{.held = held.path, .own = own};
+  clash.sign.note = file_name(held.path) == file_name(own)
+                        ? held_by_process(held.path, own, {}, os::Confinement::none)
+                        : cause::library_clash{.held = held.path, .own = own};
 }
 
 }  // namespace

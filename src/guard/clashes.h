@@ -2,7 +2,7 @@
 #pragma once
 
 #include "guard/child/protocol.h"
-#include "guard/policy/plan.h"
+#include "guard/policy/by_plan.h"
 #include "loader/settings/host.h"
 
 namespace cleat {
@@ -10,11 +10,9 @@ namespace cleat {
 // Of all the files that a driver loads, those that a program's own may clash with.
 std::vector<UsedLibrary> libraries_that_may_clash(const std::string& driver, Strings loaded);
 
-// The program holds a library that has the name of one of the driver's. Nothing has died.
 struct LibraryClash {
-  Finding note{};
-  std::vector<HostLibrary> libraries{};
-  bool is_compiler_or_pool = false;
+  ClashSign sign{};
+  std::vector<HostLibrary> libraries{};  // of the program's
 };
 
 // Calls the dynamic linker, and reads no file unless it finds a clash.

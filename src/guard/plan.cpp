@@ -1,36 +1,28 @@
-// Getting the plan: from the cache, or by a rehearsal.
+#include "guard/plan.h"
+
 #include <algorithm>
 
 #include "guard/cache/history.h"
+#include "guard/cache/marker.h"
 #include "guard/cache/plan_files.h"
 #include "guard/cache/plans.h"
 #include "guard/hardware.h"
-#include "guard/policy/by_plan.h"
 #include "guard/policy/keeping.h"
 #include "guard/rehearsal/planner.h"
-#include "guard/state.h"
 #include "loader/loading/decisions.h"
 #include "os/path.h"
+#include "os/process.h"
 
 namespace cleat::guard {
 namespace {
 
-// No trial can foresee a library that the program opens after start-up, so the report names this
-// one.
-void note_llvm(PlanEntry& entry) {
-  for (const auto& library : entry.libraries) {
-    if (!file_name(library.path).starts_with("libLLVM")) continue;
-    return entry.result.notes.push_back(cause::brings_llvm{library.path});
-  }
-}
-
-// The second sign that a driver can have no device, which does not rest on the plan.
+// The bus is read only for a driver that had no device, since it matters for no other.
 std::vector<bool> drivers_without_hardware(const Inputs& inputs, const Plan& plan) {
   HardwareProbe hardware(inputs.settings.environment);
   std::vector<bool> lacking(plan.size());
   for (size_t at = 0; at < plan.size(); ++at) {
-    lacking[at] = plan[at].has_passed() && answered_without_device(plan[at].result) &&
-                  hardware.is_absent_for(inputs.discovery.drivers[at].library);
+    lacking[at] =
+        plan[at].was_empty() && hardware.is_absent_for(inputs.discovery.drivers[at].library);
   }
   return lacking;
 }
@@ -38,81 +30,136 @@ std::vector<bool> drivers_without_hardware(const Inputs& inputs, const Plan& pla
 void use_plan(Plan plan, Survey& survey) {
   State& state = *survey.guard_state;
   state.plan = std::move(plan);
-  // Under on-crash, an unregistered driver that died would not be tried again, so it is not
-  // adopted.
-  for (auto& entry : state.plan) entry.is_adoptable &= state.rehearses || !entry.fault;
-  follow_plan(survey, state.plan, drivers_without_hardware(survey.inputs, state.plan));
+  follow_plan(survey, state.plan, drivers_without_hardware(survey.inputs, state.plan),
+              state.is_eager);
   for (size_t at = 0; at < state.plan.size(); ++at)
     state.account.drivers[at].repairs = state.plan[at].repairs;
 }
 
+// Back to what a plain loader would do.
 void drop_plan(Survey& survey) {
-  for (auto& driver : survey.drivers) {
-    driver.position = 0;
-    driver.forecast = {};
+  State& state = *survey.guard_state;
+  for (size_t at = 0; at < survey.drivers.size(); ++at) {
+    survey.drivers[at].position = 0;
+    survey.drivers[at].forecast = {};
+    state.account.drivers[at].repairs = {};
+    state.plan[at] = {};
   }
-  for (auto& driver : account_in(survey).drivers) driver.repairs = {};
   decide_by_rules(survey);
-  survey.guard_state->plan = Plan(survey.drivers.size());
 }
 
-}  // namespace
+void note_origin(Survey& survey, PlanOrigin origin, const PlanCache& plans) {
+  account_in(survey).origin = origin;
+  account_in(survey).plan_file = plans.file();
+  survey.is_advised_to_bind_at_once = true;  // as the rehearsal did
+}
 
-bool recall_plan(Survey& survey, PlanCache& plans) {
-  auto plan = plans.recall();
-  if (!plan) return false;
-  use_plan(std::move(plan->drivers), survey);
-  if (plan->is_old && is_too_old_to_rely_on(survey)) {
+// False if the cache has none that this start can go by.
+bool use_cached_plan(Survey& survey, PlanCache& plans) {
+  auto stored = plans.recall();
+  if (!stored) return false;
+  use_plan(std::move(stored->drivers), survey);
+  if (stored->is_old && is_too_old_to_rely_on(survey)) {
     drop_plan(survey);
     return false;
   }
-  survey.guard_state->plan_is_old = plan->is_old;
-  account_in(survey).origin = PlanOrigin::recalled;
-  survey.is_advised_to_bind_at_once = true;
+  survey.guard_state->plan_is_old = stored->is_old;
+  note_origin(survey, PlanOrigin::recalled, plans);
+  // A rehearsal gives this warning by itself.
   for (auto& driver : survey.drivers) {
     driver.warns_of_wait =
         is_unregistered(driver.candidate) && driver.forecast.milliseconds >= long_wait_ms;
   }
-  account_in(survey).plan_file = plans.file();
   return true;
+}
+
+StartWithoutPlan facts_of_start(const Survey& survey, PlanCache& plans, const Endings& endings) {
+  const State& state = *survey.guard_state;
+  const auto is_doubted = [](const DriverDoubts& driver) { return !driver.doubts.empty(); };
+  return {.purpose = state.purpose,
+          .is_eager = state.is_eager,
+          .has_doubt = std::ranges::any_of(state.doubted, is_doubted),
+          .follows_empty_start = !state.is_eager && plans.has_empty_start(),
+          .keeps_ending_in_rehearsal = keeps_ending_in_rehearsal(
+              endings, survey.inputs.host.program, os::seconds_since_1970())};
+}
+
+Interruption rehearse_in_turn(Survey& survey, Cache& cache, PlanCache& plans,
+                              os::Deadline deadline) {
+  const InsideRehearsal rehearsing;
+  Interruption interruption = plans.await_turn(deadline);
+  if (!interruption && !use_cached_plan(survey, plans)) {
+    interruption = make_plan(survey, cache, *runner_for(survey, deadline));
+  }
+  cache.end_turn();
+  return interruption;
+}
+
+FileWatch watch_drivers(const Inputs& inputs) {
+  Strings libraries;
+  for (const auto& driver : inputs.discovery.drivers) {
+    if (!refusal_of(driver, inputs.rules)) libraries.push_back(driver.library);
+  }
+  return {std::move(libraries), inputs.host};
+}
+
+// The entry gets those of the driver's libraries that a program's own may clash with.
+void add_libraries(PlanEntry& entry, const std::string& driver, const Strings& loaded) {
+  entry.libraries = libraries_that_may_clash(driver, loaded);
+  // No trial can foresee an LLVM that the program opens after start-up, so the report names this
+  // one.
+  const auto is_llvm = [](const UsedLibrary& used) {
+    return file_name(used.path).starts_with("libLLVM");
+  };
+  const auto llvm = std::ranges::find_if(entry.libraries, is_llvm);
+  if (llvm != entry.libraries.end()) entry.result.notes.push_back(cause::brings_llvm{llvm->path});
+}
+
+}  // namespace
+
+Interruption get_plan(Survey& survey, Cache& cache, const Endings& endings, os::Deadline deadline) {
+  PlanCache plans(cache, survey.inputs);
+  if (use_cached_plan(survey, plans)) return {};
+  StartWithoutPlan start = facts_of_start(survey, plans, endings);
+  // A note that cannot be spent would make every start rehearse.
+  if (start.follows_empty_start) start.follows_empty_start = plans.spend_empty_start();
+  const PlanStep step = step_without_plan(start);
+  if (step == PlanStep::go_without_and_say_why)
+    account_in(survey).findings.push_back(cause::rehearsal_interrupted{});
+  if (step != PlanStep::rehearse) return {};
+  return rehearse_in_turn(survey, cache, plans, deadline);
 }
 
 Interruption make_plan(Survey& survey, Cache& cache, ChildRunner& runner) {
   const Inputs& inputs = survey.inputs;
-  const auto& drivers = inputs.discovery.drivers;
-  // Before the rehearsal, so that a change during it makes the plan stale.
+  // Both look at the files before the rehearsal, so that a change during it makes the plan stale.
   PlanCache plans(cache, inputs);
-  Strings libraries;
-  for (const auto& driver : drivers) {
-    if (!refusal_of(driver, inputs.rules)) libraries.push_back(driver.library);
-  }
-  FileWatch watch(libraries, inputs.host);
-  runner.meanwhile = [&, is_first = true]() mutable {
+  FileWatch watch = watch_drivers(inputs);
+  runner.meanwhile = [&] {
     cache.show_progress();
-    if (std::exchange(is_first, false)) watch.add_dependencies();
+    watch.add_dependencies();  // this process has nothing else to do while the first child runs
   };
-  Plan plan = rehearse(runner, inputs, survey.guard_state->is_check);
+  Plan plan = rehearse(runner, inputs, survey.guard_state->purpose == Purpose::check);
   runner.meanwhile = nullptr;
   if (runner.interruption) return runner.interruption;
   survey.guard_state->why_no_child = runner.unavailable;
+
   for (size_t at = 0; at < plan.size(); ++at) {
     if (!plan[at].was_rehearsed) continue;
-    plan[at].libraries = libraries_that_may_clash(
-        drivers[at].library, watch.libraries_of(drivers[at].library, runner.libraries_seen));
-    note_llvm(plan[at]);
-    if (plan[at].fault.cause == Cause::hung) {
-      DriverHistory(cache, inputs, drivers[at], plan[at], {}).note_hang();
-    }
+    const Candidate& driver = inputs.discovery.drivers[at];
+    add_libraries(plan[at], driver.library,
+                  watch.libraries_of(driver.library, runner.libraries_seen));
+    if (plan[at].fault.cause == Cause::hung)
+      DriverHistory(cache, inputs, driver, plan[at], {}).note_hang();
   }
+  // If children stopped starting halfway, this start uses what was found, and none of it is kept.
   if (!runner.unavailable) {
-    account_in(survey).origin = PlanOrigin::rehearsed;
-    survey.is_advised_to_bind_at_once = true;
     PlanFiles files = watch.files_with(runner.libraries_seen);
-    if (cache && !plans.keep({false, std::move(files.sought), std::move(files.on_path), plan},
-                             files.watched)) {
+    const StoredPlan stored{
+        .sought = std::move(files.sought), .on_path = std::move(files.on_path), .drivers = plan};
+    if (cache && !plans.keep(stored, files.watched))
       account_in(survey).findings.push_back(cache.why_unwritable());
-    }
-    account_in(survey).plan_file = plans.file();
+    note_origin(survey, PlanOrigin::rehearsed, plans);
   }
   drop_plan(survey);
   use_plan(std::move(plan), survey);
@@ -130,18 +177,16 @@ void forget_plan_if_wrong(const Survey& survey) {
 }
 
 void ask_for_plan_if_empty(const Survey& survey) {
-  if (survey.guard_state->rehearses || account_in(survey).origin != PlanOrigin::none ||
-      std::ranges::any_of(survey.drivers, seems_to_have_device)) {
-    return;
-  }
-  HardwareProbe hardware(survey.inputs.settings.environment);
-  const auto might_have_one = [&](const DriverRecord& driver) {
-    return !refusal_of(driver.candidate, survey.inputs.rules) &&
-           !hardware.is_absent_for(driver.candidate.library);
+  const bool had_plan = account_in(survey).origin != PlanOrigin::none;
+  if (!is_empty_start(survey, survey.guard_state->is_eager, had_plan)) return;
+  const Inputs& inputs = survey.inputs;
+  HardwareProbe hardware(inputs.settings.environment);
+  const auto is_worth_a_rehearsal = [&](const Candidate& driver) {
+    return may_be_repairable(driver, inputs.rules, hardware.is_absent_for(driver.library));
   };
-  if (std::ranges::none_of(survey.drivers, might_have_one)) return;
+  if (std::ranges::none_of(inputs.discovery.drivers, is_worth_a_rehearsal)) return;
   Cache cache = open_cache(survey);
-  PlanCache(cache, survey.inputs).note_empty_start();
+  PlanCache(cache, inputs).note_empty_start();
 }
 
 }  // namespace cleat::guard

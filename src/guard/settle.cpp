@@ -7,11 +7,12 @@
 // Drivers that need no child are settled first, so that the trials of the others load them too. Say
 // PoCL has a pass in the cache and acme has none. PoCL is settled at once, and acme's child then
 // runs both, as the program will.
+#include "guard/settle.h"
+
 #include <algorithm>
 
 #include "guard/cache/history.h"
 #include "guard/policy/keeping.h"
-#include "guard/state.h"
 #include "guard/trial.h"
 #include "loader/loading/decisions.h"
 

@@ -25,7 +25,7 @@ void advise(Survey& survey, StepWalker& walker, Caller caller, const Survey* own
 // Once the first drivers are listed, about any spare ones that are then to be loaded.
 void advise_on_spares(Survey& survey, StepWalker& walker, os::Deadline deadline);
 // Once every driver that is needed has been loaded and listed.
-void note_outcome(const Survey& survey);
+void note_end_of_loading(const Survey& survey);
 
 // Told the name of a driver that is taking long.
 using OnWait = std::function<void(const std::string& driver)>;

@@ -14,7 +14,7 @@
 #include "guard/cache/plans.h"
 #include "guard/child/record_reader.h"
 #include "guard/child/score.h"
-#include "guard/policy/doubts.h"
+#include "guard/policy/doubt.h"
 #include "loader/discovery/devices/choice.h"
 #include "loader/discovery/settings_file.h"
 #include "loader/discovery/text_file.h"

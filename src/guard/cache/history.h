@@ -2,7 +2,8 @@
 #pragma once
 
 #include "guard/cache/cache.h"
-#include "guard/policy/doubts.h"
+#include "guard/clashes.h"
+#include "guard/policy/doubt.h"
 #include "guard/policy/endings.h"
 #include "guard/policy/outcome.h"
 

@@ -27,6 +27,8 @@ bool FileWatch::has_changed(const os::FileStamp& stamp) const {
 }
 
 void FileWatch::add_dependencies() {
+  if (has_dependencies_) return;
+  has_dependencies_ = true;
   Linker linker(host_.library_folders);
   for (const auto& driver : drivers_) {
     for (const auto& dependency : linker.closure(driver)) {

@@ -22,7 +22,8 @@ class FileWatch {
  public:
   // Before the rehearsal, so that a change during it makes the plan stale.
   FileWatch(Strings drivers, const Host& host);
-  // Called as the rehearsal begins. A driver that does not open leaves no libraries behind to see.
+  // Called as the rehearsal begins, and does nothing the second time. It reads what each driver
+  // needs from its file, since one that does not open leaves no libraries behind to see.
   void add_dependencies();
   // Called after the rehearsal, with the libraries that only the children saw.
   PlanFiles files_with(const LibrariesSeen& seen) const;
@@ -43,6 +44,7 @@ class FileWatch {
   const Host& host_;
   Strings drivers_;
   const uint64_t began_ = os::file_clock();
+  bool has_dependencies_ = false;
   Stamps stamps_;
   ByDriver names_;  // of the libraries that each needs
   ByDriver paths_;

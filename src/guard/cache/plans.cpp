@@ -37,7 +37,7 @@ std::string set_up_of(const Inputs& inputs) {
   return key.take();
 }
 
-enum class EmptyStart : uint8_t { noted, taken };
+enum class EmptyStart : uint8_t { noted, spent };
 
 bool fits(const StoredPlan& plan, const Inputs& inputs) {
   const size_t count = inputs.discovery.drivers.size();
@@ -110,9 +110,12 @@ void PlanCache::note_empty_start() {
   cache_.keep(empty_start_key(), EmptyStart::noted, {lifetime::of_empty_start});
 }
 
-bool PlanCache::take_empty_start() {
-  return cache_.recall<EmptyStart>(empty_start_key()) == EmptyStart::noted &&
-         cache_.keep(empty_start_key(), EmptyStart::taken, {lifetime::without_further_empty_start});
+bool PlanCache::has_empty_start() {
+  return cache_.recall<EmptyStart>(empty_start_key()) == EmptyStart::noted;
+}
+
+bool PlanCache::spend_empty_start() {
+  return cache_.keep(empty_start_key(), EmptyStart::spent, {lifetime::without_further_empty_start});
 }
 
 void PlanCache::forget(Folder folder) {

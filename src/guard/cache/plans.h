@@ -31,8 +31,9 @@ class PlanCache {
 
   // Under on-crash, a start that found no device leaves a note, which asks the next for a plan.
   void note_empty_start();
-  // True once for each note. If no plan comes of it, further notes are ignored for an hour.
-  bool take_empty_start();
+  bool has_empty_start();
+  // If no plan comes of it, further notes are ignored for a while. False if that cannot be written.
+  bool spend_empty_start();
 
   // Of the plan that was last recalled or kept.
   const std::string& file() const { return file_; }

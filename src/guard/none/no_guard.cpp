@@ -19,7 +19,7 @@ void advise(Survey& /*survey*/, StepWalker& /*walker*/, Caller /*caller*/,
 
 void advise_on_spares(Survey& /*survey*/, StepWalker& /*walker*/, os::Deadline /*deadline*/) {}
 
-void note_outcome(const Survey& /*survey*/) {}
+void note_end_of_loading(const Survey& /*survey*/) {}
 
 void check(Survey& survey, const OnWait& /*on_wait*/) { load_all_spares(survey); }
 

@@ -7,71 +7,66 @@
 namespace cleat {
 namespace {
 
-Decision decide(const DriverRecord& driver, const PlanEntry& entry, bool lacks_hardware,
-                const Inputs& inputs) {
-  const Candidate& candidate = driver.candidate;
-  const auto& platforms = entry.result.platforms;
-  const bool strict = inputs.settings.strict;
-  const bool was_empty = entry.has_passed() && answered_without_device(entry.result);
-  // Two signs must agree, since the plan's alone may be stale.
-  const bool cannot_have_device = was_empty && lacks_hardware;
+bool may_be_adopted(const PlanEntry& entry, bool cannot_have_device, bool is_eager) {
+  if (!entry.is_adoptable || cannot_have_device) return false;
+  return is_eager || !entry.fault;  // otherwise no trial would follow its death
+}
 
-  if (is_unregistered(candidate) && (!entry.is_adoptable || cannot_have_device)) {
-    return {Use::withhold, not_registered(candidate)};
+bool may_stay_unloaded(const Candidate& driver, const PlanEntry& entry, const Inputs& inputs) {
+  if (inputs.settings.strict || inputs.settings.skip_empty == SkipEmpty::never) return false;
+  // Where its empty platform would be listed, only the driver itself can give one.
+  return entry.result.platforms.empty() || !may_list_empty_platform(driver, inputs);
+}
+
+Decision decision_by(const PlanEntry& entry, const Candidate& driver, const Inputs& inputs,
+                     bool lacks_hardware, bool is_eager) {
+  // Two signs must agree, since the plan's alone may be stale.
+  const bool cannot_have_device = entry.was_empty() && lacks_hardware;
+  if (is_unregistered(driver) && !may_be_adopted(entry, cannot_have_device, is_eager)) {
+    return {Use::withhold, not_registered(driver)};
   }
   if (entry.shares_soname) {
-    return {strict ? Use::withhold : Use::second_build, entry.fault, {}, entry.rivals};
+    return {
+        inputs.settings.strict ? Use::withhold : Use::second_build, entry.fault, {}, entry.rivals};
   }
+  const auto& platforms = entry.result.platforms;
   if (entry.has_passed()) {
-    if (auto rule = forecast_denial(inputs.rules, candidate.library, platforms)) {
+    if (auto rule = forecast_denial(inputs.rules, driver.library, platforms))
       return {Use::withhold, rule};
-    }
   }
-  if (auto rule = fallback_for(inputs.rules, candidate.library, platforms)) {
+  if (auto rule = fallback_for(inputs.rules, driver.library, platforms))
     return {Use::fallback, rule};
-  }
-  // Where its platform would be listed, only the driver itself can give one.
-  const bool would_be_listed = !platforms.empty() && may_list_empty_platform(candidate, inputs);
-  if (cannot_have_device && !would_be_listed && !strict &&
-      inputs.settings.skip_empty != SkipEmpty::never) {
+  if (cannot_have_device && may_stay_unloaded(driver, entry, inputs)) {
     return {Use::no_hardware, cause::cannot_have_device{}};
   }
   return {};
 }
 
+bool lacks_identities(const DriverRecord& driver) {
+  return !driver.is(Use::withhold) && !is_identified(driver.forecast.result.platforms);
+}
+
+// Leaves unloaded each driver of whose devices CLEAT_DEVICES chooses none.
 void leave_out_unchosen(Survey& survey) {
-  // A term that matches nothing may mean a device that was away during the rehearsal.
   bool every_term_matches = false;
-  if (choose_among(survey, &every_term_matches).empty() || !every_term_matches) return;
-  const auto is_unidentified = [](const DriverRecord& driver) {
-    return !driver.is(Use::withhold) && !is_identified(driver.forecast.result.platforms);
-  };
-  if (needs_identity(survey.inputs) && std::ranges::any_of(survey.drivers, is_unidentified)) return;
+  const PlatformOrder chosen = choose_among(survey, &every_term_matches);
+  // A term that matches nothing may mean a device that was away during the rehearsal.
+  if (chosen.empty() || !every_term_matches) return;
+  if (needs_identity(survey.inputs) && std::ranges::any_of(survey.drivers, lacks_identities))
+    return;
   for (auto& driver : survey.drivers) {
+    if (!driver.is(Use::load) || !driver.forecast.is_known) continue;
     const auto& platforms = driver.forecast.result.platforms;
-    if (driver.is(Use::load) && driver.forecast.is_known && device_count(platforms) != 0 &&
-        offered_devices(platforms) == 0) {
+    if (device_count(platforms) != 0 && offered_devices(platforms) == 0) {
       driver.decision = {Use::unwanted, cause::no_chosen_device{}};
     }
   }
 }
 
-// The first fault, if the check has tried every device and none worked.
-Finding fault_of_every_device(const DriverResult& checked) {
-  Finding first;
-  for (const auto& platform : checked.platforms) {
-    for (const auto& device : platform.devices) {
-      // A custom device need not be able to build a kernel.
-      if (!device.fault || (device.type & CL_DEVICE_TYPE_CUSTOM) != 0) return {};
-      if (!first) first = device.fault;
-    }
-  }
-  return first;
-}
-
 }  // namespace
 
-void follow_plan(Survey& survey, const Plan& plan, const std::vector<bool>& lacks_hardware) {
+void follow_plan(Survey& survey, const Plan& plan, const std::vector<bool>& lacks_hardware,
+                 bool is_eager) {
   for (size_t at = 0; at < plan.size(); ++at) {
     DriverRecord& driver = survey.drivers[at];
     const PlanEntry& entry = plan[at];
@@ -80,27 +75,22 @@ void follow_plan(Survey& survey, const Plan& plan, const std::vector<bool>& lack
     driver.forecast = {entry.has_passed(), entry.result, entry.milliseconds};
     driver.request.preloads = entry.preloads;
     driver.request.lists_at_once = entry.lists_at_once;
-    driver.decision = decide(driver, entry, lacks_hardware[at], survey.inputs);
+    driver.decision =
+        decision_by(entry, driver.candidate, survey.inputs, lacks_hardware[at], is_eager);
   }
   if (!survey.inputs.selector.empty()) leave_out_unchosen(survey);
 }
 
-void follow_own_check(Survey& survey, const Survey& checked, const Account& found) {
-  const auto has_passed = [](const DriverAccount& driver) {
-    return working_devices(driver.checked.platforms) > 0;
-  };
-  if (std::ranges::none_of(found.drivers, has_passed)) return;
-  for (size_t at = 0; at < checked.drivers.size(); ++at) {
-    const DriverRecord& tried = checked.drivers[at];
-    const Finding fault = fault_of_every_device(found.drivers[at].checked);
-    for (auto& driver : survey.drivers) {
-      if (!fault || driver.is(Use::withhold) ||
-          driver.candidate.library != tried.candidate.library) {
-        continue;
-      }
-      driver.decision = {Use::withhold, fault, tried.decision.note};
-    }
+Doubts doubts_from_plan(const PlanEntry& entry, const ClashSign& clash) {
+  Doubts doubts;
+  if (clash.note) {
+    // Two compilers or thread pools get in each other's way only in a build.
+    const bool needs_kernel = clash.is_compiler_or_pool && !entry.fault;
+    doubts.emplace_back(ClashingLibrary{clash.note, needs_kernel ? Reach::kernel : Reach::listing});
   }
+  // A trial could not clear a driver that shares a soname, so that one stays out without any.
+  if (entry.fault && !entry.shares_soname) doubts.emplace_back(DiedInRehearsal{});
+  return doubts;
 }
 
 }  // namespace cleat

@@ -111,7 +111,7 @@ void load_drivers(StepWalker& walker, Survey& survey, Loading& loading, os::Dead
 
   walker.step([&] {
     loading.quiet.reset();
-    guard::note_outcome(survey);
+    guard::note_end_of_loading(survey);
     const PlatformOrder order = final_order(survey);
     loading.platforms.put_in_order(order);
     for (const auto& listed : order) survey.drivers[listed.owner].live.listed.insert(listed.number);
