@@ -133,6 +133,7 @@ add_suite(unit_tests
   unit/policy/endings_test.cpp
   unit/policy/keeping_test.cpp
   unit/policy/modes_test.cpp
+  unit/policy/ordering_test.cpp
   unit/policy/outcome_test.cpp
   unit/remedies_test.cpp
   unit/report_parts_test.cpp

@@ -89,7 +89,7 @@ Outcome seek_preloads(const Trial& trial, ChildRunner& runner) {
   LoadRequest request = trial.survey.drivers[trial.driver].request;
   Findings unused;
   LibraryRepair(runner, trial.survey.inputs.host, true)
-      .attempt(Score::Grade::has_device, true, request, unused);
+      .attempt(Grade::has_device, true, request, unused);
   if (runner.interruption) return {*runner.interruption};
   return {Passed{Repair{request.preloads}}};
 }

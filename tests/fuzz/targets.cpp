@@ -13,8 +13,8 @@
 #include "guard/cache/marker.h"
 #include "guard/cache/plans.h"
 #include "guard/child/record_reader.h"
-#include "guard/child/score.h"
 #include "guard/policy/doubt.h"
+#include "guard/policy/score.h"
 #include "loader/discovery/devices/choice.h"
 #include "loader/discovery/settings_file.h"
 #include "loader/discovery/text_file.h"
@@ -211,7 +211,7 @@ void run_records(std::string_view bytes) {
   require(report.drivers.size() == 2 && (!report.death || report.death->driver < 2));
   for (size_t driver = 0; driver < 2; ++driver) {
     require_printable(report.drivers[driver].result.failure);
-    require(!score_of(report, driver).has_device() ||
+    require(score_of(report, driver).grade != Grade::has_device ||
             device_count(report.drivers[driver].result.platforms) > 0);
   }
 }

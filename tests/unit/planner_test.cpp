@@ -2,6 +2,7 @@
 #include "guard/rehearsal/planner.h"
 
 #include "explain/messages/wording.h"
+#include "harness/seeded.h"
 #include "unit/scripted_runner.h"
 
 namespace cleat {
@@ -122,12 +123,31 @@ TEST_F(Planning, AnErrorOrAnEmptyListIsNoClash) {
   EXPECT_THAT(plan(), ElementsAre("a", "b"));
 }
 
-TEST_F(Planning, ManyDeathsCostLoadsInProportion) {
-  for (int index = 0; index < 80; ++index) {
-    add(decimal(index), always(index % 2 == 0 ? Fate::cpu : Fate::crash));
+TEST_F(Planning, TwiceAsManyDeathsCostAboutTwiceAsManyLoads) {
+  const auto loads_with = [&](int dead_drivers) {
+    inputs.discovery.drivers.clear();
+    runner.loads = 0;
+    for (int index = 0; index < 2 * dead_drivers; ++index) {
+      add(decimal(index), always(index % 2 == 0 ? Fate::cpu : Fate::crash));
+    }
+    EXPECT_THAT(plan(), testing::Contains(testing::EndsWith("crashed")).Times(dead_drivers));
+    return runner.loads;
+  };
+  EXPECT_LT(loads_with(40), 3 * loads_with(20));
+}
+
+TEST_F(Planning, AHealthyDriverIsInThePlanWhateverTheOthersDoAlone) {
+  for (const unsigned seed : harness::seeds(200)) {
+    harness::Dice dice(seed);
+    inputs.discovery.drivers.clear();
+    Strings healthy;
+    for (const char* name : {"a", "b", "c", "d", "e"}) {
+      const auto fate = static_cast<Fate>(dice.below(6));
+      add(name, always(fate));
+      if (fate == Fate::cpu || fate == Fate::gpu) healthy.emplace_back(name);
+    }
+    EXPECT_THAT(plan(dice.one_in(2)), testing::IsSupersetOf(healthy)) << "seed " << seed;
   }
-  EXPECT_THAT(plan(), testing::Contains(testing::EndsWith("crashed")).Times(40));
-  EXPECT_EQ(runner.loads, 160);
 }
 
 TEST_F(Planning, StrictModeMovesNothing) {

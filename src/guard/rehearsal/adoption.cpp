@@ -1,8 +1,9 @@
-// Trying the GPU drivers that are installed but not registered.
+#include "guard/rehearsal/adoption.h"
+
 #include <algorithm>
 
 #include "base/log.h"
-#include "guard/rehearsal/planner.h"
+#include "guard/rehearsal/rehearsal.h"
 #include "loader/discovery/known_drivers.h"
 #include "loader/loading/decisions.h"
 #include "os/process.h"

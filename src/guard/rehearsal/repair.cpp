@@ -62,11 +62,11 @@ class PreloadSearch {
         closure_(std::move(closure)) {}
 
   // Empty if none help.
-  std::vector<Preload> run(Score::Grade alone, Findings& notes) {
+  std::vector<Preload> run(Grade alone, Findings& notes) {
     const ChildReport ideal =
         runner_.run({request_}, {.kernels = kernels_of_all, .folders_first = folders_});
     goal_ = score_of(ideal, 0);
-    if (goal_.grade < Score::Grade::no_device || (ideal.death && ideal.death->is_hang())) {
+    if (goal_.grade < Grade::no_device || (ideal.death && ideal.death->is_hang())) {
       return {};
     }
     classify(ideal.drivers[0].libraries);
@@ -75,7 +75,7 @@ class PreloadSearch {
     // What a child cannot show: a lazily bound call that the test kernel does not make, and a
     // wrapper that is linked into the application.
     const bool latent = lacks_symbol_ || (wrapped_ && any_with(Need::certain));
-    const Score baseline = alone == Score::Grade::has_device ? score_with({}) : Score{alone};
+    const Score baseline = alone == Grade::has_device ? score_with({}) : Score{alone};
     if (goal_ < baseline || (goal_ == baseline && !latent)) return {};
 
     if (choose_preloads()) return preloads();
@@ -217,13 +217,12 @@ bool LibraryRepair::has_harmful_shadow(const std::vector<Dependency>& closure,
   });
 }
 
-bool LibraryRepair::attempt(Score::Grade alone, bool seems_sound, LoadRequest& request,
-                            Findings& notes) {
+bool LibraryRepair::attempt(Grade alone, bool seems_sound, LoadRequest& request, Findings& notes) {
   if (!os::conventions.library_path_comes_first) return false;
   const Strings folders = own_folders(request.library, os::Confinement::none);
   if (folders.empty()) return false;
   const auto closure = linker_.closure(request.library);
-  const bool has_device = alone == Score::Grade::has_device;
+  const bool has_device = alone == Grade::has_device;
   const bool has_failed = !has_device && !seems_sound;
   if (has_failed || host_.dlopen_wrapped ? !has_siblings(request.library, folders)
                                          : !has_harmful_shadow(closure, folders, has_device)) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "guard/child/runner.h"
-#include "guard/child/score.h"
+#include "guard/policy/score.h"
 #include "loader/linker/linker.h"
 
 namespace cleat {
@@ -16,7 +16,7 @@ class LibraryRepair {
   // `alone` is how the driver does by itself. Returns true if a child has shown that preloads help,
   // which `request` then has; a fault that they cannot cure leaves a note instead. A driver that
   // has a device, or `seems_sound` without one, costs a child only if a library of its is shadowed.
-  bool attempt(Score::Grade alone, bool seems_sound, LoadRequest& request, Findings& notes);
+  bool attempt(Grade alone, bool seems_sound, LoadRequest& request, Findings& notes);
 
  private:
   // The driver's own copy of a library, and the one that it would get.

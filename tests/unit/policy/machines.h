@@ -34,6 +34,21 @@ inline PlanEntry that_shares_soname() {
           .shares_soname = true};
 }
 
+// Of a child in which the drivers answered as in these entries.
+inline ChildReport report_of(const Plan& answers) {
+  ChildReport report;
+  for (const auto& entry : answers) {
+    report.drivers.emplace_back().result = entry.result;
+    report.drivers.back().finished = true;
+  }
+  return report;
+}
+
+inline ChildReport with_death(ChildReport report, const Death& death) {
+  report.death = death;
+  return report;
+}
+
 // The drivers are called d0, d1 and so on.
 inline Inputs inputs_for(size_t drivers, std::string_view rules = {}, std::string_view terms = {}) {
   Inputs inputs;
