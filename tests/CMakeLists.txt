@@ -127,6 +127,7 @@ add_suite(unit_tests
   unit/confinement_test.cpp
   unit/parsers_test.cpp
   unit/planner_test.cpp
+  unit/policy/adoption_test.cpp
   unit/policy/by_plan_test.cpp
   unit/policy/checks_test.cpp
   unit/policy/decide_test.cpp
@@ -135,6 +136,7 @@ add_suite(unit_tests
   unit/policy/modes_test.cpp
   unit/policy/ordering_test.cpp
   unit/policy/outcome_test.cpp
+  unit/policy/preloading_test.cpp
   unit/remedies_test.cpp
   unit/report_parts_test.cpp
   unit/selector_test.cpp

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "guard/rehearsal/repair.h"
+#include "guard/rehearsal/preloads.h"
 
 namespace cleat {
 namespace {
@@ -86,12 +86,13 @@ class AttemptRunner {
 };
 
 Outcome seek_preloads(const Trial& trial, ChildRunner& runner) {
-  LoadRequest request = trial.survey.drivers[trial.driver].request;
-  Findings unused;
-  LibraryRepair(runner, trial.survey.inputs.host, true)
-      .attempt(Grade::has_device, true, request, unused);
+  const Host& host = trial.survey.inputs.host;
+  const SignNeeded sign =
+      sign_needed({.is_dlopen_wrapped = host.dlopen_wrapped, .is_thorough = true});
+  const LoadRequest& driver = trial.survey.drivers[trial.driver].request;
+  const FoundPreloads found = PreloadFinder(runner, host).find(driver, Grade::has_device, sign);
   if (runner.interruption) return {*runner.interruption};
-  return {Passed{Repair{request.preloads}}};
+  return {Passed{Repair{found.preloads}}};
 }
 
 }  // namespace

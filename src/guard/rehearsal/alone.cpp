@@ -8,13 +8,19 @@ namespace {
 
 // True if it has gained some, with which it has yet to be graded.
 bool try_preloads(Rehearsal& rehearsal, TriedDriver& driver) {
-  if (rehearsal.inputs.settings.strict || driver.has_sought_preloads) return false;
+  if (driver.has_sought_preloads) return false;
   driver.has_sought_preloads = true;
-  LoadRequest request = rehearsal_request(driver.candidate, driver.entry);
-  if (!rehearsal.preloads.attempt(*driver.alone, driver.lacks_hardware && !driver.misses_library,
-                                  request, driver.entry.result.notes))
-    return false;
-  driver.entry.preloads = request.preloads;
+  const SignNeeded sign =
+      sign_needed({.alone = *driver.alone,
+                   .lacks_hardware = driver.lacks_hardware && !driver.misses_library,
+                   .is_dlopen_wrapped = rehearsal.inputs.host.dlopen_wrapped,
+                   .is_thorough = rehearsal.is_thorough,
+                   .is_strict = rehearsal.inputs.settings.strict});
+  FoundPreloads found = rehearsal.preloads.find(rehearsal_request(driver.candidate, driver.entry),
+                                                *driver.alone, sign);
+  if (found.note) driver.entry.result.notes.push_back(std::move(found.note));
+  if (found.preloads.empty()) return false;
+  driver.entry.preloads = std::move(found.preloads);
   driver.alone.reset();
   return true;
 }

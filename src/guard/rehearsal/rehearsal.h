@@ -5,7 +5,7 @@
 #include "guard/child/runner.h"
 #include "guard/policy/plan.h"
 #include "guard/policy/score.h"
-#include "guard/rehearsal/repair.h"
+#include "guard/rehearsal/preloads.h"
 
 namespace cleat {
 
@@ -55,7 +55,7 @@ class Rehearsal {
   const Inputs& inputs;
   const bool is_thorough;
   Linker linker{inputs.host.library_folders};
-  LibraryRepair preloads{runner, inputs.host, is_thorough};
+  PreloadFinder preloads{runner, inputs.host};
   LoadOrder order;  // the best so far, of the drivers that are not out
 
  private:

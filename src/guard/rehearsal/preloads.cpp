@@ -1,4 +1,4 @@
-#include "guard/rehearsal/repair.h"
+#include "guard/rehearsal/preloads.h"
 
 #include <algorithm>
 #include <iterator>
@@ -14,20 +14,12 @@ namespace {
 
 // A library that the driver takes from its own folders when those come first.
 struct OwnLibrary {
-  enum class Need : uint8_t {
-    none,      // the driver gets this copy anyway
-    doubtful,  // another copy wins, which may be a deliberate and working override
-    certain,   // no copy is found, or the one that wins lacks a symbol
-  };
-
   std::string path;
   Binary binary;
-  std::string rival;  // the copy that wins
-  Need need = Need::none;
-  bool chosen = false;
+  std::string taken{};  // the other copy that the driver gets without help, if any
+  PreloadNeed need = PreloadNeed::none;
+  bool is_chosen = false;  // for preloading
 };
-
-using Need = OwnLibrary::Need;
 
 Strings library_names_in(const std::string& folder) {
   Strings names = os::list_folder(folder).names;
@@ -50,6 +42,15 @@ bool are_two_files(const std::string& one, const std::string& other) {
   return !one.empty() && !other.empty() && !os::is_same_file(one, other);
 }
 
+// `users` are the libraries whose symbols the copy must serve.
+UnaidedCopy kind_of_copy(const std::string& taken, const std::string& own, const Strings& users) {
+  if (taken.empty()) return UnaidedCopy::none;
+  if (os::is_same_file(taken, own)) return UnaidedCopy::its_own;
+  return lacking_symbol(users, own, taken).empty() ? UnaidedCopy::another
+                                                   : UnaidedCopy::another_that_lacks_symbol;
+}
+
+// The children for one driver.
 class PreloadSearch {
  public:
   PreloadSearch(ChildRunner& runner, Linker& linker, LoadRequest request, bool wrapped,
@@ -61,38 +62,34 @@ class PreloadSearch {
         folders_(std::move(folders)),
         closure_(std::move(closure)) {}
 
-  // Empty if none help.
-  std::vector<Preload> run(Grade alone, Findings& notes) {
+  FoundPreloads run(Grade alone) {
     const ChildReport ideal =
         runner_.run({request_}, {.kernels = kernels_of_all, .folders_first = folders_});
+    if (!is_worth_comparing(ideal)) return {};
     goal_ = score_of(ideal, 0);
-    if (goal_.grade < Grade::no_device || (ideal.death && ideal.death->is_hang())) {
-      return {};
-    }
     classify(ideal.drivers[0].libraries);
-    if (!any_with(Need::certain) && !any_with(Need::doubtful)) return {};
+    if (!any_with(PreloadNeed::certain) && !any_with(PreloadNeed::doubtful)) return {};
 
-    // What a child cannot show: a lazily bound call that the test kernel does not make, and a
-    // wrapper that is linked into the application.
-    const bool latent = lacks_symbol_ || (wrapped_ && any_with(Need::certain));
-    const Score baseline = alone == Grade::has_device ? score_with({}) : Score{alone};
-    if (goal_ < baseline || (goal_ == baseline && !latent)) return {};
+    // A driver that has a device has yet to run a kernel without help.
+    const Score unaided = alone == Grade::has_device ? score_with({}) : Score{alone};
+    const bool may_fail_later = lacks_symbol_ || (wrapped_ && any_with(PreloadNeed::certain));
+    if (!are_own_libraries_better(goal_, unaided, may_fail_later)) return {};
 
-    if (choose_preloads()) return preloads();
-    notes.push_back(
-        cause::needs_library_path{join(folders_, {&os::conventions.list_separator, 1})});
-    return {};
+    if (choose_preloads()) return {preloads()};
+    return {.note =
+                cause::needs_library_path{join(folders_, {&os::conventions.list_separator, 1})}};
   }
 
  private:
   // The file that the driver would get for `name` without help.
-  std::string unaided(const std::string& name) {
+  std::string file_without_help(const std::string& name) {
     for (const auto& dependency : closure_) {
       if (dependency.name == name) return dependency.path;
     }
     return wrapped_ ? linker_.find(name) : linker_.find_for(closure_.front(), name);
   }
 
+  // Finds which of the loaded libraries are the driver's own, and how much each needs preloading.
   void classify(const Strings& loaded) {
     Strings users = {request_.library};
     for (const auto& path : loaded) {
@@ -103,19 +100,18 @@ class PreloadSearch {
       auto binary = read_binary(path, Detail::linking);
       if (is_loader_name(binary->soname) || is_loader_name(file_name(path))) continue;
       users.push_back(path);
-      own_.push_back({path, std::move(*binary), {}});
+      own_.push_back({path, std::move(*binary)});
     }
     for (auto& library : own_) {
-      const std::string taken = unaided(std::string(file_name(library.path)));
-      if (os::is_same_file(taken, library.path)) continue;
-      library.rival = taken;
-      const bool lacking = !taken.empty() && !lacking_symbol(users, library.path, taken).empty();
-      lacks_symbol_ = lacks_symbol_ || lacking;
-      library.need = taken.empty() || lacking ? Need::certain : Need::doubtful;
+      const std::string taken = file_without_help(std::string(file_name(library.path)));
+      const UnaidedCopy copy = kind_of_copy(taken, library.path, users);
+      if (copy != UnaidedCopy::its_own) library.taken = taken;
+      if (copy == UnaidedCopy::another_that_lacks_symbol) lacks_symbol_ = true;
+      library.need = need_for(copy);
     }
   }
 
-  bool any_with(Need need) const {
+  bool any_with(PreloadNeed need) const {
     return std::any_of(own_.begin(), own_.end(), [&](const auto& one) { return one.need == need; });
   }
 
@@ -125,28 +121,30 @@ class PreloadSearch {
     return score_of(runner_.run({request}, {.kernels = kernels_of_all}), 0);
   }
 
-  bool choice_serves() {
+  // Runs a child with the chosen libraries preloaded.
+  bool reaches_goal() {
     auto list = preloads();
     // Without a matching soname, a later look-up passes the preloaded copy by.
     const auto is_futile = [](const OwnLibrary& library) {
-      return library.chosen && !library.rival.empty() &&
+      return library.is_chosen && !library.taken.empty() &&
              library.binary.soname != file_name(library.path);
     };
     return !list.empty() && std::none_of(own_.begin(), own_.end(), is_futile) &&
            score_with(std::move(list)) >= goal_;
   }
 
-  // Overrides stay in force unless they prove to be the fault.
+  // The user's overrides stay in force unless they prove to be the fault. So this tries what is
+  // certainly needed, then everything, and then does without each doubtful library in turn.
   bool choose_preloads() {
-    for (auto& library : own_) library.chosen = library.need == Need::certain;
-    if (choice_serves()) return true;
-    if (!any_with(Need::doubtful)) return false;
-    for (auto& library : own_) library.chosen = library.need != Need::none;
-    if (!choice_serves()) return false;
+    for (auto& library : own_) library.is_chosen = library.need == PreloadNeed::certain;
+    if (reaches_goal()) return true;
+    if (!any_with(PreloadNeed::doubtful)) return false;
+    for (auto& library : own_) library.is_chosen = library.need != PreloadNeed::none;
+    if (!reaches_goal()) return false;
     for (auto& library : own_) {
-      if (library.need != Need::doubtful) continue;
-      library.chosen = false;
-      library.chosen = !choice_serves();
+      if (library.need != PreloadNeed::doubtful) continue;
+      library.is_chosen = false;
+      if (!reaches_goal()) library.is_chosen = true;
     }
     return true;
   }
@@ -155,7 +153,7 @@ class PreloadSearch {
     std::vector<Preload> list;
     Strings visited;
     for (const auto& library : own_) {
-      if (library.chosen) add_with_dependencies(library, visited, list);
+      if (library.is_chosen) add_with_dependencies(library, visited, list);
     }
     return list;
   }
@@ -166,12 +164,12 @@ class PreloadSearch {
     if (contains(visited, library.path)) return;
     visited.push_back(library.path);
     for (const auto& other : own_) {
-      const bool is_override = other.need == Need::doubtful && !other.chosen;
+      const bool is_override = other.need == PreloadNeed::doubtful && !other.is_chosen;
       if (!is_override && contains(library.binary.needed, file_name(other.path))) {
         add_with_dependencies(other, visited, list);
       }
     }
-    list.push_back({library.path, library.binary.soname, library.rival});
+    list.push_back({library.path, library.binary.soname, library.taken});
   }
 
   ChildRunner& runner_;
@@ -181,57 +179,49 @@ class PreloadSearch {
   const Strings folders_;
   const std::vector<Dependency> closure_;
   std::vector<OwnLibrary> own_;
-  Score goal_;
+  Score goal_;  // how the driver does with its own folders first
   bool lacks_symbol_ = false;
 };
 
 }  // namespace
 
 // The search path can also shadow a library that is first loaded in a build.
-const std::vector<LibraryRepair::Shadowed>& LibraryRepair::shadowed_in(const std::string& folder) {
+const std::vector<PreloadFinder::Shadowed>& PreloadFinder::shadowed_in(const std::string& folder) {
   const auto [known, is_new] = shadowed_.try_emplace(folder);
   if (!is_new || host_.library_folders.empty()) return known->second;
   for (const auto& name : library_names_in(folder)) {
     const Shadowed pair{path_in(folder, name), find_in(host_.library_folders, name)};
-    if (are_two_files(pair.first, pair.second)) known->second.push_back(pair);
+    if (are_two_files(pair.own, pair.taken)) known->second.push_back(pair);
   }
   return known->second;
 }
 
-// Another good copy is common, as in a conda environment. So for a driver that has a device, only a
-// copy that lacks a symbol counts.
-bool LibraryRepair::has_harmful_shadow(const std::vector<Dependency>& closure,
-                                       const Strings& folders, bool has_device) {
+bool PreloadFinder::shows(SignNeeded sign, const std::vector<Dependency>& closure,
+                          const Strings& folders) {
+  if (sign == SignNeeded::any_own_library) return has_siblings(closure.front().path, folders);
   std::vector<Shadowed> all;
   Strings users = {closure.front().path};
   for (const auto& dependency : std::span(closure).subspan(1)) {
     const std::string own = find_in(folders, dependency.name);
     if (!own.empty()) users.push_back(own);
-    if (are_two_files(dependency.path, own)) all.emplace_back(own, dependency.path);
+    if (are_two_files(dependency.path, own)) all.push_back({own, dependency.path});
   }
-  for (const auto& folder : folders) {
+  for (const auto& folder : folders)
     std::ranges::copy(shadowed_in(folder), std::back_inserter(all));
-  }
+  if (sign == SignNeeded::shadowed_library) return !all.empty();
   return std::ranges::any_of(all, [&](const Shadowed& pair) {
-    return thorough_ || !has_device || !lacking_symbol(users, pair.first, pair.second).empty();
+    return !lacking_symbol(users, pair.own, pair.taken).empty();
   });
 }
 
-bool LibraryRepair::attempt(Grade alone, bool seems_sound, LoadRequest& request, Findings& notes) {
-  if (!os::conventions.library_path_comes_first) return false;
-  const Strings folders = own_folders(request.library, os::Confinement::none);
-  if (folders.empty()) return false;
-  const auto closure = linker_.closure(request.library);
-  const bool has_device = alone == Grade::has_device;
-  const bool has_failed = !has_device && !seems_sound;
-  if (has_failed || host_.dlopen_wrapped ? !has_siblings(request.library, folders)
-                                         : !has_harmful_shadow(closure, folders, has_device)) {
-    return false;
-  }
-  request.preloads =
-      PreloadSearch(runner_, linker_, request, host_.dlopen_wrapped, folders, closure)
-          .run(alone, notes);
-  return !request.preloads.empty();
+FoundPreloads PreloadFinder::find(const LoadRequest& driver, Grade alone, SignNeeded sign) {
+  // Elsewhere a driver's own folder comes first as it is.
+  if (sign == SignNeeded::never_look || !os::conventions.library_path_comes_first) return {};
+  const Strings folders = own_folders(driver.library, os::Confinement::none);
+  if (folders.empty()) return {};
+  const auto closure = linker_.closure(driver.library);
+  if (!shows(sign, closure, folders)) return {};
+  return PreloadSearch(runner_, linker_, driver, host_.dlopen_wrapped, folders, closure).run(alone);
 }
 
 }  // namespace cleat
