@@ -35,6 +35,10 @@ Finding finding_for(os::ChildEnd ending, std::string_view call, std::string_view
   }
 }
 
+os::ChildEnd ending_from(os::ChildEnd::Kind kind, std::string_view code) {
+  return {kind, static_cast<int32_t>(parse_number(code).value_or(0))};
+}
+
 Death::Kind kind_of(os::ChildEnd::Kind kind) {
   using enum os::ChildEnd::Kind;
   if (kind == timeout) return Death::Kind::hang;
@@ -96,47 +100,68 @@ bool RecordReader::begin_phase(size_t driver) {
   return true;
 }
 
+bool RecordReader::begin_host_library() {
+  if (phases() > 0 || host_libraries_begun_ == host_libraries_) return false;
+  ++host_libraries_begun_;
+  return true;
+}
+
+bool RecordReader::begin_step() {
+  if (phases() >= steps_.size()) return false;
+  const Step& step = steps_[phases()];
+  if (step.stage == Stage::open) ++drivers_opened_;
+  // This may be its second listing.
+  if (step.stage == Stage::count) report_.drivers[step.driver].finished = false;
+  return begin_phase(step.driver);
+}
+
+bool RecordReader::begin_kernel(std::string_view contents) {
+  DevicePlace place;
+  size_t driver = 0;
+  if (phases() < steps_.size()) return false;
+  if (!decode(contents, driver, place.platform, place.device, place.number)) return false;
+  if (device_ && place.number <= device_->number) return false;
+  if (driver >= report_.drivers.size()) return false;
+  const auto& platforms = report_.drivers[driver].result.platforms;
+  if (place.platform >= platforms.size() ||
+      place.device >= platforms[place.platform].devices.size()) {
+    return false;
+  }
+  device_ = place;
+  return begin_phase(driver);
+}
+
+void RecordReader::add_library(std::string_view path) {
+  Strings& libraries =
+      phases() == 0 ? report_.base_libraries : report_.drivers[current_driver()].libraries;
+  libraries.emplace_back(path);
+}
+
 bool RecordReader::apply(Record kind, std::string_view contents) {
-  // Another version of Cleat has replaced the file, if the greeting differs.
-  if (!greeted_) return greeted_ = kind == Record::hello && contents == build::version;
+  if (!greeted_) {
+    // Another version of Cleat has replaced the file, if the greeting differs.
+    greeted_ = kind == Record::hello && contents == build::version;
+    return greeted_;
+  }
   if (frozen_ && kind != Record::module && kind != Record::reentry) return true;
   switch (kind) {
     case Record::host:
-      if (phases() > 0 || host_libraries_begun_ == host_libraries_) return false;
-      ++host_libraries_begun_;
-      return true;
+      return begin_host_library();
     case Record::step:
-      if (phases() >= steps_.size()) return false;
-      if (steps_[phases()].stage == Stage::open) ++drivers_opened_;
-      if (steps_[phases()].stage == Stage::count) {
-        report_.drivers[steps_[phases()].driver].finished = false;  // if this is its second listing
-      }
-      return begin_phase(steps_[phases()].driver);
-    case Record::device: {
-      DevicePlace place;
-      size_t driver = 0;
-      if (phases() < steps_.size()) return false;
-      if (!decode(contents, driver, place.platform, place.device, place.number)) return false;
-      if (device_ && place.number <= device_->number) return false;
-      if (driver >= report_.drivers.size()) return false;
-      const auto& platforms = report_.drivers[driver].result.platforms;
-      if (place.platform >= platforms.size() ||
-          place.device >= platforms[place.platform].devices.size()) {
-        return false;
-      }
-      device_ = place;
-      return begin_phase(driver);
-    }
+      return begin_step();
+    case Record::device:
+      return begin_kernel(contents);
     case Record::module:
-      (phases() == 0 ? report_.base_libraries : report_.drivers[current_driver()].libraries)
-          .emplace_back(contents);
+      add_library(contents);
       return true;
     case Record::exit:
+      own_ending_ = ending_from(os::ChildEnd::Kind::exit, contents);
+      return true;
     case Record::crash:
+      own_ending_ = ending_from(os::ChildEnd::Kind::crash, contents);
+      return true;
     case Record::killed:
-      own_ending_ = {kind == Record::exit ? os::ChildEnd::Kind::exit : os::ChildEnd::Kind::crash,
-                     static_cast<int32_t>(parse_number(contents).value_or(0))};
-      if (kind == Record::killed) own_ending_->kind = os::ChildEnd::Kind::killed;
+      own_ending_ = ending_from(os::ChildEnd::Kind::killed, contents);
       return true;
     default:
       return phases() > 0 && apply_to_driver(kind, contents, report_.drivers[current_driver()]);
@@ -157,25 +182,30 @@ bool RecordReader::apply_to_driver(Record kind, std::string_view contents, Drive
       }
       count_time();
       run.result = std::move(result);
-      return run.finished = true;
+      run.finished = true;
+      return true;
     }
     case Record::reentry:
-      return run.called_loader = true;
+      run.called_loader = true;
+      return true;
     case Record::global:
-      return run.makes_global = true;
+      run.makes_global = true;
+      return true;
     case Record::checked: {
       if (!device_) return false;
       DeviceInfo& info = run.result.platforms[device_->platform].devices[device_->device];
-      return info.checked = decode(contents, info.fault, info.is_excused);
+      info.checked = decode(contents, info.fault, info.is_excused);
+      return info.checked;
     }
     case Record::done:
-      return done_ = phases() >= steps_.size() && report_.drivers.back().finished;
+      done_ = phases() >= steps_.size() && report_.drivers.back().finished;
+      return done_;
     default:
       return false;
   }
 }
 
-ChildReport RecordReader::conclude(os::ChildEnd ending) {
+void RecordReader::give_output_to_drivers() {
   for (size_t phase = 0; phase < phases() && phase + 1 < outputs_.size(); ++phase) {
     DriverRun& run = report_.drivers[phase_owners_[phase]];
     const TracedOutput& output = outputs_[phase + 1];
@@ -185,28 +215,38 @@ ChildReport RecordReader::conclude(os::ChildEnd ending) {
     if (!run.finished || (!is_kernel && !answered_without_device(run.result))) continue;
     for (const auto& note : output.unopened()) run.result.notes.push_back(note);
   }
+}
+
+os::ChildEnd RecordReader::true_ending(os::ChildEnd seen) const {
+  using Kind = os::ChildEnd::Kind;
+  if (!own_ending_) {
+    if (garbled_) seen.kind = Kind::lost;
+    return seen;
+  }
+  // It has said that it called exit(), but only the system knows the status.
+  if (own_ending_->code == os::ChildEnd::unknown_status) {
+    if (seen.kind == Kind::killed) seen.kind = Kind::exit;
+    return seen;
+  }
+  return seen.kind == Kind::timeout ? seen : *own_ending_;
+}
+
+void RecordReader::add_death(os::ChildEnd ending) {
+  DriverRun& last = report_.drivers[current_driver()];
+  count_time();
+  if (call_ == extensions_question) last.result.notes.push_back(cause::died_on_extensions{});
+  const std::string words = last_line_of(device_ ? outputs_.back().text() : last.result.output);
+  report_.death = {current_driver(), kind_of(ending.kind), finding_for(ending, call_, words),
+                   stage(),          drivers_opened_,      device_};
+}
+
+ChildReport RecordReader::conclude(os::ChildEnd ending) {
+  give_output_to_drivers();
   if (!done_ && is_identifying()) {
+    // Few programs ask those questions, so this is no death.
     report_.drivers[current_driver()].result.notes.push_back(cause::dies_when_identified{});
   } else if (!done_) {
-    if (own_ending_ && own_ending_->code == os::ChildEnd::unknown_status) {
-      if (ending.kind == os::ChildEnd::Kind::killed) ending.kind = os::ChildEnd::Kind::exit;
-    } else if (ending.kind != os::ChildEnd::Kind::timeout) {
-      ending = own_ending_.value_or(ending);
-    }
-    if (garbled_ && !own_ending_) ending.kind = os::ChildEnd::Kind::lost;
-    DriverRun& last = report_.drivers[current_driver()];
-    count_time();
-    if (call_ == extensions_question) {
-      last.result.notes.push_back(cause::died_on_extensions{});
-    }
-    report_.death = {
-        current_driver(),
-        kind_of(ending.kind),
-        finding_for(ending, call_,
-                    last_line_of(device_ ? outputs_.back().text() : last.result.output)),
-        stage(),
-        drivers_opened_,
-        device_};
+    add_death(true_ending(ending));
   }
   report_.reached_drivers = true;
   return std::move(report_);

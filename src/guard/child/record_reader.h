@@ -1,4 +1,11 @@
-// What a child did, pieced together from its records. A driver may have corrupted them.
+// What a child did, pieced together from its records.
+//
+// A child that crashes cannot say why, so it says what it is about to do, and the last record shows
+// where it died. After `hello, step, step, call clIcdGetPlatformIDsKHR, crash 11`, the driver of
+// the second step had a segmentation fault in that call.
+//
+// A driver shares the child's memory and descriptors, and may have corrupted the records. So each
+// is checked against the request, and the first that makes no sense ends the reading.
 #pragma once
 
 #include "guard/child/linker_trace.h"
@@ -32,14 +39,25 @@ class RecordReader {
   ChildReport conclude(os::ChildEnd ending);
 
  private:
+  // Each of these that returns a bool returns false for a record that makes no sense.
   bool apply(Record kind, std::string_view contents);
+  bool apply_to_driver(Record kind, std::string_view contents, DriverRun& run);
+  bool begin_host_library();
+  bool begin_step();
+  bool begin_kernel(std::string_view contents);
+  bool begin_phase(size_t driver);
+  void add_library(std::string_view path);
+
+  void give_output_to_drivers();
+  // Of what the system has seen and what the child has said, the one to believe.
+  os::ChildEnd true_ending(os::ChildEnd seen) const;
+  void add_death(os::ChildEnd ending);
+
   // None before the first step, and in a kernel.
   Stage stage() const {
     return phases() > 0 && !device_ ? steps_[phases() - 1].stage : Stage::none;
   }
   void count_time();
-  bool begin_phase(size_t driver);
-  bool apply_to_driver(Record kind, std::string_view contents, DriverRun& run);
 
   const std::vector<Step>& steps_;
   const size_t host_libraries_;
