@@ -1,4 +1,10 @@
 // Why a driver has no device, or a GPU no driver, as far as the machine shows it.
+//
+// A driver that finds nothing rarely says why. So this file sets what vendors/drivers.def says the
+// driver needs against what the machine has: GPUs, kernel modules, device nodes, variables and
+// folders. If ROCm has no device, an AMD GPU is present, and /dev/kfd belongs to the group
+// `render`, the cause is device_node_denied. With no AMD GPU it is no_hardware, and nothing is
+// wrong.
 #include <algorithm>
 
 #include "explain/report/gpus.h"
@@ -196,50 +202,71 @@ bool died_without_device(const DriverReport& driver) {
   return is_death(driver.result.failure) && device_count(driver.result.platforms) == 0;
 }
 
-// What was observed comes first, and then what is inferred. A driver gets the same ones whether it
-// has died or has answered, except causes that cannot lead to a crash.
-Findings causes_for(const DriverReport& driver, const KnownDriver* known, const Findings& unopened,
-                    const Report& report, const Inputs& inputs) {
+void add_cause(Findings& causes, Finding finding) {
+  if (finding) causes.push_back(std::move(finding));
+}
+
+// In the next three functions, what was observed comes first, and then what is inferred. A driver
+// gets the same causes whether it has died or has answered, except those that cannot lead to a
+// crash.
+
+Finding missing_setting(const KnownDriver& known, const DriverReport& driver, const Report& report,
+                        const Inputs& inputs) {
+  const Environment& environment = inputs.settings.environment;
+  if (!died_without_device(driver)) return lacking_value(known, driver, report, environment);
+  return unset_home(known, driver.candidate.library, environment, inputs.host.confinement);
+}
+
+// For a known driver whose hardware may be there.
+Findings obstacles_to(const KnownDriver& known, const DriverReport& driver, const Report& report,
+                      const Inputs& inputs) {
   const Environment& environment = inputs.settings.environment;
   const os::Confinement confinement = inputs.host.confinement;
-  Findings causes;
-  const auto add = [&](Finding finding) {
-    if (finding) causes.push_back(std::move(finding));
-  };
   const bool has_died = died_without_device(driver);
-  const std::string& library = driver.candidate.library;
-  const bool is_absent = known != nullptr && lacks_hardware(*known, report.gpus);
-  const Gpus gpus = known != nullptr ? gpus_for(*known, report.gpus) : Gpus();
-  const bool is_too_new =
-      known != nullptr && serves_none(*known, gpus) && os::conventions.shows_hardware;
-  if (known == nullptr || (!is_absent && (!has_died || !known->hardware.empty()))) {
-    add(lack_of_permission(known, confinement));
+  const Gpus gpus = gpus_for(known, report.gpus);
+  Findings causes;
+  if (!has_died || !known.hardware.empty()) {
+    add_cause(causes, lack_of_permission(&known, confinement));
   }
-  if (known != nullptr) {
-    if (!is_absent && !is_too_new) add(unreachable_hardware(*known, library, gpus, confinement));
-    add(has_died ? unset_home(*known, library, environment, confinement)
-                 : lacking_value(*known, driver, report, environment));
-    if (is_absent && causes.empty()) add(cause::no_hardware{known->hardware});
+  if (!serves_none(known, gpus)) {
+    add_cause(causes, unreachable_hardware(known, driver.candidate.library, gpus, confinement));
   }
-  if (known != nullptr && !is_absent) {
-    add(unwritable_cache(*known, inputs));
-    for (const auto& name : has_died ? Strings() : words_of(known->hiding)) {
-      if (environment.has(name)) {
-        add(cause::hidden_by_variable{.variable = name, .value = environment.get(name)});
-      }
-    }
+  add_cause(causes, missing_setting(known, driver, report, inputs));
+  add_cause(causes, unwritable_cache(known, inputs));
+  if (has_died) return causes;
+  for (const auto& name : words_of(known.hiding)) {
+    if (!environment.has(name)) continue;
+    causes.push_back(cause::hidden_by_variable{.variable = name, .value = environment.get(name)});
   }
-  for (const auto& note : unopened) add(note);
-  if (has_died) add(unwritable_temporary_folder(inputs));
+  return causes;
+}
+
+Findings causes_for(const DriverReport& driver, const KnownDriver* known, const Findings& unopened,
+                    const Report& report, const Inputs& inputs) {
+  Findings causes;
+  if (known == nullptr) {
+    add_cause(causes, lack_of_permission(nullptr, inputs.host.confinement));
+  } else if (lacks_hardware(*known, report.gpus)) {
+    const Finding setting = missing_setting(*known, driver, report, inputs);
+    causes.push_back(setting ? setting : cause::no_hardware{known->hardware});
+  } else {
+    causes = obstacles_to(*known, driver, report, inputs);
+  }
+  causes.insert(causes.end(), unopened.begin(), unopened.end());
+  const bool has_died = died_without_device(driver);
+  if (has_died) add_cause(causes, unwritable_temporary_folder(inputs));
+  if (known == nullptr || !os::conventions.shows_hardware) return causes;
+
+  const Gpus gpus = gpus_for(*known, report.gpus);
   // A driver that is not registered may have failed its trial in any way.
-  const bool is_in_place = causes.empty() && !gpus.empty() && os::conventions.shows_hardware &&
-                           driver.status() != Status::skipped && !has_died;
-  if (is_too_new) {
-    add(cause::gpu_too_old{.gpu = name_of_gpu(gpus.front()),
-                           .driver = drivers_to_install(gpus.front(), environment)});
-  } else if (is_in_place) {
-    add(cause::all_in_place{.hint = known->stuck_hint,
-                            .words = last_line_of(driver.result.output)});
+  const bool has_answered = !has_died && driver.status() != Status::skipped;
+  if (serves_none(*known, gpus)) {
+    causes.push_back(cause::gpu_too_old{
+        .gpu = name_of_gpu(gpus.front()),
+        .driver = drivers_to_install(gpus.front(), inputs.settings.environment)});
+  } else if (causes.empty() && !gpus.empty() && has_answered) {
+    causes.push_back(cause::all_in_place{.hint = known->stuck_hint,
+                                         .words = last_line_of(driver.result.output)});
   }
   return causes;
 }
@@ -264,6 +291,31 @@ bool has_faulty_device(const DriverReport& driver) {
   });
 }
 
+// What an installed driver has to do with a GPU that is not listed.
+struct PartInAbsence {
+  bool is_explained_in_its_entry = false;  // of the report
+  Finding needed_variable{};
+};
+
+PartInAbsence part_of(const KnownDriver& known, const DriverReport& entry, const os::Gpu& gpu,
+                      const Report& report, const Environment& environment) {
+  const bool is_advised = &known == driver_to_advise(gpu);
+  const bool has_device = device_count(entry.result.platforms) != 0;
+  if ((is_makers_own(known) || known.pci_vendors.empty()) && (is_advised || !has_device) &&
+      !entry.is_idle) {
+    return {.is_explained_in_its_entry = true};
+  }
+  const Finding lack =
+      is_wsl_gpu(gpu) ? Finding() : lacking_value(known, entry, report, environment);
+  if (lack && has_device) {
+    return {.needed_variable = cause::gpu_needs_variable{.driver = entry.candidate.label,
+                                                         .gpu = name_of_gpu(gpu),
+                                                         .variable = lack.facts[0],
+                                                         .value = lack.facts[1]}};
+  }
+  return {.is_explained_in_its_entry = is_advised || (lack && is_without_device(entry))};
+}
+
 // Nothing if a driver's own entry in the report says why the GPU is not listed.
 Finding why_unserved(const os::Gpu& gpu, const Report& report, const Environment& environment) {
   const KnownDriver& advised = *driver_to_advise(gpu);
@@ -275,20 +327,9 @@ Finding why_unserved(const os::Gpu& gpu, const Report& report, const Environment
     if (!known.wsl_hint.empty()) wsl_hints.emplace_back(known.wsl_hint);
     const DriverReport* entry = entry_of(known, report);
     if (entry == nullptr) continue;
-    const bool has_device = device_count(entry->result.platforms) != 0;
-    if ((is_makers_own(known) || known.pci_vendors.empty()) &&
-        (&known == &advised || !has_device) && !entry->is_idle) {
-      return {};
-    }
-    const Finding lack =
-        is_wsl_gpu(gpu) ? Finding() : lacking_value(known, *entry, report, environment);
-    if (lack && has_device) {
-      return cause::gpu_needs_variable{.driver = entry->candidate.label,
-                                       .gpu = name_of_gpu(gpu),
-                                       .variable = lack.facts[0],
-                                       .value = lack.facts[1]};
-    }
-    if ((lack && is_without_device(*entry)) || &known == &advised) return {};
+    const PartInAbsence part = part_of(known, *entry, gpu, report, environment);
+    if (part.is_explained_in_its_entry) return {};
+    if (part.needed_variable) return part.needed_variable;
   }
   if (is_wsl_gpu(gpu)) return cause::no_gpu_under_wsl{join(wsl_hints, " ")};
   // As when it is kept for a virtual machine. No driver that is installed here would help.
@@ -316,9 +357,7 @@ void add_causes_of_absence(Report& report, const Inputs& inputs) {
       causes = causes_for(driver, known, unopened, report, inputs);
     } else if (has_faulty_device(driver)) {
       causes = unopened;
-      if (auto folder = unwritable_temporary_folder(inputs)) {
-        causes.push_back(folder);
-      }
+      add_cause(causes, unwritable_temporary_folder(inputs));
     }
     const Cause failure = driver.result.failure.cause;
     if (known == nullptr || known->hardware.empty()) {
