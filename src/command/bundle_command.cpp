@@ -82,7 +82,7 @@ std::string why_copy_is_unused(const fs::path& file, const fs::path& copy) {
     return concat({start, ", since it is ", program.architecture});
   }
   if (program.is_cleat && program.loader.starts_with(text_of_path(copy.parent_path()))) return {};
-  if (!os::conventions.library_path_comes_first) {
+  if (!os::conventions.has_rpath) {
     return program.closure.front().binary.is_library ? "" : start + ". Put it in the same folder.";
   }
   const std::string way = text_of_path(copy.parent_path().lexically_relative(file.parent_path()));
@@ -103,7 +103,7 @@ int make_bundle(const std::string& folder_name, const Options& options) {
   const fs::path copy = folder / loader.filename();
   replace_with_copy(loader, copy);
   // The name that plug-ins dlopen.
-  if (os::conventions.library_path_comes_first) {
+  if (os::conventions.libraries_have_links) {
     replace_with_link(copy.filename(), folder / "libOpenCL.so");
   }
   if (const fs::path helper = loader.parent_path() / "cleat-helper.exe"; fs::exists(helper)) {

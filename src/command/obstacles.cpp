@@ -43,7 +43,7 @@ Strings obstacles_to_cleat(const ProgramModel& model, const Environment& environ
   } else if (model.loader == program && !model.is_cleat) {
     obstacles.push_back(program + " has an OpenCL loader built in, which Cleat cannot replace");
   }
-  if (!os::conventions.library_path_comes_first) {
+  if (os::conventions.searches_program_folder_first) {
     const std::string beside = find_in({folder_of(program)}, os::conventions.loader_name);
     // The programs beside the system's are shells and the like, which only start others.
     const std::string usual = find_in(os::system_library_folders(), os::conventions.loader_name);

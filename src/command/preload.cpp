@@ -123,7 +123,7 @@ void preload(Environment& environment, const Strings& files) {
 void add_layer(Environment& environment, const std::string& file) {
   const char separator = os::conventions.list_separator;
   std::string entry = file;
-  if (os::conventions.library_path_comes_first) {
+  if (os::conventions.libraries_have_links) {
     entry = path_without_quoting(file, environment);
   } else if (file.find(separator) != std::string::npos) {
     throw std::runtime_error(file + " cannot be a layer, since its path has a semicolon. Move it.");

@@ -96,7 +96,8 @@ void preload_cleat(Environment& environment, const ProgramModel& program) {
 }
 
 void add_trace(Environment& environment, const Options& options) {
-  const bool in_subfolder = os::conventions.library_path_comes_first;
+  // Where it can preload, `cleat run` has a folder of its own beside the loader.
+  const bool in_subfolder = os::conventions.can_preload;
   const std::string layer = path_in(
       folder_of(own_loader()), in_subfolder ? "cleat-run/libcleat-trace.so" : "cleat-trace.dll");
   if (!os::stamp_of(layer).exists()) {
@@ -132,7 +133,7 @@ int run_program(const Strings& command, const Options& options) {
   const std::string loader = required_loader();
   const ProgramModel program = model_of(command.front(), environment);
   try {
-    if (os::conventions.library_path_comes_first) {
+    if (os::conventions.can_preload) {
       preload_cleat(environment, program);
     } else {
       environment.prepend(os::conventions.library_path_variable, {folder_of(loader)});

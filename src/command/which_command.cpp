@@ -95,7 +95,7 @@ std::string as_text(const Answer& answer) {
   if (!answer.model.is_cleat && !is_built_in && !own.empty()) {
     const bool is_renamed =
         !answer.model.loader.empty() && !is_loader_name(file_name(answer.model.loader));
-    lines.push_back(os::conventions.library_path_comes_first
+    lines.push_back(os::conventions.can_preload
                         ? concat({"To give it Cleat, use `cleat run`, or start it with LD_PRELOAD=",
                                   shell_word(own)})
                         : concat({"To give it Cleat, copy ", own,

@@ -9,8 +9,13 @@ struct Conventions {
   std::string_view folder_separators;  // the preferred one first
   char list_separator;
   std::string_view library_path_variable;
-  // If true, the search path can shadow a driver's own libraries.
+  // The search path comes before the system's folders, and can shadow a driver's own libraries.
   bool library_path_comes_first;
+  bool library_path_may_be_relative;
+  bool searches_program_folder_first;
+  bool has_rpath;             // each library can name folders in which its dependencies are sought
+  bool can_preload;           // with LD_PRELOAD, which is how `cleat run` displaces another loader
+  bool libraries_have_links;  // such as libOpenCL.so, for libOpenCL.so.1
   // LD_LIBRARY_PATH outranks an RPATH, a RUNPATH is inherited, and no file is passed over.
   bool searches_as_musl;
   bool names_ignore_case;  // of variables and of libraries

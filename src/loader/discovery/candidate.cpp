@@ -50,15 +50,15 @@ std::string LibraryFinder::locate(const std::string& written, const std::string&
 
 void LibraryFinder::locate_bare_name(Candidate& candidate) {
   const std::string name = candidate.library;
-  // Windows seeks a name in the program's folder first.
   Strings first;
-  if (!os::conventions.library_path_comes_first)
+  if (os::conventions.searches_program_folder_first) {
     first = {folder_of(os::program_file(confinement_))};
+  }
   std::string unsuitable;
   const std::string found = linker_.find(name, first, {}, &unsuitable);
   const std::string beside = candidate.folder.empty() ? "" : path_in(candidate.folder, name);
   candidate.bare_name = name;
-  if (os::conventions.library_path_comes_first && linker_.has_processor_variant(name)) return;
+  if (os::conventions.binary_format == "ELF" && linker_.has_processor_variant(name)) return;
   if (!found.empty()) {
     candidate.library = absolute(found);
   } else if (os::stamp_of(beside).exists()) {

@@ -37,7 +37,7 @@ bool is_existing_folder(const std::string& path) {
 }  // namespace
 
 std::string displaced_driver(const Settings& settings, const Host& host) {
-  if (!os::conventions.library_path_comes_first) return {};
+  if (!os::conventions.can_preload) return {};
   Strings files;
   if (settings.environment.get(run_variable) == "1" && !settings.privileged) {
     files = displaced_loaders(settings.environment, host);
@@ -59,8 +59,7 @@ std::string displaced_driver(const Settings& settings, const Host& host) {
 DisplacedPlaces displaced_places(const Settings& settings, const Host& host) {
   const Environment& environment = settings.environment;
   // Windows gives a program the loader that is beside it in any case.
-  if (environment.get(run_variable) != "1" || settings.privileged ||
-      !os::conventions.library_path_comes_first) {
+  if (environment.get(run_variable) != "1" || settings.privileged || !os::conventions.can_preload) {
     return {};
   }
   DisplacedPlaces places;

@@ -123,7 +123,7 @@ std::vector<Dependency> Linker::closure(const std::string& path) {
     if (found[index].in_process) continue;
     // An RPATH also serves the dependencies' own dependencies; a RUNPATH does not. Windows has
     // only the folder of the file that was asked for.
-    const bool own_rpath = index == 0 || os::conventions.library_path_comes_first;
+    const bool own_rpath = index == 0 || os::conventions.has_rpath;
     Strings rpath = own_rpath ? expanded(binary.rpath, file) : Strings();
     Strings runpath = expanded(binary.runpath, file);
     if (os::conventions.searches_as_musl) append(rpath, std::exchange(runpath, {}));

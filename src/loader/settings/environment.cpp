@@ -51,7 +51,7 @@ Strings Environment::library_path() const {
   const std::string value = get(os::conventions.library_path_variable);
   if (value.empty()) return {};
   Strings folders;
-  if (os::conventions.library_path_comes_first) {
+  if (os::conventions.library_path_may_be_relative) {
     for (const auto& folder : split(replace_all(value, ";", ":"), ':')) {
       add_once(folders, folder.empty() ? "." : folder);
     }

@@ -7,6 +7,11 @@ constinit const Conventions conventions = {
     .list_separator = ':',
     .library_path_variable = "LD_LIBRARY_PATH",
     .library_path_comes_first = true,
+    .library_path_may_be_relative = true,
+    .searches_program_folder_first = false,
+    .has_rpath = true,
+    .can_preload = true,
+    .libraries_have_links = true,
 #ifdef __GLIBC__
     .searches_as_musl = false,
 #else
