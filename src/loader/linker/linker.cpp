@@ -31,6 +31,14 @@ bool is_system_folder(const std::string& folder) {
                      [&](const std::string& other) { return os::is_same_file(folder, other); });
 }
 
+// The first of a closure was asked for by its path, so it is known only by its soname.
+bool has_name(const std::vector<Dependency>& closure, const std::string& name) {
+  return name == closure.front().binary.soname ||
+         std::any_of(closure.begin() + 1, closure.end(), [&](const Dependency& dependency) {
+           return is_same_library_name(dependency.name, name);
+         });
+}
+
 }  // namespace
 
 Linker::Linker(Strings library_path, std::vector<os::Module> loaded, std::string architecture)
@@ -105,16 +113,21 @@ std::string Linker::find_for(const Dependency& requester, const std::string& nam
               expanded(requester.binary.runpath, requester.path), unsuitable);
 }
 
+Dependency Linker::dependency_of(const std::string& file, const std::string& name,
+                                 const Strings& rpath, const Strings& runpath) {
+  std::string unsuitable;
+  // A RUNPATH switches the RPATH off.
+  std::string taken = is_bare_name(name)
+                          ? find(name, runpath.empty() ? rpath : Strings(), runpath, &unsuitable)
+                          : expand_origin(name, folder_of(file));
+  const bool stops_early = os::conventions.searches_as_musl && !unsuitable.empty();
+  if (stops_early || !os::stamp_of(taken).exists()) taken.clear();
+  return {name, taken, file, loaded_as(name) != nullptr, {}, unsuitable};
+}
+
 std::vector<Dependency> Linker::closure(const std::string& path) {
   std::vector<Dependency> found = {{std::string(file_name(path)), path, {}, false, {}}};
   std::vector<Strings> inherited_rpath(1);
-  const auto is_known = [&](const std::string& name) {
-    return std::any_of(found.begin() + 1, found.end(),
-                       [&](const Dependency& dependency) {
-                         return is_same_library_name(dependency.name, name);
-                       }) ||
-           name == found.front().binary.soname;
-  };
   for (size_t index = 0; index < found.size(); ++index) {
     const std::string file = found[index].path;
     if (file.empty()) continue;
@@ -126,17 +139,14 @@ std::vector<Dependency> Linker::closure(const std::string& path) {
     const bool own_rpath = index == 0 || os::conventions.has_rpath;
     Strings rpath = own_rpath ? expanded(binary.rpath, file) : Strings();
     Strings runpath = expanded(binary.runpath, file);
-    if (os::conventions.searches_as_musl) append(rpath, std::exchange(runpath, {}));
+    if (os::conventions.searches_as_musl) {
+      append(rpath, runpath);
+      runpath.clear();
+    }
     for (const auto& folder : inherited_rpath[index]) add_once(rpath, folder);
     for (const auto& name : Strings(binary.needed)) {  // a copy, since `found` grows
-      if (found.size() == most_dependencies || is_known(name)) continue;
-      std::string unsuitable;
-      std::string taken =
-          is_bare_name(name) ? find(name, runpath.empty() ? rpath : Strings(), runpath, &unsuitable)
-                             : expand_origin(name, folder_of(file));
-      const bool stops_early = os::conventions.searches_as_musl && !unsuitable.empty();
-      if (stops_early || !os::stamp_of(taken).exists()) taken.clear();
-      found.push_back({name, taken, file, loaded_as(name) != nullptr, {}, unsuitable});
+      if (found.size() == most_dependencies || has_name(found, name)) continue;
+      found.push_back(dependency_of(file, name, rpath, runpath));
       inherited_rpath.push_back(rpath);
     }
   }

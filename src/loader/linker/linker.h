@@ -1,4 +1,9 @@
 // A model of the dynamic linker: which files a library would be given, without loading any.
+//
+// The real linker says only that a load has failed, and cannot be asked what it would do. So this
+// repeats its search: what the process has already, the RPATH, LD_LIBRARY_PATH, the RUNPATH, and
+// the system's cache and folders. If a driver needs libtbb.so.12 and its RUNPATH has one, the model
+// shows that a copy on LD_LIBRARY_PATH would win. Diagnoses and repairs start from that.
 #pragma once
 
 #include "base/text.h"
@@ -37,6 +42,8 @@ class Linker {
   std::vector<Dependency> closure(const std::string& path);
 
  private:
+  Dependency dependency_of(const std::string& file, const std::string& name, const Strings& rpath,
+                           const Strings& runpath);
   Strings system_files(const std::string& name);
   std::string first_suitable(const Strings& files, std::string* unsuitable) const;
 
