@@ -218,21 +218,9 @@ void run_kernel() {
 
 void* function_named(const std::string& name);
 
-// What the slot does besides being journalled. The result is its error code.
+// Writes the journal, and has the fault that is set for that step.
 template <size_t Slot, class Arguments>
-cl_int act(const Arguments& arguments) {
-  if constexpr (Slot == slot::clGetPlatformInfo) return std::apply(platform_info, arguments);
-  if constexpr (Slot == slot::clGetDeviceIDs) return std::apply(device_ids, arguments);
-  if constexpr (Slot == slot::clGetDeviceInfo) return std::apply(device_info, arguments);
-  if constexpr (Slot == slot::clGetGLContextInfoKHR) return std::apply(gl_context_info, arguments);
-  if constexpr (Slot == slot::clGetDeviceIDsFromD3D10KHR ||
-                Slot == slot::clGetDeviceIDsFromD3D11KHR ||
-                Slot == slot::clGetDeviceIDsFromDX9MediaAdapterKHR) {
-    constexpr size_t last = std::tuple_size_v<Arguments> - 1;
-    if (!config().has("numbered")) return CL_SUCCESS;
-    return device_ids(std::get<0>(arguments), CL_DEVICE_TYPE_ALL, std::get<last - 2>(arguments),
-                      std::get<last - 1>(arguments), std::get<last>(arguments));
-  }
+void note_creation(const Arguments& arguments) {
   if constexpr (Slot == slot::clCreateContext) {
     std::string line = "context of";
     for (cl_uint at = 0; config().has("numbered") && at < std::get<1>(arguments); ++at) {
@@ -247,18 +235,16 @@ cl_int act(const Arguments& arguments) {
                 Slot == slot::clCreateCommandQueueWithProperties) {
     if (config().text("fault_in") == "queue" && !is_spared(&std::get<1>(arguments))) reach("queue");
   }
-  if constexpr (Slot == slot::clBuildProgram) return build_program(std::get<2>(arguments));
-  if constexpr (Slot == slot::clGetProgramBuildInfo) {
-    if (config().has("build_log")) {
-      return answer(config().text("build_log"), std::get<3>(arguments), std::get<4>(arguments),
-                    std::get<5>(arguments));
-    }
-  }
   if constexpr (Slot == slot::clCreateProgramWithSource) {
     if (config().has("journal_source")) {
       config().journal(std::string("source ") + *std::get<2>(arguments));
     }
   }
+}
+
+// As much of queues and buffers as the test kernel and the fallbacks need.
+template <size_t Slot, class Arguments>
+void compute(const Arguments& arguments) {
   if constexpr (Slot == slot::clEnqueueNDRangeKernel) {
     if (state->computes) run_kernel();
   }
@@ -282,11 +268,37 @@ cl_int act(const Arguments& arguments) {
       *std::get<1>(arguments) = object_in<cl_event>(platform_of(std::get<0>(arguments)));
     }
   }
+}
+
+// What the slot does besides being journalled. The result is its error code.
+template <size_t Slot, class Arguments>
+cl_int act(const Arguments& arguments) {
+  if constexpr (Slot == slot::clGetPlatformInfo) return std::apply(platform_info, arguments);
+  if constexpr (Slot == slot::clGetDeviceIDs) return std::apply(device_ids, arguments);
+  if constexpr (Slot == slot::clGetDeviceInfo) return std::apply(device_info, arguments);
+  if constexpr (Slot == slot::clGetGLContextInfoKHR) return std::apply(gl_context_info, arguments);
+  if constexpr (Slot == slot::clGetDeviceIDsFromD3D10KHR ||
+                Slot == slot::clGetDeviceIDsFromD3D11KHR ||
+                Slot == slot::clGetDeviceIDsFromDX9MediaAdapterKHR) {
+    constexpr size_t last = std::tuple_size_v<Arguments> - 1;
+    if (!config().has("numbered")) return CL_SUCCESS;
+    return device_ids(std::get<0>(arguments), CL_DEVICE_TYPE_ALL, std::get<last - 2>(arguments),
+                      std::get<last - 1>(arguments), std::get<last>(arguments));
+  }
+  if constexpr (Slot == slot::clBuildProgram) return build_program(std::get<2>(arguments));
+  if constexpr (Slot == slot::clGetProgramBuildInfo) {
+    if (config().has("build_log")) {
+      return answer(config().text("build_log"), std::get<3>(arguments), std::get<4>(arguments),
+                    std::get<5>(arguments));
+    }
+  }
   if constexpr (Slot == slot::clCreateContextFromType) {
     if (std::get<0>(arguments) == nullptr && config().has("needs_platform_property")) {
       return CL_INVALID_PLATFORM;
     }
   }
+  note_creation<Slot>(arguments);
+  compute<Slot>(arguments);
   return CL_SUCCESS;
 }
 

@@ -112,20 +112,7 @@ inline void call_the_loader_from_a_thread() {
   pthread_join(thread, nullptr);
 }
 
-inline void reach(const std::string& step) {
-  config().journal(step);
-  if (config().text("share_in") == step) test_system::open_library_for_all(config().text("share"));
-  if (config().text("gate") == step) {
-    test_system::make_file("reached");
-    test_system::await_file("go");
-  }
-  if (config().text("calls_host") == step) {
-    if (const auto hook = test_system::loader_function<void (*)()>("host_hook")) hook();
-  }
-  if (!fault_is_due(step)) return;
-  const std::string kind = config().text("fault");
-  if (config().has("last_words")) std::fprintf(stderr, "%s\n", config().text("last_words").c_str());
-  test_system::sleep_ms(config().number("delay_ms"));  // which is all that `slow` does
+inline void do_portable_fault(const std::string& kind) {
   // The address is read at run time, so that no compiler or checker takes the fault away.
   if (kind == "segfault") {
     *reinterpret_cast<volatile int*>(static_cast<intptr_t>(config().number("address", 8))) = 0;
@@ -147,6 +134,9 @@ inline void reach(const std::string& step) {
   if (kind == "flood") {
     for (;;) std::puts("the same words for ever");
   }
+}
+
+inline void do_fault_of_this_system(const std::string& kind) {
 #ifdef _WIN32
   if (kind == "fast_fail") asm volatile("int $0x29" : : "c"(7));  // as __fastfail() does
   if (kind == "terminate") TerminateProcess(GetCurrentProcess(), 1);
@@ -178,6 +168,24 @@ inline void reach(const std::string& step) {
     std::raise(SIGXCPU);  // which Cleat does not catch
   }
 #endif
+}
+
+inline void reach(const std::string& step) {
+  config().journal(step);
+  if (config().text("share_in") == step) test_system::open_library_for_all(config().text("share"));
+  if (config().text("gate") == step) {
+    test_system::make_file("reached");
+    test_system::await_file("go");
+  }
+  if (config().text("calls_host") == step) {
+    if (const auto hook = test_system::loader_function<void (*)()>("host_hook")) hook();
+  }
+  if (!fault_is_due(step)) return;
+  const std::string kind = config().text("fault");
+  if (config().has("last_words")) std::fprintf(stderr, "%s\n", config().text("last_words").c_str());
+  test_system::sleep_ms(config().number("delay_ms"));  // which is all that `slow` does
+  do_portable_fault(kind);
+  do_fault_of_this_system(kind);
 }
 
 }  // namespace fake
