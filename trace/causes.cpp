@@ -172,7 +172,8 @@ std::string from_another_context(const Call& call) {
     if (expected != nullptr && context != expected) {
       return concat({name, " belongs to another context than ", first});
     }
-    if (std::exchange(expected, context) == nullptr) first = name;
+    if (expected == nullptr) first = name;
+    expected = context;
   }
   return {};
 }

@@ -97,7 +97,8 @@ void note_argument(uint64_t kernel, uint64_t index) noexcept {
   const uint64_t now = kernels_made.load(std::memory_order_relaxed);
   if (known.kernel != kernel || known.as_of != now) known = {kernel, now};
   const uint64_t bit = index < 64 ? uint64_t{1} << index : 0;
-  if ((std::exchange(known.indices, known.indices | bit) & bit) != 0) return;
+  if ((known.indices & bit) != 0) return;
+  known.indices |= bit;
   change_object(kernel, [at = static_cast<size_t>(index)](Object& object) {
     if (at >= object.set_arguments.size()) object.set_arguments.resize(at + 1);
     object.set_arguments[at] = true;

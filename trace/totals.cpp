@@ -103,7 +103,10 @@ void start_totals() {
 
 void count_call(size_t slot, int64_t ticks) {
   size_t number = thread_number;
-  if (number == 0) thread_number = number = ++threads_seen;
+  if (number == 0) {
+    number = ++threads_seen;
+    thread_number = number;
+  }
   Counter& counter = totals.load(std::memory_order_acquire)->counters[number % counter_sets][slot];
   counter.calls.fetch_add(1, std::memory_order_relaxed);
   // A thread may have moved to a processor whose clock is behind.

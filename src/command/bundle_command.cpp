@@ -27,7 +27,8 @@ std::string text_of_path(const fs::path& path) {
 void replace_with_copy(const fs::path& from, const fs::path& to) {
   if (!fs::is_symlink(to) && fs::exists(to) && fs::equivalent(from, to)) return;
   fs::create_directories(to.parent_path());
-  const fs::path draft = fs::path(to) += ".new";
+  fs::path draft = to;
+  draft += ".new";
   fs::copy_file(from, draft, fs::copy_options::overwrite_existing);
   fs::rename(draft, to);
 }

@@ -19,7 +19,8 @@ RuleBook::RuleBook(const std::string& loader) {
   Settings& settings = inputs_.settings;
   settings = read_settings(Environment::of_this_process(), os::is_privileged(), on_other_matters);
   // From an elevated prompt too, the rules are for the user's ordinary programs.
-  const std::string config_folder = settings.config_folder = config_folder_in(settings.environment);
+  const std::string config_folder = config_folder_in(settings.environment);
+  settings.config_folder = config_folder;
   inputs_.host = inspect_host(settings, os::Confinement::none);
   place_host(inputs_.host, loader);
   inputs_.discovery = discover_and_configure(settings, inputs_.host, on_other_matters);

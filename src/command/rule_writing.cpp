@@ -146,7 +146,10 @@ Result<std::string> with_rule(std::string_view bytes, std::string_view file, con
     const bool is_same = std::ranges::is_permutation(other.conditions, as_read.conditions);
     const bool is_rival = prefers && (is_for_one_program(rule) || !is_for_one_program(other));
     if (is_same && !place) return text.result(file);
-    if (is_same && !std::exchange(has_moved, true)) line = text.take(other.line);
+    if (is_same && !has_moved) {
+      line = text.take(other.line);
+      has_moved = true;
+    }
     if (is_rival && !place) place = other.line;
   }
   text.insert_before(place.value_or(text.count() + 1), std::move(line));

@@ -50,7 +50,8 @@ class Json {
 
   void close(std::string_view bracket) {
     --depth_;
-    if (!std::exchange(empty_, false)) text_ += concat({"\n", std::string(2 * depth_, ' ')});
+    if (!empty_) text_ += concat({"\n", std::string(2 * depth_, ' ')});
+    empty_ = false;
     text_ += bracket;
   }
 

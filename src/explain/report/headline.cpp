@@ -10,7 +10,9 @@ Headline headline_on_requirements(const Report& report) {
   Strings mistakes;
   Strings unmet;
   for (const auto& required : report.required) {
-    if (required.devices == 0) (required.is_understood ? unmet : mistakes).push_back(required.term);
+    if (required.devices != 0) continue;
+    Strings& terms = required.is_understood ? unmet : mistakes;
+    terms.push_back(required.term);
   }
   if (!mistakes.empty()) {
     return {concat({"A requirement makes no sense: ", join(mistakes, ", ")}), Color::broken};

@@ -119,8 +119,8 @@ void add_notes_on_platforms(Report& report) {
         device_count(driver.result.platforms) != 0) {
       continue;
     }
-    return report.notes.push_back(
-        cause::empty_platform_listed{driver.result.platforms.front().name});
+    report.notes.push_back(cause::empty_platform_listed{driver.result.platforms.front().name});
+    return;
   }
 }
 

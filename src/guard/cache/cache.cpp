@@ -179,7 +179,8 @@ Interruption Cache::await_turn(const Key& key, os::Deadline deadline) {
     os::sleep_ms(pause_ms);
     waited = true;
     const uint64_t latest = runtime_->last_use(lock);
-    if (std::exchange(progress, latest) != latest) still_ms = 0;
+    if (latest != progress) still_ms = 0;
+    progress = latest;
   }
   if (waited) end_turn();
   return {};

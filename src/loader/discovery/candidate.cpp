@@ -94,7 +94,8 @@ Candidate candidate_from_file(const std::string& path, os::Confinement confineme
   const auto bytes = read_small_file(path);
   const auto written = bytes ? library_named_in(*bytes) : bytes;
   Candidate candidate = candidate_from_name(path, *written);
-  candidate.label = candidate.name = file_name(path);
+  candidate.name = file_name(path);
+  candidate.label = candidate.name;
   candidate.folder = folder_of(os::absolute(path, confinement).value_or(path));
   candidate.refusal = written.failure();
   return candidate;
@@ -103,7 +104,8 @@ Candidate candidate_from_file(const std::string& path, os::Confinement confineme
 Candidate candidate_from_name(std::string_view source, const std::string& library) {
   Candidate candidate;
   candidate.source = source;
-  candidate.label = candidate.name = file_name(library.empty() ? source : library);
+  candidate.name = file_name(library.empty() ? source : library);
+  candidate.label = candidate.name;
   candidate.library = library;
   return candidate;
 }

@@ -40,7 +40,10 @@ const KnownDriver* driver_of_entry(const std::string& file) {
 }
 
 void add_with_its_files(Strings& files, const std::string& path) {
-  if (os::stamp_of(path).kind != os::FileKind::folder) return files.push_back(path);
+  if (os::stamp_of(path).kind != os::FileKind::folder) {
+    files.push_back(path);
+    return;
+  }
   for (const auto& name : os::list_folder(path).names) files.push_back(path_in(path, name));
 }
 

@@ -167,7 +167,8 @@ cl_int read_properties(const cl_ulong* list, const std::array<cl_ulong, Count>& 
   for (; list != nullptr && *list != 0; list += 2) {
     const auto at = static_cast<size_t>(std::find(keys.begin(), keys.end(), *list) - keys.begin());
     if (at == Count) return inexpressible(index, context);
-    if (std::exchange(seen[at], true) || list[1] > UINT32_MAX) return CL_INVALID_VALUE;
+    if (seen[at] || list[1] > UINT32_MAX) return CL_INVALID_VALUE;
+    seen[at] = true;
     values[at] = list[1];
   }
   return CL_SUCCESS;

@@ -64,7 +64,8 @@ void add_to_layer_chain(void* const* offered, size_t count, DeinitLayer deinit) 
     }
   }
   merge_upwards(link);
-  outermost_link = outermost_link->above = link;
+  outermost_link->above = link;
+  outermost_link = link;
   outermost_layer.store(&link->merged, std::memory_order_release);
   if (deinit != nullptr) os::run_after_program_ends(deinitialise_layers);
 }

@@ -93,7 +93,8 @@ CallSupport call_support(const Platform& platform) {
     if (!reaches_drivers || source == SlotSource::native) continue;
     const bool served = source == SlotSource::fallback ||
                         os::call_foreign(khr_form, std::cref(*platform.table), index) != nullptr;
-    (served ? fallbacks : missing).emplace_back(name_of[index]);
+    Strings& names = served ? fallbacks : missing;
+    names.emplace_back(name_of[index]);
   }
   return {join(missing, " "), join(fallbacks, " ")};
 }

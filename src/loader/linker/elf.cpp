@@ -214,7 +214,8 @@ class ElfReader {
       Symbol symbol = versions == 0 ? Symbol() : version_numbered(half(versions + 2 * index));
       symbol.name = string_at(word(at));
       auto& imports = binding == weak ? binary_.weak_imports : binary_.imports;
-      (defined ? binary_.exports : imports).push_back(std::move(symbol));
+      auto& symbols = defined ? binary_.exports : imports;
+      symbols.push_back(std::move(symbol));
     }
   }
 

@@ -80,7 +80,8 @@ void load_board_driver(StepWalker& walker, Survey& survey) {
                 const OpenedBoard& board = *opened;
                 if (!board.candidate) return;
                 DriverRecord& record = survey.board.emplace(DriverRecord{*board.candidate});
-                Driver& driver = record.live.driver = {Stage::start, board.opened};
+                Driver& driver = record.live.driver;
+                driver = {Stage::start, board.opened};
                 if (board.functions[slot::clGetPlatformIDs] == nullptr) {
                   record.decision = {Use::withhold, driver.is_open() ? cause::no_platform{}
                                                                      : board.opened.failure};

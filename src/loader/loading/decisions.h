@@ -13,8 +13,8 @@ LoadRequest plain_request(const Candidate& candidate);
 // Decides about each driver afresh, by its registration and the rules alone.
 void decide_by_rules(Survey& survey);
 
-// Has those spare drivers loaded for which the others leave a need. Until one is loaded, it goes by
-// the forecasts.
+// Decides to load each spare driver that is needed after all, such as a fallback driver where no
+// other has a device. A driver that is not loaded yet is taken to have the devices of its forecast.
 void add_needed_spares(Survey& survey);
 
 // For a check: all but a second build that cannot share a process with the first.

@@ -171,7 +171,8 @@ bool can_bind_deeply() {
   for_each_loaded_module([&](const Module& module) {
     if (module.range.holds(libc::own_address())) return true;
     const auto* symbol = symbol_in(module, "malloc");
-    return replaces_malloc = symbol != nullptr && symbol->st_shndx != SHN_UNDEF;
+    replaces_malloc = symbol != nullptr && symbol->st_shndx != SHN_UNDEF;
+    return replaces_malloc;
   });
   return libc::deep_binding_flag() != 0 && !replaces_malloc;
 }

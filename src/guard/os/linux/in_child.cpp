@@ -59,7 +59,8 @@ void run_destructors_of(const link_map& map) {
 
 // Unlike a death by the signal, this starts no crash reporter.
 [[noreturn]] void run_drivers_destructors_and_leave(const link_map* last) {
-  if (std::exchange(self.is_leaving, true)) _exit(0);  // one of them has called exit()
+  if (self.is_leaving) _exit(0);  // one of them has called exit()
+  self.is_leaving = true;
   for (const link_map* map = self.last_of_host; map != last && map->l_next != nullptr;) {
     map = map->l_next;
     run_destructors_of(*map);
@@ -68,7 +69,8 @@ void run_destructors_of(const link_map& map) {
 }
 
 [[noreturn]] void end_with(ChildEnd ending) {
-  if (std::exchange(self.is_ending, true) || self.on_death == nullptr) _exit(0);
+  if (self.is_ending || self.on_death == nullptr) _exit(0);
+  self.is_ending = true;
   self.on_death(ending);
   if (self.last_of_host == nullptr) _exit(0);
   run_drivers_destructors_and_leave(self.last_before_driver);
@@ -163,7 +165,10 @@ void in_child::close_inherited_descriptors() {
   }
 }
 
-void in_child::end_of_host() { self.last_of_host = self.last_before_driver = last_module(); }
+void in_child::end_of_host() {
+  self.last_of_host = last_module();
+  self.last_before_driver = self.last_of_host;
+}
 
 void in_child::watch_for_death(void (*on_death)(ChildEnd)) {
   self.on_death = on_death;
@@ -179,9 +184,9 @@ Strings in_child::replaced_signal_handlers() {
   for (size_t number = 1; number < self.handlers.size(); ++number) {
     struct sigaction action {};
     sigaction(static_cast<int>(number), nullptr, &action);
-    if (std::exchange(self.handlers[number], action.sa_handler) != action.sa_handler) {
-      replaced.push_back(crash_name(static_cast<int64_t>(number)));
-    }
+    if (self.handlers[number] == action.sa_handler) continue;
+    self.handlers[number] = action.sa_handler;
+    replaced.push_back(crash_name(static_cast<int64_t>(number)));
   }
   return replaced;
 }

@@ -116,8 +116,10 @@ void PrivateFolder::touch_lock() const {
 }
 
 void PrivateFolder::unlock() {
-  if (!locked_name_.empty()) remove(std::exchange(locked_name_, {}));
-  if (lock_ != -1) close(static_cast<int>(std::exchange(lock_, -1)));
+  if (!locked_name_.empty()) remove(locked_name_);
+  if (lock_ != -1) close(static_cast<int>(lock_));
+  locked_name_.clear();
+  lock_ = -1;
 }
 
 uint64_t PrivateFolder::last_use(const std::string& name) const {

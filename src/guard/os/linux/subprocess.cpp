@@ -51,7 +51,8 @@ bool may_supervise() {
   // Valgrind ends the program at a clone that it does not know.
   bool under_valgrind = false;
   for_each_loaded_module([&](const Module& module) {
-    return under_valgrind = contains(module.path, "/vgpreload_core");
+    under_valgrind = contains(module.path, "/vgpreload_core");
+    return under_valgrind;
   });
   // A sandbox may forbid waiting.
   return !under_valgrind && waitpid(getpid(), nullptr, WNOHANG) < 0 && errno == ECHILD;
@@ -65,7 +66,8 @@ int Subprocess::Supervision::supervise(void* data) {
   const uint64_t no_core[2] = {};  // NOLINT(modernize-avoid-c-arrays): it would be the program's
   syscall(SYS_prlimit64, 0, RLIMIT_CORE, no_core, nullptr);
   if (syscall(SYS_getppid) != self.program) return 0;
-  const pid_t pid = self.pid = self.launch(static_cast<pid_t>(syscall(SYS_getpid)));
+  const pid_t pid = self.launch(static_cast<pid_t>(syscall(SYS_getpid)));
+  self.pid = pid;
   // The program may ignore SIGCHLD, and the status would then be lost. Zeros mean the default.
   const long default_action[8] = {};  // NOLINT(modernize-avoid-c-arrays): no library code
   syscall(SYS_rt_sigaction, SIGCHLD, default_action, nullptr, kernel_mask_size);
@@ -125,7 +127,10 @@ Subprocess::Subprocess(const Launch& launch) {
     pid_ = launch(getpid());
     pthread_sigmask(SIG_SETMASK, &mask, nullptr);
   }
-  if (pid_ < 0) error_ = -std::exchange(pid_, 0);
+  if (pid_ < 0) {
+    error_ = -pid_;
+    pid_ = 0;
+  }
 }
 
 Subprocess::~Subprocess() {

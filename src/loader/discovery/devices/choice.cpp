@@ -258,7 +258,8 @@ bool choose_devices(PlatformOrder& order, const Inputs& inputs, const Selector& 
   const DeviceList devices = remaining_devices(order);
   mark_duplicates(devices);
   for (size_t index = 0; index < devices.size(); ++index) {
-    devices[index].info->choice.index = devices[index].info->choice.place = index;
+    devices[index].info->choice.place = index;
+    devices[index].info->choice.index = index;
   }
   if (selector.empty()) return true;
   const bool every_term_matches = apply_selector(devices, with_whole_names(selector, names));
