@@ -84,6 +84,19 @@ constexpr bool can_omit_error = requires {
 };
 static_assert(can_omit_error<cleat::cause::truncated> && !can_omit_error<cleat::cause::unreadable>);
 
+TEST(Parsers, AMessageNamesTheVariableThatItsRemedySets) {
+  namespace cause = cleat::cause;
+  using cleat::Finding;
+  const auto variable = [](const Finding& finding) { return message_for(finding).variable; };
+  EXPECT_EQ(variable(cause::empty_platform_listed{"Clover"}), "CLEAT_SKIP_EMPTY");
+  EXPECT_EQ(variable(cause::variable_needed{.variable = "RUSTICL_ENABLE", .value = "iris"}),
+            "RUSTICL_ENABLE");
+  // No value is known, so there is no remedy.
+  EXPECT_EQ(variable(cause::home_variable_unset{.variable = "XILINX_XRT", .value = ""}), "");
+  // "Write NAME=VALUE" is about a line of a file.
+  EXPECT_EQ(variable(Finding{Cause::not_a_setting, {"cleat.conf:1", "A=b", "CLEAT_LOG"}}), "");
+}
+
 TEST(Parsers, EveryCausesWordsUseExactlyItsFacts) {
   for (int number = 1; number < static_cast<int>(cleat::Cause::count); ++number) {
     cleat::Finding finding{static_cast<cleat::Cause>(number)};

@@ -654,6 +654,16 @@ std::string fill(std::string_view form, const Finding& finding, std::string_view
   return text;
 }
 
+std::string variable_set_by(std::string_view remedy, const Finding& finding) {
+  for (const auto& word : split(remedy, ' ')) {
+    if (word.starts_with("{variable}=")) return std::string(fact_of(finding, "variable"));
+    if (starts_with_one_of(word, {"CLEAT_", "OCL_ICD_"}) && contains(word, "=")) {
+      return word.substr(0, word.find('='));
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 Strings fact_names(Cause cause) {
@@ -667,8 +677,12 @@ Strings fact_names(Cause cause) {
 
 Message message_for(const Finding& finding, std::string_view subject) {
   const Template form = template_for(finding.cause);
-  return {form.status, form.warn, fill(form.reason, finding, subject),
-          fill(form.remedy, finding, subject)};
+  Message message{form.status, form.warn, fill(form.reason, finding, subject),
+                  fill(form.remedy, finding, subject)};
+  const std::string variable = variable_set_by(form.remedy, finding);
+  // The part of the template that sets it may have been left out.
+  if (contains(message.remedy, variable + "=")) message.variable = variable;
+  return message;
 }
 
 std::string_view name_of_status(Status status) {

@@ -28,6 +28,8 @@ struct Message {
   Warn warn = Warn::never;
   std::string reason;  // a clause, without a capital or a full stop
   std::string remedy;  // sentences; empty if no cure is known
+  std::string
+      variable{};  // that the remedy sets, if it is Cleat's or a driver's, or the search path
 };
 
 // `subject` is the driver's name, if the finding is about one. The words are not escaped.

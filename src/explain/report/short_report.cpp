@@ -136,21 +136,15 @@ class ShortReport {
   // For the first variable that a remedy sets. The dynamic linker's are for one program alone.
   void write_how_to_keep_a_variable(const std::vector<Problem>& problems) {
     for (const auto& problem : problems) {
-      for (const auto& word : split(problem.messages.front().remedy, ' ')) {
-        const size_t end = word.find_first_not_of("\"ABCDEFGHIJKLMNOPQRSTUVWXYZ_");
-        if (end == 0 || end == std::string::npos || word[end] != '=' ||
-            starts_with_one_of(word, {"LD_", "GLIBC_"})) {
-          continue;
-        }
-        const bool is_own =
-            contains(word.substr(0, end), "CLEAT_") && !report_.settings_file.empty();
-        const std::string elsewhere = os::conventions.shell_is_cmd
-                                          ? "set it with setx"
-                                          : "put it in /etc/environment and log in again";
-        return write_wrapped(
-            {}, concat({"To make a variable last, also for programs started from an icon, ",
-                        is_own ? "put it in " + report_.settings_file : elsewhere}));
-      }
+      const std::string& variable = problem.messages.front().variable;
+      if (variable.empty() || variable.starts_with("LD_")) continue;
+      const bool is_own = variable.starts_with("CLEAT_") && !report_.settings_file.empty();
+      const std::string elsewhere = os::conventions.shell_is_cmd
+                                        ? "set it with setx"
+                                        : "put it in /etc/environment and log in again";
+      write_wrapped({}, concat({"To make a variable last, also for programs started from an icon, ",
+                                is_own ? "put it in " + report_.settings_file : elsewhere}));
+      return;
     }
   }
 
