@@ -101,13 +101,13 @@ class RulesByProgram {
           std::ranges::find(conditions, Condition::Field::program, &Condition::field);
       const std::string program = named != conditions.end() ? named->value : "";
       programs.insert(program);
-      numbers_.emplace(key_of(program), at);
+      numbers_.emplace(program_key(program), at);
     }
   }
 
   Rules rules_for(const std::string& program) const {
     std::set<size_t> numbers;
-    for (const auto& key : {std::string(), key_of(program)}) {
+    for (const auto& key : {std::string(), program_key(program)}) {
       for (auto [at, end] = numbers_.equal_range(key); at != end; ++at) numbers.insert(at->second);
     }
     Rules rules;
@@ -118,11 +118,6 @@ class RulesByProgram {
   std::set<std::string> programs{""};  // an empty name stands for all that no rule names
 
  private:
-  static std::string key_of(const std::string& program) {
-    const std::string name = lower(file_name(program));
-    return name.find_first_of("*?") != std::string::npos ? "" : name.substr(0, name.find('.'));
-  }
-
   Rules rules_;
   std::multimap<std::string, size_t> numbers_;
 };

@@ -9,6 +9,7 @@
 #include "explain/messages/wording.h"
 #include "fuzz/targets.h"
 #include "harness/machine.h"
+#include "loader/discovery/rules/rules.h"
 #include "loader/dispatch/vetting.h"
 
 namespace harness {
@@ -95,6 +96,23 @@ TEST(Parsers, AMessageNamesTheVariableThatItsRemedySets) {
   EXPECT_EQ(variable(cause::home_variable_unset{.variable = "XILINX_XRT", .value = ""}), "");
   // "Write NAME=VALUE" is about a line of a file.
   EXPECT_EQ(variable(Finding{Cause::not_a_setting, {"cleat.conf:1", "A=b", "CLEAT_LOG"}}), "");
+}
+
+TEST(Parsers, ARuleHasTheKeyOfEachProgramThatItMatches) {
+  int matches = 0;
+  for (const std::string value : {"gimp", "GIMP", "gimp.exe", "gimp-2.10", "g*", "/opt/gimp"}) {
+    for (const std::string path : {"/opt/gimp", "/opt/Gimp.exe", "/opt/gimp-2.10", "/opt/krita"}) {
+      const cleat::Rule rule{
+          .conditions = {{.field = cleat::Condition::Field::program, .value = value}},
+          .reason = "",
+          .place = ""};
+      if (cleat::rules_for_program({rule}, {path}, cleat::os::Confinement::none).empty()) continue;
+      ++matches;
+      EXPECT_THAT(cleat::program_key(value), testing::AnyOf("", cleat::program_key(path)))
+          << value << " " << path;
+    }
+  }
+  EXPECT_GT(matches, 6);
 }
 
 TEST(Parsers, EveryCausesWordsUseExactlyItsFacts) {

@@ -300,8 +300,8 @@ class Search {
   Rules rules_for_this_program(const Strings& files) const {
     Findings mistakes;
     Rules rules = read_rules(files, mistakes);
-    if (!rules_name_programs(rules)) return rules;
-    return rules_for_program(std::move(rules), program_paths(settings_, host_), host_.confinement);
+    const Strings paths = program_paths_for(rules, settings_, host_);
+    return rules_for_program(std::move(rules), paths, host_.confinement);
   }
 
   void put_rule_files_in_order() {
@@ -389,6 +389,10 @@ Strings user_rule_files(const std::string& folder, Findings& findings) {
   std::stable_partition(files.begin(), files.end(),
                         [](const std::string& file) { return file_name(file) == user_rules_name; });
   return files;
+}
+
+Strings program_paths_for(const Rules& rules, const Settings& settings, const Host& host) {
+  return rules_name_programs(rules) ? program_paths(settings, host) : Strings();
 }
 
 }  // namespace cleat

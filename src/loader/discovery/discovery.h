@@ -58,4 +58,7 @@ void label_candidates(std::vector<Candidate>& candidates);
 // Whether the two are one driver by name, installed in two places.
 bool are_namesakes(const Candidate& one, const Candidate& other);
 
+// As program_paths(), but nothing if no rule has program=, since finding them out reads a file.
+Strings program_paths_for(const Rules& rules, const Settings& settings, const Host& host);
+
 }  // namespace cleat

@@ -40,8 +40,7 @@ Inputs read_inputs(Environment environment, bool has_consent) {
   set_up_log(settings.log_level, confinement);
   if (!inputs.discovery.rule_files.empty()) {
     Rules all = read_all_rules(inputs.discovery, inputs.findings);
-    const Strings paths =
-        rules_name_programs(all) ? program_paths(settings, inputs.host) : Strings();
+    const Strings paths = program_paths_for(all, settings, inputs.host);
     inputs.rules = rules_in_force(std::move(all), inputs.discovery, paths, confinement);
   }
   inputs.selector = parse_selector(settings.devices, settings.local_rank);

@@ -198,6 +198,12 @@ bool rules_name_programs(const Rules& rules) {
   });
 }
 
+std::string program_key(const std::string& value_or_path) {
+  const std::string name = lower(file_name(value_or_path));
+  if (name.find_first_of("*?") != std::string::npos) return {};
+  return name.substr(0, name.find('.'));  // since program_meets() lets .exe be left out
+}
+
 Rules rules_on_drivers(Rules rules) {
   std::erase_if(rules, [](const Rule& rule) { return !rule.judges_drivers(); });
   return rules;

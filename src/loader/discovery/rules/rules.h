@@ -71,6 +71,9 @@ std::optional<uint64_t> parse_size(std::string_view text);
 // Those that hold for the program that has these paths, less their program= conditions.
 Rules rules_for_program(Rules rules, const Strings& paths, os::Confinement confinement);
 bool rules_name_programs(const Rules& rules);
+// For an index of rules: a program= value has the same key as each path that it matches by name.
+// One with a wildcard has the empty key, and may match any.
+std::string program_key(const std::string& value_or_path);
 // The allow and deny rules. A plan depends on no other.
 Rules rules_on_drivers(Rules rules);
 // A fallback rule that the library's name does not rule out, or null.
