@@ -50,4 +50,24 @@ Value as_value(const std::string& bytes) {
   return values.size() == 1 ? values[0] : Value{};
 }
 
+// `type` is the handle's, as the API spells it. Null for a kind that has no context.
+inline cl_context context_of(std::string_view type, uint64_t handle) {
+  if (type == "cl_context") return as_pointer<cl_context>(handle);
+  std::string bytes;
+  if (type == "cl_command_queue") {
+    bytes = ask<slot::clGetCommandQueueInfo>(as_pointer<cl_command_queue>(handle),
+                                             cl_uint{CL_QUEUE_CONTEXT});
+  } else if (type == "cl_mem") {
+    bytes = ask<slot::clGetMemObjectInfo>(as_pointer<cl_mem>(handle), cl_uint{CL_MEM_CONTEXT});
+  } else if (type == "cl_kernel") {
+    bytes = ask<slot::clGetKernelInfo>(as_pointer<cl_kernel>(handle), cl_uint{CL_KERNEL_CONTEXT});
+  } else if (type == "cl_sampler") {
+    bytes =
+        ask<slot::clGetSamplerInfo>(as_pointer<cl_sampler>(handle), cl_uint{CL_SAMPLER_CONTEXT});
+  } else if (type == "cl_event") {
+    bytes = ask<slot::clGetEventInfo>(as_pointer<cl_event>(handle), cl_uint{CL_EVENT_CONTEXT});
+  }
+  return as_value<cl_context>(bytes);
+}
+
 }  // namespace cleat::trace

@@ -129,25 +129,6 @@ Strings sizes_at_fault(const Call& call, const Devices& devices) {
   }
 }
 
-cl_context context_of(std::string_view type, uint64_t handle) {
-  if (type == "cl_context") return held<cl_context>(handle);
-  std::string bytes;
-  if (type == "cl_command_queue") {
-    bytes =
-        ask<slot::clGetCommandQueueInfo>(held<cl_command_queue>(handle), cl_uint{CL_QUEUE_CONTEXT});
-  }
-  if (type == "cl_mem") {
-    bytes = ask<slot::clGetMemObjectInfo>(held<cl_mem>(handle), cl_uint{CL_MEM_CONTEXT});
-  }
-  if (type == "cl_kernel") {
-    bytes = ask<slot::clGetKernelInfo>(held<cl_kernel>(handle), cl_uint{CL_KERNEL_CONTEXT});
-  }
-  if (type == "cl_event") {
-    bytes = ask<slot::clGetEventInfo>(held<cl_event>(handle), cl_uint{CL_EVENT_CONTEXT});
-  }
-  return as_value<cl_context>(bytes);
-}
-
 std::string from_another_context(const Call& call) {
   const Strings types = parameter_types(call.slot);
   std::vector<std::pair<std::string, uint64_t>> handles;
@@ -166,7 +147,8 @@ std::string from_another_context(const Call& call) {
   std::string first;
   cl_context expected = nullptr;
   for (const auto& [type, handle] : handles) {
-    auto* context = context_of(type, handle);
+    // The driver may have refused the call without a look at this handle.
+    auto* context = find_object(handle) ? context_of(type, handle) : nullptr;
     if (context == nullptr) continue;
     const std::string name = concat({"the ", type, " ", hex_text(handle)});
     if (expected != nullptr && context != expected) {

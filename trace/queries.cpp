@@ -37,18 +37,11 @@ Devices devices_of_program(cl_program program) {
   return as_values<cl_device_id>(ask<slot::clGetProgramInfo>(program, cl_uint{CL_PROGRAM_DEVICES}));
 }
 
-template <size_t Slot, class Handle>
-Devices devices_by_context(uint64_t handle, cl_uint context_query) {
-  return devices_of_context(
-      as_value<cl_context>(ask<Slot>(as_pointer<Handle>(handle), context_query)));
-}
-
 Devices devices_of_event(uint64_t event) {
   auto* queue = as_value<cl_command_queue>(
       ask<slot::clGetEventInfo>(as_pointer<cl_event>(event), cl_uint{CL_EVENT_COMMAND_QUEUE}));
-  return queue != nullptr
-             ? devices_of_queue(queue)
-             : devices_by_context<slot::clGetEventInfo, cl_event>(event, CL_EVENT_CONTEXT);
+  return queue != nullptr ? devices_of_queue(queue)
+                          : devices_of_context(context_of("cl_event", event));
 }
 
 // A driver looks at a call's first handle before anything else, and has an error for refusing it.
@@ -66,14 +59,9 @@ Devices devices_of_first_handle(std::string_view type, uint64_t handle, cl_int e
   if (is_good("cl_program", CL_INVALID_PROGRAM)) {
     return devices_of_program(as_pointer<cl_program>(handle));
   }
-  if (is_good("cl_mem", CL_INVALID_MEM_OBJECT)) {
-    return devices_by_context<slot::clGetMemObjectInfo, cl_mem>(handle, CL_MEM_CONTEXT);
-  }
-  if (is_good("cl_kernel", CL_INVALID_KERNEL)) {
-    return devices_by_context<slot::clGetKernelInfo, cl_kernel>(handle, CL_KERNEL_CONTEXT);
-  }
-  if (is_good("cl_sampler", CL_INVALID_SAMPLER)) {
-    return devices_by_context<slot::clGetSamplerInfo, cl_sampler>(handle, CL_SAMPLER_CONTEXT);
+  if (is_good("cl_mem", CL_INVALID_MEM_OBJECT) || is_good("cl_kernel", CL_INVALID_KERNEL) ||
+      is_good("cl_sampler", CL_INVALID_SAMPLER)) {
+    return devices_of_context(context_of(type, handle));
   }
   return is_good("cl_event", CL_INVALID_EVENT) ? devices_of_event(handle) : Devices();
 }
