@@ -81,6 +81,12 @@ void follow_plan(Survey& survey, const Plan& plan, const std::vector<bool>& lack
   if (!survey.inputs.selector.empty()) leave_out_unchosen(survey);
 }
 
+Finding forecast_denial(const Rules& rules, const std::string& library,
+                        const std::vector<PlatformInfo>& platforms) {
+  if (rules_need_identity(rules) && !is_identified(platforms)) return {};
+  return denial(rules, library, platforms);
+}
+
 Doubts doubts_from_plan(const PlanEntry& entry, const ClashSign& clash) {
   Doubts doubts;
   if (clash.note) {

@@ -17,6 +17,10 @@ namespace cleat {
 void follow_plan(Survey& survey, const Plan& plan, const std::vector<bool>& lacks_hardware,
                  bool is_eager);
 
+// As denial(), but nothing where the rehearsal has not learnt all that the rules go by.
+Finding forecast_denial(const Rules& rules, const std::string& library,
+                        const std::vector<PlatformInfo>& platforms);
+
 // The program holds a library that has the name of one of the driver's. Nothing has died.
 struct ClashSign {
   Finding note{};  // nothing if there is no such library

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "guard/policy/by_plan.h"
 #include "loader/loading/decisions.h"
 
 namespace cleat {

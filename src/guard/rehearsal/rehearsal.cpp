@@ -1,6 +1,7 @@
 #include "guard/rehearsal/rehearsal.h"
 
 #include "base/archive.h"
+#include "guard/policy/by_plan.h"
 #include "guard/rehearsal/shared_names.h"
 #include "loader/loading/decisions.h"
 

@@ -16,7 +16,7 @@ struct Inputs {
   Rules rules;
   Selector selector;
   Findings findings;
-  bool has_consent = false;  // to start children, whatever limits this process is under
+  bool has_consent = false;  // to start processes, whatever limits this process is under
 };
 
 // A check and the command come with consent, and the variable CLEAT_PROBE can give it.

@@ -14,7 +14,7 @@ constexpr KnownDriver driver_table[] = {
 #include "vendors/drivers.def"
 };
 
-// What the loaders' own variables and the search path choose is in the plan's key already.
+// These only choose files, and the guard watches the files themselves.
 constexpr std::string_view keyed_otherwise =
     "OCL_ICD_ OPENCL_LAYER OPENCL_VENDOR_PATH= LD_LIBRARY_PATH";
 constexpr std::string_view steering_every_driver =

@@ -49,8 +49,8 @@ struct LoadOptions {
   bool strict = false;
   bool assume_icd = false;
   Strings library_path;
-  bool binds_at_once = true;                            // of several drivers, before any is listed
-  os::Confinement confinement = os::Confinement::none;  // never that of a child
+  bool binds_at_once = true;  // of several drivers, before any is listed
+  os::Confinement confinement = os::Confinement::none;
 };
 
 }  // namespace cleat

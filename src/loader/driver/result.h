@@ -12,7 +12,7 @@ struct DriverResult {
 
   Finding failure;
   Findings notes{};
-  std::string output{};  // the end of what it printed in a child
+  std::string output{};  // the end of what it printed, if the guard has run it
   std::vector<PlatformInfo> platforms{};
 };
 
@@ -24,8 +24,8 @@ inline bool answered_without_device(const DriverResult& result) {
          device_count(result.platforms) == 0;
 }
 
-inline bool is_safe_to_identify(const DriverResult& rehearsed) {
-  return std::ranges::count(rehearsed.notes, Cause::dies_when_identified, &Finding::cause) == 0;
+inline bool is_safe_to_identify(const DriverResult& earlier) {
+  return std::ranges::count(earlier.notes, Cause::dies_when_identified, &Finding::cause) == 0;
 }
 
 }  // namespace cleat

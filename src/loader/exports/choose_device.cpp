@@ -142,7 +142,7 @@ class Chooser {
   // With no time left, a pass that is remembered still counts.
   bool works(const Survey& survey, OfferedPlace place, const DeviceInfo& device,
              Choice& choice) const {
-    // A trial of this start may have failed already.
+    // The guard may have found it faulty during start-up.
     guard::DeviceTest test{bool{device.fault}, device.fault};
     if (!device.fault && !survey.board) {
       test = guard::test_device(survey, place.driver, place.number, device, deadline_);

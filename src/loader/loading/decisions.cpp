@@ -8,7 +8,7 @@ namespace cleat {
 namespace {
 
 // Two builds of one library rarely share a process. The other loaders search one folder, and never
-// try; unless a child shows that it works, neither does Cleat.
+// try; unless the guard has seen them work together, neither does Cleat.
 std::vector<size_t> earlier_builds(const DriverRecords& drivers, size_t later) {
   const auto soname = [](const Candidate& candidate) {
     return read_binary(candidate.library, Detail::linking)->soname;

@@ -5,7 +5,7 @@
 
 namespace cleat {
 
-// The reason, if the driver is not even to be tried in a child.
+// The reason, if the driver is not to be opened at all, here or by the guard.
 Finding refusal_of(const Candidate& candidate, const Rules& rules);
 // With no repair.
 LoadRequest plain_request(const Candidate& candidate);

@@ -1,4 +1,4 @@
-// Which platforms and devices are offered, and in what order. The plan, the program and the report
+// Which platforms and devices are offered, and in what order. The guard, the program and the report
 // each work it out with these functions, from what they know. Nothing here asks a driver.
 #pragma once
 

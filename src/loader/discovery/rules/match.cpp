@@ -235,12 +235,6 @@ Finding denial(const Rules& rules, const std::string& library,
   return first_outcome(rules, Rule::Action::deny, library, platforms);
 }
 
-Finding forecast_denial(const Rules& rules, const std::string& library,
-                        const std::vector<PlatformInfo>& platforms) {
-  if (rules_need_identity(rules) && !is_identified(platforms)) return {};
-  return denial(rules, library, platforms);
-}
-
 Finding fallback_for(const Rules& rules, const std::string& library,
                      const std::vector<PlatformInfo>& platforms) {
   if (auto by_name = outcome_by_name(rules, Rule::Action::fallback, library)) return by_name;

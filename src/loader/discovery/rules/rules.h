@@ -74,7 +74,7 @@ bool rules_name_programs(const Rules& rules);
 // For an index of rules: a program= value has the same key as each path that it matches by name.
 // One with a wildcard has the empty key, and may match any.
 std::string program_key(const std::string& value_or_path);
-// The allow and deny rules. A plan depends on no other.
+// The allow and deny rules, which alone can keep a driver from being loaded.
 Rules rules_on_drivers(Rules rules);
 // A fallback rule that the library's name does not rule out, or null.
 const Rule* possible_fallback(const Rules& rules, const std::string& library);
@@ -95,9 +95,6 @@ Finding fallback_for(const Rules& rules, const std::string& library,
                      const std::vector<PlatformInfo>& platforms);
 // The denial that follows from the library's name alone, whatever its devices turn out to be.
 Finding denial_by_name(const Rules& rules, const std::string& library);
-// As denial(), but nothing where a trial has not learnt all that the rules go by.
-Finding forecast_denial(const Rules& rules, const std::string& library,
-                        const std::vector<PlatformInfo>& platforms);
 // A driver is denied if any one of its devices is.
 Finding denial(const Rules& rules, const std::string& library,
                const std::vector<PlatformInfo>& platforms);
