@@ -180,7 +180,7 @@ class DoubtSettler {
 
   DriverHistory history(size_t at) {
     return {cache(), survey_.inputs, survey_.drivers[at].candidate, state_.plan[at],
-            state_.doubted[at].clash};
+            state_.doubted[at].clash.libraries};
   }
 
   Survey& survey_;

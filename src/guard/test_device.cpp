@@ -30,8 +30,7 @@ DeviceTest test_device(const Survey& survey, size_t driver, size_t number, const
   const PlanEntry& entry = survey.guard_state->plan[driver];
   const Doubt doubt = DeviceAskedFor{encode(number, device.name, device.driver_version)};
   Cache cache = open_cache(survey);
-  const LibraryClash no_clash;
-  DriverHistory history(cache, survey.inputs, survey.drivers[driver].candidate, entry, no_clash);
+  DriverHistory history(cache, survey.inputs, survey.drivers[driver].candidate, entry, {});
   if (history.recall_pass(doubt)) return {true};
 
   const Program program = inspect_program(survey.inputs);

@@ -81,7 +81,7 @@ Cache::Key DriverHistory::pass_key(const Doubt& doubt) const {
   key(question_of(doubt), driver_.library, inputs_.settings.strict, inputs_.host.can_bind_deeply,
       steering_entries(inputs_.settings.environment));
   if (is_a<ClashingLibrary>(doubt)) {
-    for (const auto& library : clash_.libraries) key(identity_of(library.path), library.is_global);
+    for (const auto& library : clashing_) key(identity_of(library.path), library.is_global);
   } else {
     key(identity_of(inputs_.host.program), os::stamp_of(inputs_.host.program).modified);
     for (const auto& module : inputs_.host.modules) key(identity_of(module.path));

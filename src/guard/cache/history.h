@@ -2,10 +2,12 @@
 #pragma once
 
 #include "guard/cache/cache.h"
-#include "guard/clashes.h"
+#include "guard/child/protocol.h"
 #include "guard/policy/doubt.h"
 #include "guard/policy/endings.h"
 #include "guard/policy/outcome.h"
+#include "guard/policy/plan.h"
+#include "loader/discovery/inputs.h"
 
 namespace cleat {
 
@@ -25,8 +27,12 @@ void keep_silent_child(Cache& cache, const Finding& why_unavailable);
 class DriverHistory {
  public:
   DriverHistory(Cache& cache, const Inputs& inputs, const Candidate& driver, const PlanEntry& entry,
-                const LibraryClash& clash)
-      : cache_(cache), inputs_(inputs), driver_(driver), entry_(entry), clash_(clash) {}
+                std::vector<HostLibrary> clashing)
+      : cache_(cache),
+        inputs_(inputs),
+        driver_(driver),
+        entry_(entry),
+        clashing_(std::move(clashing)) {}
 
   std::optional<Repair> recall_pass(const Doubt& doubt);
   void keep_pass(const Doubt& doubt, const Repair& repair, int64_t seconds);
@@ -42,7 +48,7 @@ class DriverHistory {
   const Inputs& inputs_;
   const Candidate& driver_;
   const PlanEntry& entry_;
-  const LibraryClash& clash_;
+  std::vector<HostLibrary> clashing_;  // the program's libraries that may clash with the driver
 };
 
 }  // namespace cleat

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/log.h"
 #include "guard/policy/by_plan.h"
 #include "loader/discovery/known_drivers.h"
 
