@@ -1,4 +1,11 @@
 // The files that a user's programs share: plans, doubts, passes and markers. No verdict is kept.
+//
+// A rehearsal takes far longer than a start, so its result must outlive the process. Each entry is
+// one file, named by a digest of its key, and says which files it rests on and how long it holds.
+// There are two folders. The runtime folder is the login's, and is quick and local. The lasting one
+// is in the home, and survives a reboot. After a reboot, recall_lasting() misses in the first,
+// finds the entry in the second, and copies it over. An entry that is missing, damaged or out of
+// date is simply not there.
 #pragma once
 
 #include <memory>

@@ -1,4 +1,9 @@
-// The doubts, passes and endings in the cache.
+// What earlier starts have left in the cache about drivers: doubts, passes, hangs and endings.
+//
+// This file only reads and writes them. policy/keeping.h and policy/endings.h decide what is kept.
+// A doubt is about a driver, and may hold for every program. A pass answers one doubt for one
+// program. So if GIMP's trial of PoCL passes, GIMP's next start finds that pass and starts no
+// child, while Krita, which has other libraries, gets a trial of its own.
 #pragma once
 
 #include "guard/cache/cache.h"

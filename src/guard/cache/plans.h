@@ -1,4 +1,10 @@
-// The plan in the cache: what it is keyed by, and how long it lasts.
+// The plan in the cache, and what it is keyed by.
+//
+// One plan should serve as many programs as it can, and never one whose drivers would behave
+// otherwise. So the key has what steers the drivers, such as their variables and the rules, and
+// nothing of the program. Of LD_LIBRARY_PATH, only the files that it gives the drivers count. Two
+// programs with different search paths share a plan, until one of them brings a libtbb.so.12 that a
+// driver would take.
 #pragma once
 
 #include "guard/cache/cache.h"

@@ -1,4 +1,10 @@
 // What a child is given of the program, and what it cannot be given.
+//
+// A driver may work in an empty process and crash beside the program's libraries. So a trial's
+// child opens the same libraries, in an order that gives each the same dependencies. It cannot have
+// the executable itself. If a driver calls a function that only the executable exports, it dies in
+// the child and would work in the program. The last two functions here recognise such deaths, which
+// are void.
 #pragma once
 
 #include "guard/child/protocol.h"

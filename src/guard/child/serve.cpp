@@ -1,4 +1,9 @@
 // The child's side: running the request, and reporting each step.
+//
+// The child opens the program's libraries, runs the load sequence, and then any test kernels. It
+// may die at any point, so it sends a record before each thing that it does: `step`, then `call
+// clGetDeviceIDs`, and only then the call. record_reader.h reads these in the parent. What runs
+// after a crash must not allocate, since the driver may have corrupted the heap.
 #include <algorithm>
 #include <array>
 #include <charconv>

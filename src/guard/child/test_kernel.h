@@ -1,4 +1,9 @@
 // Building and running a small kernel. Only a child does that.
+//
+// A driver may list its devices and then fail in its compiler, or compute wrongly. So this makes a
+// context and a queue, builds a kernel that no cache can have, runs it, and compares the buffer
+// with the right result. A device that is busy, full or without a compiler is excused, and has not
+// failed.
 #pragma once
 
 #include "loader/driver/driver.h"

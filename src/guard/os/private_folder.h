@@ -1,5 +1,10 @@
 // A folder that only this user can write, for files that are trusted to name code. On Windows the
 // system and its administrators may too.
+//
+// A plan names libraries to preload, so whoever can write the cache can run code in the user's
+// programs. The owner and permissions are therefore checked on the open folder, and again on each
+// open file. If another user has made /tmp/cleat-1000 first, the object is false and nothing is
+// read from it.
 #pragma once
 
 #include <cstdint>

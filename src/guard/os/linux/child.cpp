@@ -1,4 +1,9 @@
 // The parent's side of a child, `ld.so libOpenCL.so.1 REQUEST...`.
+//
+// Cleat may be shipped as one file, so the library has an entry point and the dynamic linker runs
+// it as a program. The request goes in the arguments. Records come back through a pipe, and what
+// the drivers print goes to a file in memory. A driver may close the pipe or hand it to a daemon,
+// so the end of the pipe is only a hint, and subprocess.h says when the child has gone.
 #include "guard/os/child.h"
 
 #include <link.h>

@@ -1,4 +1,10 @@
 // The child's side: reporting, and ending tidily however a driver behaves.
+//
+// A driver's crash here must leave nothing behind: no core file, no crash reporter, and no lock
+// file of another driver's. So the child catches fatal signals and exit(), sends its last records,
+// runs the destructors of the drivers that came before the one that died, and leaves with status 0.
+// If acme crashes after a driver that has taken a lock, that lock is removed, and acme's code is
+// not run again.
 #include <dlfcn.h>
 #include <link.h>
 #include <sys/auxv.h>

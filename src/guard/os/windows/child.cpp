@@ -1,4 +1,8 @@
 // The parent's side of the helper process: `cleat-helper.exe OpenCL.dll`.
+//
+// Windows cannot run a DLL as a program, so a small helper loads it. The helper inherits three
+// pipes and nothing else: the request, the records and the output. It is put in a job before it
+// runs, so that it ends if the program does.
 #include "guard/os/child.h"
 
 #include <algorithm>
@@ -64,7 +68,8 @@ bool spawn(const std::string& library, const Strings& environment, std::array<HA
       STARTF_USESTDHANDLES | STARTF_USESHOWWINDOW | STARTF_FORCEOFFFEEDBACK;
   startup.StartupInfo.wShowWindow = SW_HIDE;
   startup.StartupInfo.hStdInput = inherited[0];
-  startup.StartupInfo.hStdOutput = startup.StartupInfo.hStdError = inherited[1];
+  startup.StartupInfo.hStdOutput = inherited[1];
+  startup.StartupInfo.hStdError = inherited[1];
   startup.lpAttributeList = reinterpret_cast<LPPROC_THREAD_ATTRIBUTE_LIST>(storage.data());
   if (InitializeProcThreadAttributeList(startup.lpAttributeList, 2, 0, &size) == 0) return false;
 

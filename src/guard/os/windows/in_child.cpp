@@ -1,4 +1,8 @@
 // The child's side of the helper process.
+//
+// A driver's crash must be reported, and must not open a dialog or start a debugger. So an
+// exception filter sends the last records and ends the process at once. Unlike on Linux, no driver
+// gets to tidy up after a crash.
 #include "guard/os/child.h"
 #include "os/modules.h"
 #include "os/windows/win32.h"
@@ -23,8 +27,8 @@ void (*death_handler)(ChildEnd) = nullptr;
   constexpr std::array<DWORD, 3> void_ones = {0xC06D007E, 0xC06D007F, EXCEPTION_BREAKPOINT};
   const bool is_void = std::ranges::count(void_ones, exception) != 0;
   if (death_handler != nullptr) {
-    std::exchange(death_handler,
-                  nullptr)({is_void ? ChildEnd::Kind::killed : ChildEnd::Kind::crash, exception});
+    const auto handler = std::exchange(death_handler, nullptr);
+    handler({is_void ? ChildEnd::Kind::killed : ChildEnd::Kind::crash, exception});
   }
   TerminateProcess(GetCurrentProcess(), 0);  // unlike ExitProcess, this runs no driver's code
   std::_Exit(0);
