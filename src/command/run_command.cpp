@@ -1,4 +1,8 @@
 // `cleat run`: a program on Cleat, whichever loader it would have got.
+//
+// On Linux Cleat is preloaded, so the program's own libOpenCL.so.1 is never opened. On Windows,
+// which cannot preload, Cleat's folder goes first on PATH. The options become variables, and
+// obstacles.h warns where the program will keep its own loader, as a set-uid one does.
 #include <algorithm>
 #include <cerrno>
 #include <cstring>

@@ -1,4 +1,8 @@
 // From a term of CLEAT_DEVICES to rules that mean the same, also after a reboot.
+//
+// A term may count, as `gpu:1` does, and a rule cannot, since the order of devices may change. So
+// the term is applied to today's devices, and a rule is sought that matches just the same ones: by
+// their type or name where that is enough, and otherwise by address or UUID.
 #pragma once
 
 #include <stdexcept>

@@ -1,4 +1,10 @@
 // Start-up happens once, whatever threads, forks and drivers ask for it meanwhile.
+//
+// The first OpenCL call reads the inputs, takes the guard's advice, and loads the drivers and
+// layers. run_stages() in start_up.cpp lists those stages. A plain lock around them would deadlock,
+// since a caller may hold the dynamic linker's lock, or be a driver that is itself starting. So a
+// second thread walks through the same steps as the first (step_walker.h), and a call from inside a
+// driver returns at once with the platforms that have loaded so far.
 #pragma once
 
 #include "loader/guard.h"

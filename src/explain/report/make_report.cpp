@@ -1,3 +1,8 @@
+// From the survey and the guard's account to a Report, which the text and the JSON then print.
+//
+// It copies what happened to each driver, applies the choice of devices, adds notes, and last looks
+// at the machine for causes. That look is slow, so the brief report behind a program's warnings
+// skips it where there is a usable device and no driver has died.
 #include <algorithm>
 
 #include "explain/report/gpus.h"

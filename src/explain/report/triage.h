@@ -1,4 +1,9 @@
 // What in a report needs action, and in what order.
+//
+// A machine has many drivers that have nothing to drive, and the short report must not bury the one
+// real problem among them. So each driver is sorted as a problem, as idle, or as left out on
+// purpose. A mistake in CLEAT_DEVICES comes before a GPU without permission, and that before a
+// crash.
 #pragma once
 
 #include "explain/report/report.h"

@@ -1,4 +1,9 @@
 // A driver or layer that something registered, and how its registration becomes a file.
+//
+// An .icd file may hold an absolute path, a relative one, or a bare name that is for the dynamic
+// linker to find. Cleat needs the file before it loads it, to find duplicates and to explain a
+// failure. So for `libnvidia-opencl.so.1` it predicts the file with linker.h, and still gives the
+// bare name to the real linker, as other loaders do.
 #pragma once
 
 #include "base/finding.h"

@@ -1,5 +1,9 @@
-// Which drivers, layers and rules are registered. Libraries are read, but
-// none is loaded.
+// Which drivers, layers and rules are registered. Libraries are read, but none is loaded.
+//
+// Drivers are registered by variables, by .icd files in several folders and, on Windows, by the
+// registry. Some variables add to the search and others replace it; docs/configuration.md gives the
+// order. Every entry becomes a Candidate, even a bad one, so that the report can say what is wrong
+// with it. An .icd file that names a missing library gives a candidate with a `refusal`.
 #pragma once
 
 #include "loader/discovery/candidate.h"

@@ -1,4 +1,9 @@
 // Drivers that are present but that nothing registers properly.
+//
+// A container often has NVIDIA's library and no nvidia.icd. vendors/drivers.def says where such
+// libraries usually are. Start-up looks only for those that the table calls adoptable, and the
+// guard decides whether to use them. The report looks further, also at entries with a wrong suffix
+// or switched off.
 #include <algorithm>
 
 #include "loader/discovery/discovery.h"

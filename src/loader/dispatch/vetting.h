@@ -1,4 +1,8 @@
 // Deciding which slots of a driver's table are safe to call. See docs/compatibility.md.
+//
+// A table does not say how long it is. An OpenCL 1.2 driver's may end before the slots of 2.0, and
+// other loaders then jump into whatever follows it. So Cleat calls through a copy, which has only
+// the slots that hold a driver's code. Each other slot gets a fallback, or returns an error.
 #pragma once
 
 #include "loader/dispatch/table.h"

@@ -1,5 +1,8 @@
-// The steps of loading, as a value, and the one function that runs them: in a child and in the
-// program.
+// The steps of loading, as a value, and the one function that runs them.
+//
+// What the guard sees in another process says something about the program only if both do the same
+// things in the same order. So both run this code. For two drivers A and B the steps are: open A,
+// start A, open B, start B, and then list A and list B.
 #pragma once
 
 #include <functional>

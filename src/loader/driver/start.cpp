@@ -1,3 +1,10 @@
+// Starting a driver that has been opened: getting its platforms, and a safe table for each.
+//
+// Nothing that the driver returns is trusted. A platform's handle is read only if its memory is
+// readable, and a function is called only if it is code outside any loader. Each platform is
+// examined first, and the tables are built afterwards, since several platforms may share one. If a
+// driver returns one good platform and one wild pointer, the program gets the good one, and the
+// report has a note.
 #include <algorithm>
 #include <map>
 

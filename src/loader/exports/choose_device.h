@@ -1,4 +1,8 @@
 // clChooseDeviceCLEAT: the first device on offer that the terms match and that works.
+//
+// It runs start-up, matches the terms against the devices that the program is offered, and has the
+// guard test each match in turn, all within one time limit. With "gpu,cpu" and a GPU that computes
+// wrongly, the caller gets the CPU, and the report says why the GPU was passed over.
 #pragma once
 
 #include "loader/api/opencl.h"

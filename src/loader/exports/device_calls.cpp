@@ -1,4 +1,9 @@
 // The calls that give a program its devices, which must keep to the user's choice.
+//
+// Handles are never wrapped, so a driver does not know that one of its devices is hidden. Each call
+// that can list devices therefore asks the driver for all of them, and passes on only the chosen
+// ones, in the chosen order. Where the user has chosen nothing, the call goes straight to the
+// driver.
 #include <algorithm>
 
 #include "loader/exports/special_calls.h"

@@ -1,4 +1,9 @@
 // Why a library does not load, worked out from its files.
+//
+// The dynamic linker's error often names the wrong thing, or only the first of several. So this
+// follows the library's dependencies with linker.h, and looks for one that is missing, damaged, too
+// old or shadowed. "undefined symbol" then becomes: this copy of libtbb.so.12 lacks it, and the
+// driver's own copy has it.
 #pragma once
 
 #include "base/finding.h"

@@ -1,4 +1,9 @@
 // Which drivers a plain loader loads, and which it offers. Nothing here asks a driver.
+//
+// A driver is to be loaded, withheld, or spare. A spare one is loaded only if the others leave a
+// need for it. The decision is made from the registration and the rules, the guard may then change
+// it, and it is looked at again once the drivers have answered. With `fallback library=libpocl*`,
+// PoCL starts as spare, and add_needed_spares() has it loaded if no other driver has a device.
 #pragma once
 
 #include "loader/loading/survey.h"

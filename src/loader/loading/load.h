@@ -1,4 +1,9 @@
 // Carrying out the decisions in the program.
+//
+// There are two rounds. The first loads the drivers that are decided on, and then asks them as
+// little as the sorting and the rules need. The second is for spare drivers, and is nearly always
+// empty. Say rusticl was left unloaded because PoCL was expected to have a device, and PoCL now has
+// none. The second round then loads rusticl.
 #pragma once
 
 #include "loader/driver/load_sequence.h"

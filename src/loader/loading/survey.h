@@ -1,4 +1,7 @@
 // The list of drivers that a start-up or a check works on, and what is said of it as a whole.
+//
+// It is where the parts meet. The loader makes one record for each driver, the guard writes its
+// advice into the records, the loader adds what each driver did, and the report reads them all.
 #pragma once
 
 #include <memory>

@@ -1,5 +1,9 @@
-// Which platforms and devices are offered, and in what order. The guard, the program and the report
-// each work it out with these functions, from what they know. Nothing here asks a driver.
+// Which platforms and devices are offered, and in what order. Nothing here asks a driver.
+//
+// The guard, the program and the report must agree on that list, so each works it out with these
+// functions, from what it knows. Platforms are sorted, the rules hide and prefer devices, and the
+// terms of CLEAT_DEVICES choose among the rest. With CLEAT_DEVICES=cpu,gpu, PoCL's platform moves
+// ahead of NVIDIA's, and a platform that is left with no chosen device goes.
 #pragma once
 
 #include "loader/discovery/inputs.h"

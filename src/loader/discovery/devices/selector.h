@@ -1,4 +1,8 @@
 // The terms of CLEAT_DEVICES. See docs/devices.md.
+//
+// This parses them, and says whether one term matches one device. choice.h applies them to the
+// list. `gpu&memory>=2G:1,!intel` is two terms. The first has two parts and a WHICH of 1, so it
+// takes the second such GPU. The second removes each device that matches the word.
 #pragma once
 
 #include "loader/discovery/rules/rules.h"

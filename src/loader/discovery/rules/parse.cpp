@@ -1,3 +1,8 @@
+// Reading a rules file. docs/configuration.md has the format.
+//
+// Each line is an action and its conditions, such as `hide type=cpu vendor=Intel*`. The take_
+// functions cut their part from the front of the line. A line with a mistake is dropped whole and
+// becomes a finding, since a rule that lacked one of its conditions would match too much.
 #include <algorithm>
 #include <charconv>
 
