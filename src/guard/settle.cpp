@@ -20,7 +20,7 @@ namespace cleat::guard {
 namespace {
 
 Rehearsed how_rehearsed(const PlanEntry& entry) {
-  if (!entry.fault) return Rehearsed::without_fault;
+  if (!entry.fault) return Rehearsed::no_known_fault;
   if (!entry.rivals.empty()) return Rehearsed::lost_clash;
   return entry.fault_needs_others ? Rehearsed::died_beside_others : Rehearsed::died_alone;
 }

@@ -30,6 +30,7 @@ Finding harm_done(const ChildReport& report, const std::vector<size_t>& earlier,
   };
   if (const auto& death = report.death) {
     if (death->driver < earlier.size()) return clash_with(death->driver);
+    // Cleat's own trouble is no crash to report, but the driver has shown no device either.
     if (death->kind == Death::Kind::lost) return cause::no_device{};
     return death->finding;
   }

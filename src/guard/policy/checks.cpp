@@ -28,7 +28,7 @@ bool is_void_in_check(const TrialChild& child) {
 bool is_worth_checking_alone(const DriverResult& checked) {
   for (const auto& platform : checked.platforms) {
     for (const auto& device : platform.devices) {
-      // A hang would cost a second time-out, and its remedy blames nobody.
+      // Not after a hang: it would cost a second time-out, and the message would be the same.
       if (device.fault && device.fault.cause != Cause::hung) return true;
     }
   }

@@ -24,11 +24,13 @@ Reach furthest_reach(const Doubts& doubts) {
 }
 
 bool needs_trial(const Facts& facts) {
-  return !facts.has_loaded_it_already && facts.earlier_passes.size() < facts.doubts.size();
+  const bool is_every_doubt_answered = facts.earlier_passes.size() >= facts.doubts.size();
+  return !facts.has_loaded_it_already && !is_every_doubt_answered;
 }
 
 // Which attempts the trial makes
 
+// Also of a Passed, in which a kernel gave an error that is not held against its device.
 bool shows_trouble(const Outcome& outcome) {
   if (outcome.death()) return true;
   return has_failed_kernel(outcome.result);
@@ -77,9 +79,11 @@ std::optional<Attempt> current_repair(const Facts& facts) {
   return std::nullopt;
 }
 
-// The attempt that is to be made next or, if it has been made, the one that ends the trial.
+// Walks the attempts in order, and returns the one at which the trial stands. If that has no
+// outcome yet, it is to be made next. If it has, that outcome decides: no attempt is ever repeated.
 Attempt current_attempt(const Facts& facts) {
-  // A short cut: if it dies alone again, the other drivers need not be loaded.
+  // A short cut: if it dies alone again, the other drivers need not be loaded. To pass alone is
+  // not enough, so the trial then goes on.
   if (facts.rehearsed == Rehearsed::died_alone && facts.loads_other_drivers) {
     const Outcome* alone = outcome_from(facts, Attempt::alone);
     if (alone == nullptr || alone->is<NoChild>()) return Attempt::alone;
@@ -93,11 +97,14 @@ Attempt current_attempt(const Facts& facts) {
   const Outcome* unrepaired = outcome_from(facts, Attempt::like_program);
   if (unrepaired == nullptr || !is_worth_repairing(facts, *unrepaired))
     return Attempt::like_program;
+  // If no repair has worked, the unrepaired outcome stands.
   return current_repair(facts).value_or(Attempt::like_program);
 }
 
 Try try_for(const Facts& facts, Attempt attempt) {
-  Try step{.attempt = attempt, .reach = furthest_reach(facts.doubts)};
+  Try step;
+  step.attempt = attempt;
+  step.reach = furthest_reach(facts.doubts);
   if (attempt == Attempt::with_preloads)
     step.repair = facts.outcomes.at(Attempt::seek_preloads).repair();
   if (attempt == Attempt::bound_deeply) step.repair.binds_deeply = true;
@@ -117,7 +124,8 @@ Load load_with(const Facts& facts, const Repair& repair) {
     if (const auto* clash = std::get_if<ClashingLibrary>(&doubt))
       load.clashing_library = clash->note.facts.at(0);
   }
-  if (facts.rehearsed != Rehearsed::without_fault) load.forecast.emplace();
+  // The plan has only what it said before its fault, so nothing is known of its devices.
+  if (facts.rehearsed != Rehearsed::no_known_fault) load.forecast = Forecast{.is_known = false};
   return load;
 }
 
@@ -161,27 +169,30 @@ Finding first_note(const Doubts& doubts) {
 
 // With the reason that will help the user most.
 Withhold withhold_dead_driver(const Facts& facts, const Outcome& outcome) {
-  if (facts.rehearsed == Rehearsed::without_fault) {
+  if (facts.rehearsed == Rehearsed::no_known_fault) {
     return {outcome.death(), first_note(facts.doubts), outcome.result.output};
   }
   if (facts.not_registered) return {facts.not_registered};  // nobody asked for it, so no warning
-  if (facts.rehearsed == Rehearsed::lost_clash)
-    return {facts.fault_in_rehearsal};                                     // names the rival
-  if (facts.rehearsed == Rehearsed::died_alone) return {outcome.death()};  // in any program
+  // That finding names the rival.
+  if (facts.rehearsed == Rehearsed::lost_clash) return {facts.fault_in_rehearsal};
+  // It has died without this program's libraries too, so no note blames those.
+  if (facts.rehearsed == Rehearsed::died_alone) return {outcome.death()};
   return {outcome.death(), first_note(facts.doubts)};
 }
 
 NextStep step_after_trial(const Facts& facts, const Outcome& outcome) {
   if (died_on_every_device(outcome)) return withhold_dead_driver(facts, outcome);
 
-  const bool has_fault_in_plan = facts.rehearsed != Rehearsed::without_fault;
+  const bool has_fault_in_plan = facts.rehearsed != Rehearsed::no_known_fault;
   const bool was_tested = outcome.is<Passed>() || outcome.is<Fault>();
   // Where a child shows nothing, Cleat loads the driver as any other loader would.
   if (!was_tested && has_fault_in_plan && facts.is_strict) return Withhold{cause::not_rehearsed{}};
 
   Load load = load_with(facts, outcome.repair());
   load.faults = faulty_devices(outcome.result.platforms);
-  if (was_tested && has_fault_in_plan) load.forecast = {true, outcome.result};
+  if (was_tested && has_fault_in_plan) {
+    load.forecast = Forecast{.is_known = true, .result = outcome.result};
+  }
   return load;
 }
 

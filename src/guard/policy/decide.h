@@ -27,14 +27,14 @@ enum class Attempt : uint8_t {
   alone,          // without the other drivers
   beside_clash,   // with only those of the program's libraries that may clash with it
   like_program,   // with the other drivers, and all of the program's libraries
-  seek_preloads,  // children look for libraries of its own that help. They are the pass's repair
+  seek_preloads,  // children look for libraries of its own that help, for Passed::repair
   with_preloads,  // as like_program, with those
   bound_deeply,   // as like_program, with RTLD_DEEPBIND
 };
 
 // What the plan says of the driver.
 enum class Rehearsed : uint8_t {
-  without_fault,  // or not at all
+  no_known_fault,  // it passed, or was not rehearsed
   died_alone,
   died_beside_others,
   lost_clash,  // to another driver, which was kept
@@ -44,7 +44,7 @@ struct Facts {
   Doubts doubts{};
 
   // From the plan
-  Rehearsed rehearsed = Rehearsed::without_fault;
+  Rehearsed rehearsed = Rehearsed::no_known_fault;
   Finding fault_in_rehearsal{};
   Finding not_registered{};  // set for a driver that nothing registers
 
@@ -55,7 +55,7 @@ struct Facts {
   // About this program
   bool is_strict = false;              // CLEAT_STRICT
   bool loads_other_drivers = false;    // beside this one
-  bool has_loaded_it_already = false;  // by itself, so that nothing is left to keep out
+  bool has_loaded_it_already = false;  // by its own dlopen, so it gets no trial
   bool has_preloads = false;           // from the plan, for this driver
   bool can_bind_deeply = false;
   bool exports_compiler = false;  // its executable has an LLVM, a clang or a TBB of its own

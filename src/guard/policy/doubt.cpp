@@ -10,7 +10,9 @@ bool needs_kernel(const Doubt& doubt) { return reach_of(doubt) != Reach::listing
 // Equal for two doubts of which the cache keeps only the later.
 std::string kind_and_scope_of(const Doubt& doubt) {
   const DoubtScope* scope = scope_of(doubt);
-  return encode(doubt.index(), needs_kernel(doubt)) + (scope != nullptr ? encode(*scope) : "");
+  std::string text = encode(doubt.index(), needs_kernel(doubt));
+  if (scope != nullptr) text += encode(*scope);
+  return text;
 }
 
 void remove_doubts_like(const Doubt& doubt, Doubts& kept) {

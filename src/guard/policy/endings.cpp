@@ -78,7 +78,10 @@ void count_rehearsal(const LeftMarker& marker, uint64_t now,
 // the program that ended must still get a trial with its own libraries.
 void add_doubts_from(const LeftMarker& marker, const LeftMarker::Call& call, const Streak& streak,
                      Doubts& doubts) {
-  const DoubtScope all_programs{call.driver.library, {{call.driver.library, call.driver.stamp}}};
+  const WatchedFile driver_file{call.driver.library, call.driver.stamp};
+  DoubtScope all_programs;
+  all_programs.library = call.driver.library;
+  all_programs.files.push_back(driver_file);
   DoubtScope this_program = all_programs;
   this_program.program = file_name(marker.program);
   const Reach reach = reach_that_repeats(call.slot);

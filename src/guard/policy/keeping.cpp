@@ -22,6 +22,8 @@ std::optional<Failed> failure_after(const EndedInDriver& ended, const Outcome& o
                 .withheld = withheld};
 }
 
+// Whether the entry may be wrong before long, as when a GPU was busy or its module not yet loaded.
+// Most machines have a driver with no device, so most plans are looked at again each hour.
 bool is_in_trouble(const PlanEntry& entry, const Candidate& driver, const Rules& rules) {
   if (driver.refusal) return false;
   if (entry.fault || device_count(entry.result.platforms) == 0) return true;

@@ -16,7 +16,9 @@ Worth worth_of(const DriverResult& driver) {
 
 }  // namespace
 
-bool is_last_try(const Death& death) { return death.is_hang() || death.kind == Death::Kind::lost; }
+bool ends_the_search(const Death& death) {
+  return death.is_hang() || death.kind == Death::Kind::lost;
+}
 
 bool seems_to_lack_hardware(const ChildReport& report, size_t place, bool is_thorough) {
   if (is_thorough || !answered_without_device(report.drivers[place].result)) return false;

@@ -11,9 +11,10 @@
 
 namespace cleat {
 
+// Whether to look no further into a death.
 // A hang would cost a time-out in every further child. And where Cleat has lost track of the child,
 // there is nothing to look into.
-bool is_last_try(const Death& death);
+bool ends_the_search(const Death& death);
 
 // Whether a driver with no device is taken to lack its hardware, and so is spared a child of its
 // own. Most machines have such a driver. `place` is its place in that child.

@@ -117,7 +117,9 @@ Outcome outcome_of(const std::vector<TrialChild>& children, const Repair& repair
   if (first.report.could_not_start) return {NoChild{}};
   if (!first.report.reached_drivers) return {Void{VoidReason::never_reached_driver}};
 
-  Outcome outcome{Passed{repair}, result_of_all(children), libraries_of_all(children)};
+  Outcome outcome{Passed{repair}};
+  outcome.result = result_of_all(children);
+  outcome.libraries = libraries_of_all(children);
   const bool are_all_sound = judge_devices(outcome.result.platforms, errors);
   const Finding death = first_real_death(children);
   if (death || !are_all_sound) {

@@ -55,9 +55,8 @@ struct Outcome {
   bool is() const {
     return std::holds_alternative<Kind>(kind);
   }
-  // These two are empty unless it is a Fault, or Passed.
-  Finding death() const;
-  Repair repair() const;
+  Finding death() const;  // empty unless it is a Fault
+  Repair repair() const;  // empty unless it is Passed
 
   std::variant<Passed, Void, Fault, OutOfTime, NoChild> kind;
   DriverResult result{};  // no platform unless it was listed; each device has its standing
@@ -93,7 +92,8 @@ enum class Errors : uint8_t { are_ignored, count };
 Outcome outcome_of(const std::vector<TrialChild>& children, const Repair& repair, Errors errors);
 
 // Gives the devices of `platforms` that have no result yet what one child's kernels showed of them.
-// A death outside a kernel counts against them all, unless it is void.
+// A death outside a kernel counts against them all, unless it is void. outcome_of() leaves such a
+// child out if it is not the first, and so its devices stay untested and sound.
 void add_kernel_results(std::vector<PlatformInfo>& platforms, const ChildReport& report,
                         size_t driver, bool is_death_void);
 

@@ -26,7 +26,7 @@ bool try_preloads(Rehearsal& rehearsal, TriedDriver& driver) {
 }
 
 bool examine_death_alone(Rehearsal& rehearsal, TriedDriver& driver, const ChildReport& report) {
-  if (!is_last_try(*report.death)) {
+  if (!ends_the_search(*report.death)) {
     if (try_preloads(rehearsal, driver)) return true;
     // Its files may show why it died, which the report can then say.
     if (auto cause =

@@ -10,7 +10,7 @@ namespace cleat {
 
 void look_into_death(Rehearsal& rehearsal, const ChildReport& report, const LoadOrder& drivers) {
   const Death& death = *report.death;
-  if (is_last_try(death)) return take_out_dead(report, drivers);
+  if (ends_the_search(death)) return take_out_dead(report, drivers);
   TriedDriver& victim = *drivers[death.driver];
   if (examine_alone(rehearsal, victim, Grade::dead, false)) return;
   if (!victim.has_had_second_chance) {
@@ -34,7 +34,7 @@ void look_for_further_deaths(Rehearsal& rehearsal, LoadOrder later_drivers) {
     const ChildReport report = rehearsal.run(later_drivers);
     if (!report.death) return;
     const size_t dead = report.death->driver;
-    if (is_last_try(*report.death)) {
+    if (ends_the_search(*report.death)) {
       take_out_dead(report, later_drivers);
     } else {
       examine_alone(rehearsal, *later_drivers[dead], Grade::dead, false);

@@ -283,7 +283,7 @@ TEST(Decide, StrictModeWantsAPassAfterADeathInTheRehearsal) {
       {strictly(Rehearsed::died_alone, passed()), "load, with the trial's forecast"},
       {strictly(Rehearsed::died_alone, died_in_vain), "withhold: not_rehearsed"},
       {strictly(Rehearsed::died_alone, no_child), "withhold: not_rehearsed"},
-      {strictly(Rehearsed::without_fault, no_child), "load"},
+      {strictly(Rehearsed::no_known_fault, no_child), "load"},
   });
 }
 
@@ -299,12 +299,12 @@ Facts dead_beside_copy(Rehearsed rehearsed, const Finding& not_registered = {}) 
 TEST(Decide, AWithheldDriverGetsTheReasonThatHelpsMost) {
   const Finding unregistered = cause::not_registered{.library = "liba", .icd_file = "a.icd"};
   expect_steps({
-      {dead_beside_copy(Rehearsed::without_fault), "withhold: crashed, library_clash"},
+      {dead_beside_copy(Rehearsed::no_known_fault), "withhold: crashed, library_clash"},
       {dead_beside_copy(Rehearsed::died_beside_others), "withhold: crashed, library_clash"},
       {dead_beside_copy(Rehearsed::died_alone), "withhold: crashed"},
       {dead_beside_copy(Rehearsed::lost_clash), "withhold: clash"},
       {dead_beside_copy(Rehearsed::died_alone, unregistered), "withhold: not_registered"},
-      {dead_beside_copy(Rehearsed::without_fault, unregistered),
+      {dead_beside_copy(Rehearsed::no_known_fault, unregistered),
        "withhold: crashed, library_clash"},
   });
 }

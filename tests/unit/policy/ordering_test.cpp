@@ -60,10 +60,10 @@ TEST(PolicyOnOrder, WhichDriversGetAChildOfTheirOwn) {
 }
 
 TEST(PolicyOnOrder, OnlyACrashOrAKillIsLookedInto) {
-  EXPECT_FALSE(is_last_try({.kind = Death::Kind::crash}));
-  EXPECT_FALSE(is_last_try({.kind = Death::Kind::killed}));
-  EXPECT_TRUE(is_last_try({.kind = Death::Kind::hang}));
-  EXPECT_TRUE(is_last_try({.kind = Death::Kind::lost}));
+  EXPECT_FALSE(ends_the_search({.kind = Death::Kind::crash}));
+  EXPECT_FALSE(ends_the_search({.kind = Death::Kind::killed}));
+  EXPECT_TRUE(ends_the_search({.kind = Death::Kind::hang}));
+  EXPECT_TRUE(ends_the_search({.kind = Death::Kind::lost}));
 }
 
 TEST(PolicyOnOrder, TheRemediesForAClash) {
