@@ -16,6 +16,7 @@ bool belong_together(const std::string& one, const std::string& other) {
                                           os::is_same_file(folder_of(one), folder_of(other)));
 }
 
+// `held` is the program's library, and `own` the driver's. Only the first clash gets a note.
 void add(LibraryClash& clash, const os::Module& held, const std::string& own) {
   clash.sign.is_compiler_or_pool =
       clash.sign.is_compiler_or_pool || is_compiler_or_pool(kind_of_library(own));
@@ -53,6 +54,7 @@ void ClashFinder::add_other_versions(LibraryClash& clash, const PlanEntry& drive
     for (const auto& library : driver.libraries) {
       if (kind_of_library(library.path) != kind) continue;
       agrees = agrees || belong_together(module->path, library.path);
+      // The note names the driver's library of the same name, or else its first of that kind.
       if (own == nullptr || library_stem(library.path) == library_stem(module->path)) {
         own = &library;
       }
@@ -67,7 +69,7 @@ void ClashFinder::add_other_copies(LibraryClash& clash, const PlanEntry& driver)
     const std::string_view stem = library_stem(library.path);
     for (const auto& module : host_.modules) {
       if (!module.soname.starts_with(stem) || library_stem(module.soname) != stem) continue;
-      // Under another name, a compiler matters only if it is exported.
+      // Under another name, a compiler matters only if it is global: see add_other_versions().
       const bool takes_its_place = module.soname == file_name(library.path);
       if ((takes_its_place || !is_compiler_or_pool(kind_of_library(stem))) &&
           !os::is_same_file(module.path, library.path)) {

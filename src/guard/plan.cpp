@@ -59,13 +59,14 @@ bool use_cached_plan(Survey& survey, PlanCache& plans) {
   auto stored = plans.recall();
   if (!stored) return false;
   use_plan(std::move(stored->drivers), survey);
-  if (stored->is_old && is_too_old_to_rely_on(survey)) {
+  if (stored->is_from_lasting_folder && is_too_old_to_rely_on(survey)) {
     drop_plan(survey);
     return false;
   }
-  survey.guard_state->plan_is_old = stored->is_old;
+  survey.guard_state->plan_is_from_lasting_folder = stored->is_from_lasting_folder;
   note_origin(survey, PlanOrigin::recalled, plans);
-  // A rehearsal gives this warning by itself.
+  // The user is told of a long wait for a driver that nobody registered. In a start that rehearses,
+  // the runner tells them.
   for (auto& driver : survey.drivers) {
     driver.warns_of_wait =
         is_unregistered(driver.candidate) && driver.forecast.milliseconds >= long_wait_ms;
@@ -121,7 +122,8 @@ Interruption get_plan(Survey& survey, Cache& cache, const Endings& endings, os::
   PlanCache plans(cache, survey.inputs);
   if (use_cached_plan(survey, plans)) return {};
   StartWithoutPlan start = facts_of_start(survey, plans, endings);
-  // A note that cannot be spent would make every start rehearse.
+  // The last start found no device, and has asked for one rehearsal. If that request cannot be
+  // marked as used, it is ignored, or every start would rehearse.
   if (start.follows_empty_start) start.follows_empty_start = plans.spend_empty_start();
   const PlanStep step = step_without_plan(start);
   if (step == PlanStep::go_without_and_say_why)
@@ -161,14 +163,14 @@ Interruption make_plan(Survey& survey, Cache& cache, ChildRunner& runner) {
       account_in(survey).findings.push_back(cache.why_unwritable());
     note_origin(survey, PlanOrigin::rehearsed, plans);
   }
-  drop_plan(survey);
+  drop_plan(survey);  // clears the advice of any earlier one
   use_plan(std::move(plan), survey);
   return {};
 }
 
 void forget_plan_if_wrong(const Survey& survey) {
-  const Forget forget =
-      plans_to_forget(survey, account_in(survey).origin, survey.guard_state->plan_is_old);
+  const Forget forget = plans_to_forget(survey, account_in(survey).origin,
+                                        survey.guard_state->plan_is_from_lasting_folder);
   if (forget == Forget::nothing) return;
   Cache cache = open_cache(survey);
   PlanCache plans(cache, survey.inputs);

@@ -8,7 +8,7 @@
 
 namespace cleat::guard {
 
-// For a start-up, which may end up with none.
+// For a start-up, which may have to go on without a plan.
 Interruption get_plan(Survey& survey, Cache& cache, const Endings& endings, os::Deadline deadline);
 
 // Rehearses, whatever the cache holds, and keeps the plan there.

@@ -30,7 +30,7 @@ struct State {
   Finding why_no_child{};  // once that is known, no stage tries to start one
 
   Plan plan{};
-  bool plan_is_old = false;  // it has come from the lasting folder
+  bool plan_is_from_lasting_folder = false;
   std::vector<DriverDoubts> doubted{};
   std::atomic<bool> needs_trial = false;
   Doubts failures{};  // that a check has found

@@ -1,5 +1,5 @@
 // The test behind clChooseDeviceCLEAT: one kernel on one device of a driver that the program has
-// loaded already, so no repair can follow. Any number of threads may be making one.
+// loaded already, so no repair can follow. Several threads may run tests at once.
 #include "guard/cache/history.h"
 #include "guard/state.h"
 #include "guard/trial.h"
@@ -7,13 +7,16 @@
 namespace cleat::guard {
 namespace {
 
-// The child may not see the device at all, if the program has taken the driver's only client.
+// If the child never got as far as that device, no test has taken place. The driver works in the
+// program, and may serve only one process at a time.
 DeviceTest test_shown_by(const Outcome& outcome, const std::string& name) {
   if (const auto* out_of_time = std::get_if<OutOfTime>(&outcome.kind))
     return {.interruption = *out_of_time};
   for (const auto& platform : outcome.result.platforms) {
     for (const auto& device : platform.devices) {
-      if (device.checked && device.name == name) return {true, device.fault};
+      if (device.checked && device.name == name) {
+        return {.took_place = true, .fault = device.fault};
+      }
     }
   }
   return {};
@@ -31,7 +34,7 @@ DeviceTest test_device(const Survey& survey, size_t driver, size_t number, const
   const Doubt doubt = DeviceAskedFor{encode(number, device.name, device.driver_version)};
   Cache cache = open_cache(survey);
   DriverHistory history(cache, survey.inputs, survey.drivers[driver].candidate, entry, {});
-  if (history.recall_pass(doubt)) return {true};
+  if (history.recall_pass(doubt)) return {.took_place = true};
 
   const Program program = inspect_program(survey.inputs);
   Trial trial{survey, program, driver, in_load_order(survey.drivers), entry.rivals};

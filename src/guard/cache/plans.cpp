@@ -83,7 +83,7 @@ std::optional<StoredPlan> PlanCache::recall() {
   if (!is_good(entry)) {
     entry = look_up(Folder::lasting).second;
     if (!is_good(entry)) return std::nullopt;
-    entry->value.is_old = true;
+    entry->value.is_from_lasting_folder = true;
     cache_.keep(key, entry->value, {lifetime::of_copy_from_lasting_folder, entry->validity.files});
   }
   file_ = cache_.path_of(key);

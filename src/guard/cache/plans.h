@@ -14,11 +14,11 @@
 namespace cleat {
 
 struct StoredPlan {
-  void fields(auto& each) { each(is_old, sought, on_path, drivers); }
+  void fields(auto& each) { each(is_from_lasting_folder, sought, on_path, drivers); }
 
-  bool is_old = false;  // it has outlived the runtime folder's entry, perhaps by months
-  Strings sought;       // the names of the drivers' libraries
-  Strings on_path;      // what the program's search path has of them
+  bool is_from_lasting_folder = false;  // and so may be months old
+  Strings sought;                       // the names of the drivers' libraries
+  Strings on_path;                      // what the program's search path has of them
   Plan drivers;
 };
 

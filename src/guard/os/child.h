@@ -82,7 +82,7 @@ namespace in_child {
 
 // Whether this process was started to be a child, given that it has the variable.
 bool is_helper_program();
-// From now on it dies with its parent.
+// From now on it dies with its parent. On Windows the parent has seen to that, with a job.
 void initialise(const std::string& variable);
 void close_inherited_descriptors();
 // The libraries loaded so far are the program's, and do not tidy up after a crash.

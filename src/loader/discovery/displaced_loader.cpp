@@ -14,11 +14,14 @@ Strings displaced_loaders(const Environment& environment, const Host& host) {
   Linker linker(environment.library_path());
   Strings loaders;
   const auto add_those_of = [&](const std::string& file, Strings names) {
-    const Dependency user{{}, file, {}, false, *read_binary(file, Detail::linking)};
-    append(names, user.binary.needed);
+    Dependency requester;
+    requester.path = file;
+    requester.binary = *read_binary(file, Detail::linking);
+    append(names, requester.binary.needed);
     for (const auto& name : names) {
       if (!names_any_loader(name)) continue;
-      if (const auto found = linker.find_for(user, name); !found.empty()) add_once(loaders, found);
+      if (const auto found = linker.find_for(requester, name); !found.empty())
+        add_once(loaders, found);
     }
   };
   // The program may open one at run time, and its RPATH serves its libraries too.
@@ -48,6 +51,7 @@ std::string displaced_driver(const Settings& settings, const Host& host) {
   });
   Linker linker(std::move(folders));
   for (const char* name : {"libOpenCL.so.1", "libOpenCL.so"}) files.push_back(linker.find(name));
+  // The first that is not Cleat is the one that the program would have had.
   for (const auto& file : files) {
     if (file.empty() || os::is_same_file(file, host.own_file)) continue;
     return is_icd_loader(file) ? std::string()
@@ -69,7 +73,7 @@ DisplacedPlaces displaced_places(const Settings& settings, const Host& host) {
     if (is_existing_folder(path_in(real, "etc/OpenCL/vendors"))) add_once(places.prefixes, real);
   };
   for (const auto& loader : displaced_loaders(environment, host)) {
-    Host usual;
+    Host usual;  // as it would be if Cleat lay where that loader does
     usual.confinement = host.confinement;
     place_host(usual, loader);
     const std::string bundle = path_in(usual.own_folder, "vendors");

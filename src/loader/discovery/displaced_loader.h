@@ -1,6 +1,9 @@
-// What the program would have had in Cleat's place, and under `cleat run` where that would have
-// searched. It is found from inside the program, since the command may have started only a script
-// or a wrapper.
+// The libOpenCL that Cleat has displaced, and the drivers that would be lost with it.
+//
+// A conda environment's loader reads that environment's vendors folder, so under `cleat run` Cleat
+// reads it too. On an embedded board, libOpenCL may itself be the GPU's driver, and Cleat then
+// loads it. Both are found from inside the program, since the command may have started only a
+// wrapper.
 #pragma once
 
 #include "loader/settings/host.h"

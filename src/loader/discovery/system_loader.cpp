@@ -12,7 +12,7 @@ namespace cleat {
 std::vector<PreloadEntry> preloads_in(const Environment& environment,
                                       const std::string& architecture) {
   Linker plain(environment.library_path(), {}, architecture);
-  // `cleat run` writes such entries.
+  // `cleat run` writes entries with $PLATFORM, and only on x86.
   const char* platform = architecture.starts_with("x86-64") ? "x86_64" : "i686";
   std::vector<PreloadEntry> preloads;
   for (const auto& name : split_list(replace_all(environment.get("LD_PRELOAD"), " ", ":"), ':')) {
@@ -34,7 +34,7 @@ Linker linker_for_new_process(const Environment& environment, const std::string&
 bool is_cleat(const std::string& library) {
   constexpr size_t largest_loader = size_t{64} << 20;
   const std::string bytes = os::File(library).read_up_to(largest_loader);
-  // A program that asks for Cleat's report has only the first.
+  // A program that asks for Cleat's report has only the first of these strings.
   return contains(bytes, "clGetLoaderReportCLEAT") && contains(bytes, "clIcdGetPlatformIDsKHR");
 }
 
@@ -43,6 +43,7 @@ Finding other_system_loader(const Environment& environment, const std::string& o
   if (!os::stamp_of(path_in(rpath.front(), "../conda-meta")).exists()) rpath.clear();
   const std::string loader = linker_for_new_process(environment, native_architecture())
                                  .find(std::string(os::conventions.loader_name), rpath);
+  // With an empty path, the finding says that no loader was found.
   return !loader.empty() && is_cleat(loader) ? Finding() : cause::other_loader_in_use{loader};
 }
 

@@ -11,12 +11,12 @@
 namespace cleat {
 namespace {
 
-// The first platform that passes the test.
+// The first platform that passes the test, or null. It runs start-up if need be.
 template <class Test>
 const Platform* find_platform(Test test) {
   const StartUp* start = start_up();
   for (size_t index = 0; start != nullptr; ++index) {
-    const Platform* platform = start->loading.platforms.at(index);
+    const Platform* platform = start->loading.platforms.at(index);  // null past the last
     if (platform == nullptr || test(*platform)) return platform;
   }
   return nullptr;

@@ -12,7 +12,7 @@ cl_platform_id platform_chosen_by(const cl_context_properties* properties);
 // Null if it is not among those listed so far.
 const Platform* listed_platform(cl_platform_id id);
 
-// Calls a driver's function that does not take the handle which led to it.
+// Calls the function of the driver that owns `handle`, which need not be the call's first argument.
 template <size_t Slot, class... Arguments>
 auto call_by(const void* handle, cl_int if_invalid, Arguments... arguments) {
   using Return = decltype(function_in<Slot>({})(arguments...));

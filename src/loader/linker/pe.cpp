@@ -23,6 +23,7 @@ std::string text_at_address(Image& image, uint64_t address) {
   return image.text(image.offset_of(address));
 }
 
+// The export directory has Name at 12, NumberOfNames at 24 and AddressOfNames at 32.
 void read_pe_exports(Image& image, uint64_t directory, Detail detail, Binary& binary) {
   binary.soname = text_at_address(image, image.number(directory + 12, 4));
   const uint64_t count = image.number(directory + 24, 4);
@@ -33,6 +34,9 @@ void read_pe_exports(Image& image, uint64_t directory, Detail detail, Binary& bi
   }
 }
 
+// Each descriptor has 20 bytes: OriginalFirstThunk at 0, Name at 12 and FirstThunk at 16. A
+// symbol's name follows a hint of 2 bytes. Delay-loaded imports are left out, since no load fails
+// on those.
 void read_pe_imports(Image& image, uint64_t at, size_t width, Detail detail, Binary& binary) {
   for (; image.number(at + 12, 4) != 0; at += 20) {
     const std::string library = text_at_address(image, image.number(at + 12, 4));
@@ -51,7 +55,8 @@ void read_pe_imports(Image& image, uint64_t at, size_t width, Detail detail, Bin
   }
 }
 
-// The load configuration of an image with code of both kinds points to its hybrid metadata.
+// The load configuration of an image with both ARM64 and ARM64EC code points to its hybrid
+// metadata.
 bool has_hybrid_metadata(Image& image, uint64_t directories) {
   constexpr uint64_t load_configuration = 10;
   constexpr uint64_t metadata_pointer = 200;
@@ -70,7 +75,7 @@ Binary read_pe(Image& image, Detail detail) {
   Binary binary;
   binary.architecture = pe_processor(image.number(header + 4, 2)) + " PE";
   binary.is_library = (image.number(header + 22, 2) & 0x2000) != 0;
-  binary.rpath = {"$ORIGIN"};  // how Cleat has Windows search
+  binary.rpath = {"$ORIGIN"};  // Cleat has Windows search the DLL's own folder first
 
   const bool is_arm64 = binary.architecture == "aarch64 PE";
   const uint64_t optional = header + 24;
@@ -86,7 +91,7 @@ Binary read_pe(Image& image, Detail detail) {
 
   const size_t width = image.number(optional, 2) == 0x20B ? 8 : 4;
   const uint64_t directories = optional + (width == 8 ? 112 : 96);
-  if (image.number(directories - 4, 4) < 2) return binary;
+  if (image.number(directories - 4, 4) < 2) return binary;  // NumberOfRvaAndSizes
   if (const uint64_t exports = image.number(directories, 4)) {
     read_pe_exports(image, image.offset_of(exports), detail, binary);
   }

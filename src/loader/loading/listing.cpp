@@ -26,7 +26,7 @@ PlatformOrder loaded_platforms(const Survey& survey) {
   return order;
 }
 
-// How many registered platforms each sort group has. Those of a driver that was left unloaded
+// How many registered platforms each sort_group() has. Those of a driver that was left unloaded
 // count too: if the others turn out to be empty, it is loaded after all.
 std::map<size_t, size_t> sort_group_sizes(const Survey& survey) {
   std::map<size_t, size_t> sizes;
@@ -59,6 +59,7 @@ std::vector<bool> drivers_to_count(const Survey& survey) {
     // An adopted driver is kept only if it has a device, and goes ahead of an empty platform.
     const bool decides_adoption =
         has_adopted && (is_unregistered(driver) || !platform.has_device());
+    // Cleat refuses a driver that claims an absurd number of devices, but only if it does so here.
     const bool may_be_refused = forecast.result.failure.cause == Cause::too_many_devices;
     if (is_sorted_among_others || skips_everywhere || decides_adoption || may_be_refused) {
       counted[platform.owner] = true;
@@ -71,7 +72,7 @@ PlatformOrder final_order(Survey& survey) {
   const Settings& settings = survey.inputs.settings;
   PlatformOrder order;
   if (filters_devices(survey)) {
-    order = choose_among(survey);
+    order = choose_among(survey);  // which also lists the spare drivers that were not loaded
     std::erase_if(order, [&](const ListedPlatform& platform) {
       return !survey.drivers[platform.owner].is(Use::load);
     });

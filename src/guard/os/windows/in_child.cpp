@@ -23,7 +23,8 @@ void (*death_handler)(ChildEnd) = nullptr;
 
 // Ending here keeps debuggers and crash dialogs from starting.
 [[noreturn]] void end_with(DWORD exception) {
-  // The program may have a DLL that cannot be delay-loaded here. A breakpoint is a debugger's.
+  // The first two mean that a DLL, or a function of one, could not be delay-loaded, which the
+  // program may be able to do. A breakpoint is a debugger's.
   constexpr std::array<DWORD, 3> void_ones = {0xC06D007E, 0xC06D007F, EXCEPTION_BREAKPOINT};
   const bool is_void = std::ranges::count(void_ones, exception) != 0;
   if (death_handler != nullptr) {
@@ -71,12 +72,13 @@ void initialise(const std::string& variable) {
   SetHandleInformation(channel, HANDLE_FLAG_INHERIT, 0);
   SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX);
   _set_error_mode(_OUT_TO_STDERR);
-  on_exception_in_dll = end_with;
+  on_exception_in_dll = end_with;  // the system catches what a DllMain throws, so no filter sees it
   std::signal(SIGABRT, [](int) { end_with(abort_exception); });
   std::setvbuf(stdout, nullptr, _IONBF, 0);
   std::setvbuf(stderr, nullptr, _IONBF, 0);
 }
 
+// The parent has written all of it before this process was allowed to run.
 std::string read_request(int /*count*/, char** /*arguments*/) {
   const HANDLE input = GetStdHandle(STD_INPUT_HANDLE);
   DWORD size = 0;

@@ -1,6 +1,7 @@
 // Which rule applies to a driver, a platform or a device.
 //
-// For each action the first rule that matches decides. A rule that names only the library can be
+// For each action the first rule that matches decides, except that nobody else's `allow` stops the
+// user's own `deny`. A rule that names only the library can be
 // applied before the driver is loaded, and any other needs the driver's answers. So `deny
 // library=libacme*` keeps acme's code out of the process, while `deny device=Acme*` needs its list
 // of devices first.
@@ -17,7 +18,8 @@ namespace {
 using Comparison = Condition::Comparison;
 using Field = Condition::Field;
 
-// The first dotted number, as in "3.1+debian" or "OpenCL 1.2 v1.r32p1".
+// The first digits and the dotted number that they begin, as in "3.1+debian" or "OpenCL 1.2
+// v1.r32p1".
 std::vector<uint64_t> version_numbers(std::string_view text) {
   constexpr std::string_view digits = "0123456789";
   text.remove_prefix(std::min(text.find_first_of(digits), text.size()));
@@ -114,6 +116,7 @@ Finding first_outcome(const Rules& rules, Rule::Action action, const std::string
   return {};
 }
 
+// `allow` and `deny` are one list. Each other action has a list of its own.
 bool is_judged_with(const Rule& rule, Rule::Action action) {
   return action == Rule::Action::deny ? rule.judges_drivers() : rule.action == action;
 }
@@ -124,7 +127,7 @@ bool may_match(const Rule& rule, const std::string& library) {
   });
 }
 
-bool goes_by_name(const Rule& rule) {
+bool tests_only_library(const Rule& rule) {
   return std::ranges::all_of(rule.conditions, [](const Condition& condition) {
     return condition.field == Field::library;
   });
@@ -145,9 +148,11 @@ const Rule* deciding_rule(const Rules& rules, Rule::Action action, Matches match
   return allowing;
 }
 
+// Nothing where an earlier `allow` may match, since only the devices can show whether it does.
 Finding outcome_by_name(const Rules& rules, Rule::Action action, const std::string& library) {
   const Rule* rule = deciding_rule(rules, action, [&](const Rule& one) {
-    return may_match(one, library) && (one.action == Rule::Action::allow || goes_by_name(one));
+    return may_match(one, library) &&
+           (one.action == Rule::Action::allow || tests_only_library(one));
   });
   return rule != nullptr ? outcome_of(*rule) : Finding();
 }
@@ -230,7 +235,9 @@ bool rules_need_identity(const Rules& rules) {
   return false;
 }
 
-bool rules_ask_drivers(const Rules& rules) { return !std::ranges::all_of(rules, goes_by_name); }
+bool rules_ask_drivers(const Rules& rules) {
+  return !std::ranges::all_of(rules, tests_only_library);
+}
 
 Finding denial_by_name(const Rules& rules, const std::string& library) {
   return outcome_by_name(rules, Rule::Action::deny, library);
