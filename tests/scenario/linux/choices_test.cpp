@@ -62,7 +62,7 @@ TEST_F(Choices, TheLatestPreferenceComesFirstButNotBeforeOneForAProgram) {
 TEST_F(Choices, EachKindOfTermHidesWhatItWouldChoose) {
   for (const std::string term :
        {"gpu", "cpu:1", "3", "GPU-11000000-0000-0000-0000-000000000000", "00000000:0A:00.0",
-        "uuid=12", "pci=1:0", "acme", "b?g", "small0", "ll"}) {
+        "uuid=12", "pci=1:0", "acme", "b?g", "small0", "ll", "gpu&big", "gpu&opencl>=1.0"}) {
     machine.set("CLEAT_DEVICES", "!" + term);
     const Strings expected = seen_by("paint");
     machine.unset("CLEAT_DEVICES");

@@ -96,5 +96,24 @@ TEST(Histories, ContainerImagesThatShareTheCacheKeepApart) {
   EXPECT_EQ(driver.journal("child build").size(), builds);
 }
 
+TEST(Histories, AnotherMachinesMarkerIsLeftAloneForAWeek) {
+  Machine machine;
+  machine.install("good");
+  machine.run({"list"});
+  const fs::path folder = machine.cached_plan().parent_path();
+  const auto marker_aged = [&](int days) {
+    fs::path file = folder / ("cleat-elsewhere-" + std::to_string(days) + ".marker");
+    write_file(file, "of a process that may still run");
+    fs::permissions(file, fs::perms::owner_read | fs::perms::owner_write);
+    fs::last_write_time(file, fs::file_time_type::clock::now() - std::chrono::days(days));
+    return file;
+  };
+  const fs::path recent = marker_aged(6);
+  const fs::path stale = marker_aged(8);
+  EXPECT_EQ(machine.run({"list"}).log, "");
+  EXPECT_TRUE(fs::exists(recent));
+  EXPECT_FALSE(fs::exists(stale));
+}
+
 }  // namespace
 }  // namespace harness

@@ -130,5 +130,33 @@ TEST_F(ShortReport, ADeviceSaysWhichProgramItIsWithheldFrom) {
   EXPECT_THAT(cleat().out, HasSubstr("gpu device (gpu.icd), withheld from client"));
 }
 
+TEST_F(ShortReport, ALayerThatIsSkippedIsAProblem) {
+  machine.install("good");
+  machine.set_paths("OPENCL_LAYERS",
+                    {machine.root / "gone.so", machine.place("fine", {}, "fake_layer").library});
+  EXPECT_THAT(cleat().out,
+              AllOf(HasSubstr("Layer gone.so"), Not(ContainsRegex("Layer [^ ]*fine"))));
+  EXPECT_THAT(cleat({"--verbose"}).lines(),
+              AllOf(Contains(StartsWith("Layer: gone.so is skipped: ")),
+                    Contains(AllOf(StartsWith("Layer: "), EndsWith(", fine")))));
+}
+
+TEST_F(ShortReport, ACheckNamesAFaultyDeviceBesideAWorkingOneOfItsDriver) {
+  machine.install("mixed", fault("segfault", "build", {"gpus=1", "cpus=1", "fault_on_gpu=1"}));
+  EXPECT_THAT(cleat({"check"}).out,
+              AllOf(HasSubstr("mixed device (mixed.icd)"), HasSubstr("SIGSEGV")));
+  EXPECT_THAT(cleat({"check", "--verbose"}).out, HasSubstr("does not work: "));
+}
+
+TEST(Endings, BothReportsNameAProgramThatEndedInADriver) {
+  Machine machine;
+  machine.install("flaky", fault("abort", "build", {"fault_where=app"}));
+  EXPECT_NE(machine.start_built("client", {"kernels"}).wait().status, 0);
+  for (const Strings& options : {Strings(), Strings{"--verbose"}}) {
+    EXPECT_THAT(machine.cleat(options).out,
+                ContainsRegex("inside a driver:\n.*client.*clBuildProgram"));
+  }
+}
+
 }  // namespace
 }  // namespace harness

@@ -133,5 +133,19 @@ TEST(Trial, TheDebugLogShowsHowToRunAChildByHand) {
   EXPECT_EQ(bad.children(), children + 1);
 }
 
+TEST(Trial, ALibraryOfTheProgramsThatEndsTheChildIsLeftOutOfTheNext) {
+  for (const char* kind : {"abort", "exit", "hang"}) {
+    Machine machine;
+    machine.install("bad", fault("segfault", "platform_ids"));
+    machine.install("good");
+    const Fake fragile =
+        machine.place("fragile", fault(kind, "constructor", {"fault_where=child"}));
+    const auto story = machine.run({"share " + fragile.library.string(), "list"});
+    EXPECT_THAT(story.platforms(), ElementsAre("good")) << kind;
+    EXPECT_THAT(story.log, AllOf(HasSubstr("bad.icd is withheld"), HasSubstr("SIGSEGV"))) << kind;
+    EXPECT_EQ(fragile.children(), 1U) << kind;
+  }
+}
+
 }  // namespace
 }  // namespace harness

@@ -61,6 +61,7 @@ TEST(ByPlan, ADriverStaysUnloadedIfItWasEmptyAndLacksItsHardware) {
       without_hardware(with_no_platform(), "spare: cannot_have_device"),
       without_hardware(with_cpu(), "load"),
       without_hardware(that_crashed(), "load"),
+      without_hardware({}, "load"),
       without_hardware(with_no_platform(), "load", {"CLEAT_STRICT=1"}),
       without_hardware(with_no_platform(), "load", {"CLEAT_SKIP_EMPTY=0"}),
       // An empty platform that keeps its place needs its driver.
@@ -84,6 +85,8 @@ TEST(ByPlan, TheUsersRulesAndTermsMayGoByThePlan) {
   expect_advice({
       {with_cpu(), "withhold: denied", "deny type=cpu"},
       {with_fault(with_cpu()), "load", "deny type=cpu"},
+      {with_gpu(), "withhold: denied", "deny type=dgpu"},
+      {unidentified(with_gpu()), "load", "deny type=dgpu"},
       {with_cpu(), "spare: spare_fallback", "fallback type=cpu"},
       {with_cpu(), "spare: no_chosen_device", "", "gpu"},
       {with_cpu(), "spare: no_chosen_device", "", "dgpu"},
@@ -143,6 +146,11 @@ TEST(ByPlan, TheDoubtsThatComeOfIt) {
     }
     EXPECT_EQ(words, rows[at].doubts) << "row " << at;
   }
+}
+
+TEST(ByPlan, ADriverThatWasNeverRehearsedHasNeitherPassedNorBeenEmpty) {
+  EXPECT_FALSE(PlanEntry().has_passed());
+  EXPECT_FALSE(PlanEntry().was_empty());
 }
 
 }  // namespace

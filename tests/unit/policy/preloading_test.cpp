@@ -44,6 +44,9 @@ TEST(PolicyOnPreloads, ADrawGoesToItsOwnLibrariesOnlyIfTheOthersMayFailLater) {
   EXPECT_FALSE(are_own_libraries_better(good, good, false));
   EXPECT_TRUE(are_own_libraries_better(good, good, true));
   EXPECT_FALSE(are_own_libraries_better(bad, good, true));
+  const Score further{Grade::has_device, 3};
+  EXPECT_TRUE(are_own_libraries_better(further, good, false));
+  EXPECT_FALSE(are_own_libraries_better(good, further, true));
 }
 
 }  // namespace
