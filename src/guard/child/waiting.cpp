@@ -57,7 +57,7 @@ class ChildWait {
     for (listen(); is_at_work(); listen()) {
       if (terms_.meanwhile) terms_.meanwhile();
       if (terms_.deadline.has_passed()) {
-        return ChildReport{.interruption = OutOfTime{current_driver_name()}};
+        return ChildReport{.drivers = {}, .interruption = OutOfTime{current_driver_name()}};
       }
       time_the_phase();
       if (phase_.running_ms() >= phase_limit_ms()) return report_of_hang();
