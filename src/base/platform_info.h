@@ -20,7 +20,7 @@ struct DeviceIdentity {
 struct DeviceChoice {
   Finding removal;
   std::optional<size_t> index;  // among what the rules leave
-  size_t place = SIZE_MAX;      // lower ones are listed first
+  size_t place = SIZE_MAX;      // a key for sorting, which each stage of the choice sets anew
   bool is_duplicate = false;
 };
 

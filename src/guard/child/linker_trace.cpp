@@ -55,9 +55,17 @@ void TracedOutput::end_line() {
   line_.clear();
 }
 
-// Such as "file=libz.so.1 [0];  needed by libdriver.so [0]".
+// A library is taken to be unopened from the line that asks for it, until one shows it mapped. One
+// that is mapped and then lacks a symbol gives:
+//
+//   file=libz.so.1 [0];  needed by libdriver.so [0]
+//   file=libz.so.1 [0];  generating link map
+//   libz.so.1: error: symbol lookup error: undefined symbol: new (fatal)
+//   file=libz.so.1 [0];  destroying link map
+//
+// The first fact of each finding is the library's name.
 void TracedOutput::read_trace(std::string_view line) {
-  // That only says that a symbol was bound to a library that is loaded already.
+  // Such a line only says that a symbol was bound to a library that is loaded already.
   if (contains(line, "(relocation dependency)")) return;
   const std::string_view name = text_between(line, "file=", " [");
   const auto add = [&](Finding finding) {

@@ -21,7 +21,8 @@ class RecordReader {
 
   void add_records(std::string_view bytes);
   void add_output(std::string_view bytes);
-  // From now on, only records of libraries count.
+  // After a time-out, so that the child cannot move on from the phase that hung. From now on, only
+  // what it says of libraries and of calls to Cleat counts.
   void freeze() { frozen_ = true; }
 
   // True after the final record, or one that makes no sense.

@@ -9,6 +9,8 @@
 
 namespace cleat {
 
+// Both are about drivers[place].
+
 // Whether an earlier driver has its soname, and its plug-ins link to that name. That corrupts
 // memory.
 bool runs_on_earlier_drivers_code(const LoadOrder& drivers, size_t place);

@@ -20,6 +20,7 @@ Rules read_all_rules(const Discovery& discovery, Findings& findings) {
 Rules rules_in_force(Rules all, const Discovery& discovery, const Strings& program_paths,
                      os::Confinement confinement) {
   Rules rules = rules_for_program(std::move(all), program_paths, confinement);
+  // The user's preferences outrank the site's. No other action gains by coming first.
   std::stable_partition(rules.begin(), rules.end(), [](const Rule& rule) {
     return rule.is_users && rule.action == Rule::Action::prefer;
   });

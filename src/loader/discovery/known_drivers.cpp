@@ -15,7 +15,7 @@ constexpr KnownDriver driver_table[] = {
 };
 
 // These only choose files, and the guard watches the files themselves.
-constexpr std::string_view keyed_otherwise =
+constexpr std::string_view only_choosing_files =
     "OCL_ICD_ OPENCL_LAYER OPENCL_VENDOR_PATH= LD_LIBRARY_PATH";
 constexpr std::string_view steering_every_driver =
     "OCL_ OPENCL_ CL_ LD_ GLIBC_TUNABLES= MALLOC_ ASAN_OPTIONS=";
@@ -82,7 +82,7 @@ Strings steering_entries(const Environment& environment) {
     }
   }
   const Strings prefixes = words_of(all);
-  const Strings exceptions = words_of(keyed_otherwise);
+  const Strings exceptions = words_of(only_choosing_files);
   Strings steering;
   for (const auto& entry : environment.entries()) {
     const bool mixed =

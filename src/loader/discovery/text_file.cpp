@@ -16,6 +16,7 @@ std::string from_utf16(std::string_view bytes, bool big_endian) {
   std::string text;
   for (size_t at = 0; at + 1 < bytes.size(); at += 2) {
     char32_t character = unit_at(at);
+    // A high surrogate and then a low one.
     if (character >> 10 == 0x36 && at + 3 < bytes.size() && unit_at(at + 2) >> 10 == 0x37) {
       at += 2;
       character = 0x10000 + ((character & 0x3FF) << 10 | (unit_at(at) & 0x3FF));
@@ -32,6 +33,7 @@ std::string_view trim_invisible(std::string_view text) {
   for (size_t before = 0; before != text.size();) {
     before = text.size();
     text = trim(text);
+    // A byte-order mark, a no-break space, a zero-width space, the end of a DOS file, and a null.
     for (const auto mark : {"\xEF\xBB\xBF"sv, "\xC2\xA0"sv, "\xE2\x80\x8B"sv, "\x1A"sv, "\0"sv}) {
       if (text.starts_with(mark)) text.remove_prefix(mark.size());
       if (text.ends_with(mark)) text.remove_suffix(mark.size());

@@ -3,7 +3,8 @@
 
 namespace cleat {
 
-// At its end, the program has again the signal handlers that it had at its beginning.
+// At its end, the program has again the signal handlers that it had at its beginning. For a signal
+// that had the default action, a driver's handler stays.
 class SignalKeeper {
  public:
   explicit SignalKeeper(bool is_wanted) noexcept;

@@ -37,7 +37,7 @@ class VariableReader {
   VariableReader(Settings& settings, const std::vector<Variable>& lines, Findings& findings)
       : settings_(settings), lines_(lines), findings_(findings) {}
 
-  // The strongest value that is valid, or empty. An empty line in a file restores the default.
+  // The strongest value that is valid, or empty. `NAME=` in a file restores the default.
   template <class Test>
   std::string value(std::string_view name, Trust trust, std::string_view accepted, Test is_valid) {
     std::vector<Variable> given;
@@ -84,6 +84,7 @@ class VariableReader {
 
   std::optional<bool> flag_if_set(std::string_view name) {
     const auto word = choice(name, "0,1,false,true,no,yes,off,on,f,t");
+    // The words come in pairs, with the one for false first.
     return word ? std::optional(*word % 2 == 1) : std::nullopt;
   }
 
@@ -159,7 +160,7 @@ Settings read_settings(Environment environment, bool privileged, Findings& findi
   settings.layer_files = read.paths("OPENCL_LAYERS");
   settings.layers_folder = read.text("OPENCL_LAYER_PATH", Trust::risky);
 
-  // Without the guard, a privileged process is as on any other loader.
+  // Even a privileged process takes `off`, which only makes Cleat like any other loader.
   const bool is_off = lower(trim(settings.environment.get("CLEAT_PROBE"))) == "off";
   settings.probe = static_cast<Probe>(
       read.choice("CLEAT_PROBE", probe_words, is_off ? Trust::harmless : Trust::risky)

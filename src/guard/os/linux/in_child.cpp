@@ -27,10 +27,10 @@ namespace cleat::os {
 namespace {
 
 struct ChildProcess {
-  pid_t pid = 0;
+  pid_t pid = 0;  // stays 0 in a child that was started by hand, whose crashes are for a debugger
   void (*on_death)(ChildEnd) = nullptr;
-  bool is_ending = false;
-  bool is_leaving = false;
+  bool has_reported_death = false;
+  bool runs_destructors = false;
   const link_map* first_module = nullptr;
   // Two positions in the list of libraries: where the drivers' own begin, and where the latest
   // driver's do.
@@ -65,8 +65,8 @@ void run_destructors_of(const link_map& map) {
 
 // Unlike a death by the signal, this starts no crash reporter.
 [[noreturn]] void run_drivers_destructors_and_leave(const link_map* last) {
-  if (self.is_leaving) _exit(0);  // one of them has called exit()
-  self.is_leaving = true;
+  if (self.runs_destructors) _exit(0);  // one of them has called exit()
+  self.runs_destructors = true;
   for (const link_map* map = self.last_of_host; map != last && map->l_next != nullptr;) {
     map = map->l_next;
     run_destructors_of(*map);
@@ -75,8 +75,8 @@ void run_destructors_of(const link_map& map) {
 }
 
 [[noreturn]] void end_with(ChildEnd ending) {
-  if (self.is_ending || self.on_death == nullptr) _exit(0);
-  self.is_ending = true;
+  if (self.has_reported_death || self.on_death == nullptr) _exit(0);
+  self.has_reported_death = true;
   self.on_death(ending);
   if (self.last_of_host == nullptr) _exit(0);
   run_drivers_destructors_and_leave(self.last_before_driver);
@@ -92,7 +92,7 @@ void on_fatal_signal(int number, siginfo_t* fault, void* /*context*/) {
 }
 
 void on_exit_call(int status, void* /*unused*/) {
-  if (getpid() == self.pid && !self.is_ending) end_with({ChildEnd::Kind::exit, status});
+  if (getpid() == self.pid && !self.has_reported_death) end_with({ChildEnd::Kind::exit, status});
 }
 
 void catch_fatal_signals() {
@@ -125,7 +125,7 @@ void take_channel(int descriptor) {
   }
 }
 
-// glibc 2.41 no longer does this on demand, and earlier ones only for libraries that ask.
+// glibc 2.41 no longer makes it executable on demand, and earlier ones only for libraries that ask.
 void make_stack_executable() {
   const auto page = static_cast<uintptr_t>(getpagesize());
   const uintptr_t top = getauxval(AT_RANDOM) / page * page;  // which lies above every frame
@@ -136,15 +136,19 @@ void make_stack_executable() {
 
 bool in_child::is_helper_program() { return loaded_modules().front().range.holds(&self); }
 
-// The variable holds the program, the channel's descriptor, whether the program's stack is
-// executable, and this process's parent.
+// The variable is such as "4100 7 0 4102": the program's process ID, the channel's descriptor,
+// whether the program's stack is executable, and the ID of this process's parent.
 void in_child::initialise(const std::string& variable) {
   dlinfo(dlopen(nullptr, RTLD_LAZY), RTLD_DI_LINKMAP, &self.first_module);
   if (variable == started_by_hand) return;
   Strings parts = split(variable, ' ');
   parts.resize(4);
+  const std::string& program_id = parts[0];
+  const std::string& descriptor = parts[1];
+  const bool needs_executable_stack = parts[2] == "1";
+  const std::string& parent_id = parts[3];
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (parts[3] != decimal(getppid())) _exit(0);  // the parent died before that took effect
+  if (parent_id != decimal(getppid())) _exit(0);  // the parent died before that took effect
   self.pid = getpid();
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
@@ -155,12 +159,12 @@ void in_child::initialise(const std::string& variable) {
   open("/dev/null", O_RDONLY);
   std::setvbuf(stdout, nullptr, _IONBF, 0);
   unsetenv("LD_DEBUG");  // for the programs that a driver starts
-  take_channel(static_cast<int>(parse_number(parts[1]).value_or(0)));
+  take_channel(static_cast<int>(parse_number(descriptor).value_or(0)));
   fcntl(self.channel, F_SETFD, FD_CLOEXEC);
   self.channel_inode = inode_of(self.channel);
-  concat({"/proc/", parts[0], "/fd/", parts[1]})
+  concat({"/proc/", program_id, "/fd/", descriptor})
       .copy(self.channel_in_parent.data(), self.channel_in_parent.size() - 1);
-  if (parts[2] == "1") make_stack_executable();
+  if (needs_executable_stack) make_stack_executable();
 }
 
 void in_child::close_inherited_descriptors() {
@@ -220,7 +224,7 @@ void in_child::for_each_module(void (*visit)(std::string_view path)) {
 }
 
 void in_child::finish() {
-  self.is_ending = true;
+  self.has_reported_death = true;
   std::exit(0);
 }
 

@@ -46,7 +46,8 @@ void regroup(PlatformOrder& order, bool keep_empty) {
   });
 }
 
-// One platform lists no device twice: tiles share an address, and AMD's has no domain.
+// Two devices of one platform are never marked, even with one address: a GPU's tiles share theirs,
+// and AMD's addresses have no PCI domain.
 void mark_duplicates(const DeviceList& devices) {
   std::map<std::string, const ListedPlatform*> first_seen_in;
   for (const auto& device : devices) {
@@ -126,7 +127,9 @@ void remove_matches(const Term& term, const DeviceList& devices) {
   }
 }
 
-// Duplicates are sought among what the other terms leave, and ranks count among what is left then.
+// A number, as in gpu:1, counts among all the devices. An MPI rank, as in gpu:rank, counts among
+// those that the removals leave, so that no rank gets a removed one. Such a term `wraps`.
+// Duplicates too are sought among what the other terms leave.
 DeviceList after_removals(const DeviceList& devices, const Selector& selector) {
   DeviceList left = devices;
   const auto remove_by = [&](auto is_due) {
@@ -188,6 +191,7 @@ void add_platforms(PlatformOrder& order, const Candidate& driver, size_t owner,
   }
 }
 
+// CLEAT_DRIVERS orders first. Within each of its patterns, the drivers of OCL_ICD_FILENAMES lead.
 size_t sort_group(const Candidate& driver, const Settings& settings) {
   return 2 * driver.rank + (driver.listed_first && !settings.sort_listed_drivers ? 0 : 1);
 }

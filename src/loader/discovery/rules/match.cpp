@@ -1,10 +1,9 @@
 // Which rule applies to a driver, a platform or a device.
 //
 // For each action the first rule that matches decides, except that nobody else's `allow` stops the
-// user's own `deny`. A rule that names only the library can be
-// applied before the driver is loaded, and any other needs the driver's answers. So `deny
-// library=libacme*` keeps acme's code out of the process, while `deny device=Acme*` needs its list
-// of devices first.
+// user's own `deny`. A rule that names only the library can be applied before the driver is loaded,
+// and any other needs the driver's answers. So `deny library=libacme*` keeps acme's code out of the
+// process, while `deny device=Acme*` needs its list of devices first.
 #include <algorithm>
 
 #include "loader/discovery/devices/selector.h"
