@@ -9,6 +9,7 @@
 #include "explain/messages/wording.h"
 #include "fuzz/targets.h"
 #include "harness/machine.h"
+#include "loader/discovery/known_drivers.h"
 #include "loader/discovery/rules/rules.h"
 #include "loader/dispatch/vetting.h"
 
@@ -113,6 +114,16 @@ TEST(Parsers, ARuleHasTheKeyOfEachProgramThatItMatches) {
     }
   }
   EXPECT_GT(matches, 6);
+}
+
+TEST(Parsers, OfSeveralInstalledVersionsTheNewestComesFirst) {
+  const Machine machine;
+  Strings newest_first;
+  for (const char* version : {"10.0", "7.0.0", "6.4.10", "6.4.9", "6.0", "5.7.1"}) {
+    newest_first.push_back((machine.root / (std::string("rocm-") + version)).string());
+    write_file(newest_first.back(), "");
+  }
+  EXPECT_EQ(cleat::existing_paths((machine.root / "rocm-*").string()), newest_first);
 }
 
 TEST(Parsers, EveryCausesWordsUseExactlyItsFacts) {

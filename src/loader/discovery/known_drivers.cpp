@@ -1,6 +1,7 @@
 #include "loader/discovery/known_drivers.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "os/files.h"
 #include "os/modules.h"
@@ -19,6 +20,20 @@ constexpr std::string_view only_choosing_files =
     "OCL_ICD_ OPENCL_LAYER OPENCL_VENDOR_PATH= LD_LIBRARY_PATH";
 constexpr std::string_view steering_every_driver =
     "OCL_ OPENCL_ CL_ LD_ GLIBC_TUNABLES= MALLOC_ ASAN_OPTIONS=";
+
+// So that paths sort as their versions do: rocm-6.10 after rocm-6.9.
+std::string with_padded_numbers(std::string_view path) {
+  constexpr size_t width = 20;
+  std::string padded;
+  while (!path.empty()) {
+    const size_t digits = std::min(path.find_first_not_of("0123456789"), path.size());
+    if (digits != 0 && digits < width) padded.append(width - digits, '0');
+    const size_t taken = std::max<size_t>(digits, 1);
+    padded += path.substr(0, taken);
+    path.remove_prefix(taken);
+  }
+  return padded;
+}
 
 }  // namespace
 
@@ -59,9 +74,7 @@ Strings existing_paths(std::string_view patterns) {
     for (const auto& folder :
          pattern.starts_with("$LIB") ? os::system_library_folders() : Strings(1)) {
       Strings found = os::paths_matching(replace_all(pattern, "$LIB", folder));
-      std::ranges::stable_sort(found, [](const std::string& one, const std::string& other) {
-        return one.size() != other.size() ? one.size() > other.size() : one > other;
-      });
+      std::ranges::stable_sort(found, std::greater(), with_padded_numbers);
       for (const auto& path : found) add_once(paths, path);
     }
   }
