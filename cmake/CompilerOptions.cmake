@@ -53,6 +53,10 @@ endfunction()
 
 function(cleat_compile_as_core target)
   cleat_sanitize(${target})
+  if(CLEAT_COVERAGE)
+    target_compile_options(${target} PRIVATE --coverage -fprofile-update=atomic)
+    target_link_options(${target} PUBLIC --coverage)
+  endif()
   target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/src"
     "${PROJECT_SOURCE_DIR}/include" "${PROJECT_BINARY_DIR}/generated")
   target_include_directories(${target} SYSTEM PRIVATE "${cleat_opencl_include}")

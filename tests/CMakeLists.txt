@@ -60,6 +60,15 @@ add_library(other_libc OBJECT EXCLUDE_FROM_ALL
   "${PROJECT_SOURCE_DIR}/src/os/linux/${other_libc}.cpp" "${PROJECT_SOURCE_DIR}/src/guard/os/linux/${other_libc}.cpp")
 cleat_compile_as_core(other_libc)
 
+add_library(exit_with_counts OBJECT EXCLUDE_FROM_ALL harness/exit_with_counts.c)
+set_target_properties(exit_with_counts PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+if(CLEAT_COVERAGE)
+  foreach(target IN ITEMS cleat_opencl cleat)
+    target_link_libraries(${target} PRIVATE exit_with_counts)
+    target_link_options(${target} PRIVATE LINKER:--wrap=_exit,--wrap=execvpe)
+  endforeach()
+endif()
+
 find_package(GTest REQUIRED)
 find_package(nlohmann_json REQUIRED)
 include(GoogleTest)
