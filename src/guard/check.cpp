@@ -26,8 +26,9 @@ void add_results(const TrialChild& child, size_t place, DriverResult& checked) {
   add_kernel_results(checked.platforms, child.report, place, is_void_in_check(child));
   for (const auto& note : tried.notes) {
     const auto is_it = [&](const Finding& known) { return known.facts == note.facts; };
-    if (is_unopened_library(note) && std::ranges::none_of(checked.notes, is_it))
+    if (is_unopened_library(note) && std::ranges::none_of(checked.notes, is_it)) {
       checked.notes.push_back(note);
+    }
   }
   // Only this child has asked the driver for its KHR forms.
   for (size_t at = 0; at < std::min(tried.platforms.size(), checked.platforms.size()); ++at) {
@@ -63,8 +64,9 @@ class DeviceChecker {
 
     Linker process(survey_.inputs.host.library_folders, os::loaded_modules());
     for (const size_t at : healthy) {
-      if (healthy.size() > 1 && works_alone(at))
+      if (healthy.size() > 1 && works_alone(at)) {
         survey_.drivers[at].decision.note = cause::works_alone{};
+      }
       note_if_unloadable_here(at, process);
     }
   }
@@ -80,8 +82,9 @@ class DeviceChecker {
       std::vector<LoadRequest> requests;
       for (const size_t at : drivers) requests.push_back(survey_.drivers[at].request);
       const TrialChild child = examine_child(runner_.run(requests, options), 0, requests, program_);
-      for (size_t place = 0; place < drivers.size(); ++place)
+      for (size_t place = 0; place < drivers.size(); ++place) {
         add_results(child, place, checked(drivers[place]));
+      }
 
       const std::optional<Death>& death = child.report.death;
       if (death && death->device) {
@@ -119,8 +122,9 @@ class DeviceChecker {
   void note_if_unloadable_here(size_t driver, Linker& process) {
     const Finding obstacle = predict_load_failure(survey_.drivers[driver].candidate.library,
                                                   process, os::Confinement::none);
-    if (!checked(driver).failure && obstacle.cause == Cause::held_by_process)
+    if (!checked(driver).failure && obstacle.cause == Cause::held_by_process) {
       checked(driver).failure = obstacle;
+    }
   }
 
   Survey& survey_;
@@ -151,8 +155,9 @@ void keep_failures(const Survey& survey, LibrariesSeen& seen) {
     std::erase_if(kept, [&](const Doubt& old) {
       return is_about(old, driver.candidate) && scope_of(old)->is_for_all_programs();
     });
-    if (has_hung_device(checked))
+    if (has_hung_device(checked)) {
       DriverHistory(cache, survey.inputs, driver.candidate, entry, {}).note_hang();
+    }
     auto failure = doubt_from_check(driver, entry, checked, os::file_clock());
     if (!failure) continue;
     failure->scope.files = files_behind(driver.candidate.library, entry, seen);

@@ -36,8 +36,9 @@ std::vector<LibraryClash> find_clashes(const Survey& survey) {
 
 Endings take_in_endings(const Survey& survey, Cache& cache) {
   Endings endings = update_endings(cache);
-  for (const auto& counted : endings.in_drivers)
+  for (const auto& counted : endings.in_drivers) {
     account_in(survey).endings.push_back(counted.ending);
+  }
   return endings;
 }
 
@@ -68,8 +69,9 @@ void add_doubts_about_spares(Survey& survey) {
   if (!state.is_eager) return;
   for (size_t at = 0; at < survey.drivers.size(); ++at) {
     const DriverRecord& driver = survey.drivers[at];
-    if (driver.is(Use::load) && !driver.was_opened())
+    if (driver.is(Use::load) && !driver.was_opened()) {
       state.doubted[at].doubts.emplace_back(LoadedLate{});
+    }
   }
 }
 

@@ -32,8 +32,9 @@ void use_plan(Plan plan, Survey& survey) {
   state.plan = std::move(plan);
   follow_plan(survey, state.plan, drivers_without_hardware(survey.inputs, state.plan),
               state.is_eager);
-  for (size_t at = 0; at < state.plan.size(); ++at)
+  for (size_t at = 0; at < state.plan.size(); ++at) {
     state.account.drivers[at].repairs = state.plan[at].repairs;
+  }
 }
 
 // Back to what a plain loader would do.
@@ -126,8 +127,9 @@ Interruption get_plan(Survey& survey, Cache& cache, const Endings& endings, os::
   // marked as used, it is ignored, or every start would rehearse.
   if (start.follows_empty_start) start.follows_empty_start = plans.spend_empty_start();
   const PlanStep step = step_without_plan(start);
-  if (step == PlanStep::go_without_and_say_why)
+  if (step == PlanStep::go_without_and_say_why) {
     account_in(survey).findings.push_back(cause::rehearsal_interrupted{});
+  }
   if (step != PlanStep::rehearse) return {};
   return rehearse_in_turn(survey, cache, plans, deadline);
 }
@@ -151,16 +153,18 @@ Interruption make_plan(Survey& survey, Cache& cache, ChildRunner& runner) {
     const Candidate& driver = inputs.discovery.drivers[at];
     add_libraries(plan[at], driver.library,
                   watch.libraries_of(driver.library, runner.libraries_seen));
-    if (plan[at].fault.cause == Cause::hung)
+    if (plan[at].fault.cause == Cause::hung) {
       DriverHistory(cache, inputs, driver, plan[at], {}).note_hang();
+    }
   }
   // If children stopped starting halfway, this start uses what was found, and none of it is kept.
   if (!runner.unavailable) {
     PlanFiles files = watch.files_with(runner.libraries_seen);
     const StoredPlan stored{
         .sought = std::move(files.sought), .on_path = std::move(files.on_path), .drivers = plan};
-    if (cache && !plans.keep(stored, files.watched))
+    if (cache && !plans.keep(stored, files.watched)) {
       account_in(survey).findings.push_back(cache.why_unwritable());
+    }
     note_origin(survey, PlanOrigin::rehearsed, plans);
   }
   drop_plan(survey);  // clears the advice of any earlier one

@@ -39,8 +39,9 @@ class DoubtSettler {
   // Returns the first driver that is left, and so needs a trial.
   std::optional<size_t> settle_those_that_need_no_child() {
     // A driver that has just been withheld may leave a need for a spare one.
-    if (std::ranges::none_of(survey_.drivers, &DriverRecord::was_opened))
+    if (std::ranges::none_of(survey_.drivers, &DriverRecord::was_opened)) {
       add_needed_spares(survey_);
+    }
     std::optional<size_t> first_left;
     for (const size_t at : in_load_order(survey_.drivers)) {
       if (!is_in_doubt(at)) continue;
@@ -118,8 +119,9 @@ class DoubtSettler {
                 .exports_compiler = program_.has_compiler_built_in};
     if (is_unregistered(driver.candidate)) facts.not_registered = not_registered(driver.candidate);
     for (const auto& doubt : facts.doubts) {
-      if (auto repair = history(at).recall_pass(doubt))
+      if (auto repair = history(at).recall_pass(doubt)) {
         facts.earlier_passes.push_back(std::move(*repair));
+      }
     }
     // Without a cache, only this start's own rehearsal can tell of a hang.
     const bool has_just_hung =

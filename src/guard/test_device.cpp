@@ -10,8 +10,9 @@ namespace {
 // If the child never got as far as that device, no test has taken place. The driver works in the
 // program, and may serve only one process at a time.
 DeviceTest test_shown_by(const Outcome& outcome, const std::string& name) {
-  if (const auto* out_of_time = std::get_if<OutOfTime>(&outcome.kind))
+  if (const auto* out_of_time = std::get_if<OutOfTime>(&outcome.kind)) {
     return {.interruption = *out_of_time};
+  }
   for (const auto& platform : outcome.result.platforms) {
     for (const auto& device : platform.devices) {
       if (device.checked && device.name == name) {

@@ -27,8 +27,9 @@ Endings update_endings(Cache& cache) {
   const std::string before = encode(endings);
   Doubts new_doubts;
   for (const auto& marker : markers) {
-    for (auto& doubt : count_endings(marker, os::file_clock(), endings))
+    for (auto& doubt : count_endings(marker, os::file_clock(), endings)) {
       new_doubts.push_back(std::move(doubt));
+    }
   }
   if (encode(endings) != before) {
     forget_old_endings(endings, os::seconds_since_1970());

@@ -71,8 +71,9 @@ std::vector<size_t> drivers_to_try_adopting(const Inputs& inputs, const Plan& pl
   std::vector<size_t> chosen;
   for (size_t at = 0; at < plan.size(); ++at) {
     const Candidate& driver = inputs.discovery.drivers[at];
-    if (is_unregistered(driver) && !driver.refusal && !is_unwanted(driver, inputs, plan))
+    if (is_unregistered(driver) && !driver.refusal && !is_unwanted(driver, inputs, plan)) {
       chosen.push_back(at);
+    }
   }
   return chosen;
 }

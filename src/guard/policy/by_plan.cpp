@@ -31,11 +31,13 @@ Decision decision_by(const PlanEntry& entry, const Candidate& driver, const Inpu
   }
   const auto& platforms = entry.result.platforms;
   if (entry.has_passed()) {
-    if (auto rule = forecast_denial(inputs.rules, driver.library, platforms))
+    if (auto rule = forecast_denial(inputs.rules, driver.library, platforms)) {
       return {Use::withhold, rule};
+    }
   }
-  if (auto rule = fallback_for(inputs.rules, driver.library, platforms))
+  if (auto rule = fallback_for(inputs.rules, driver.library, platforms)) {
     return {Use::fallback, rule};
+  }
   if (cannot_have_device && may_stay_unloaded(driver, entry, inputs)) {
     return {Use::no_hardware, cause::cannot_have_device{}};
   }
@@ -52,8 +54,9 @@ void leave_out_unchosen(Survey& survey) {
   const PlatformOrder chosen = choose_among(survey, &every_term_matches);
   // A term that matches nothing may mean a device that was away during the rehearsal.
   if (chosen.empty() || !every_term_matches) return;
-  if (needs_identity(survey.inputs) && std::ranges::any_of(survey.drivers, lacks_identities))
+  if (needs_identity(survey.inputs) && std::ranges::any_of(survey.drivers, lacks_identities)) {
     return;
+  }
   for (auto& driver : survey.drivers) {
     if (!driver.is(Use::load) || !driver.forecast.is_known) continue;
     const auto& platforms = driver.forecast.result.platforms;

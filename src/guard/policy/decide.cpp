@@ -95,8 +95,9 @@ Attempt current_attempt(const Facts& facts) {
     if (beside == nullptr || !shows_trouble(*beside)) return Attempt::beside_clash;
   }
   const Outcome* unrepaired = outcome_from(facts, Attempt::like_program);
-  if (unrepaired == nullptr || !is_worth_repairing(facts, *unrepaired))
+  if (unrepaired == nullptr || !is_worth_repairing(facts, *unrepaired)) {
     return Attempt::like_program;
+  }
   // If no repair has worked, the unrepaired outcome stands.
   return current_repair(facts).value_or(Attempt::like_program);
 }
@@ -105,8 +106,9 @@ Try try_for(const Facts& facts, Attempt attempt) {
   Try step;
   step.attempt = attempt;
   step.reach = furthest_reach(facts.doubts);
-  if (attempt == Attempt::with_preloads)
+  if (attempt == Attempt::with_preloads) {
     step.repair = facts.outcomes.at(Attempt::seek_preloads).repair();
+  }
   if (attempt == Attempt::bound_deeply) step.repair.binds_deeply = true;
   if (has_a<Failed>(facts.doubts)) step.errors = Errors::count;
   step.comes_late = has_a<LoadedLate>(facts.doubts);
@@ -121,8 +123,9 @@ Try try_for(const Facts& facts, Attempt attempt) {
 Load load_with(const Facts& facts, const Repair& repair) {
   Load load{repair};
   for (const auto& doubt : facts.doubts) {
-    if (const auto* clash = std::get_if<ClashingLibrary>(&doubt))
+    if (const auto* clash = std::get_if<ClashingLibrary>(&doubt)) {
       load.clashing_library = clash->note.facts.at(0);
+    }
   }
   // The plan has only what it said before its fault, so nothing is known of its devices.
   if (facts.rehearsed != Rehearsed::no_known_fault) load.forecast = Forecast{.is_known = false};

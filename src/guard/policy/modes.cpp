@@ -35,8 +35,9 @@ bool uses_cache(const Settings& settings, Purpose purpose) {
 }
 
 PlanStep step_without_plan(const StartWithoutPlan& start) {
-  if (!start.is_eager && !start.has_doubt && !start.follows_empty_start)
+  if (!start.is_eager && !start.has_doubt && !start.follows_empty_start) {
     return PlanStep::go_without;
+  }
   if (start.keeps_ending_in_rehearsal && start.purpose == Purpose::program) {
     return PlanStep::go_without_and_say_why;
   }

@@ -51,15 +51,17 @@ std::vector<Remedy> remedies_for(const Clash& clash) {
 }
 
 bool is_kept_over(const Rival& one, const Rival& other) {
-  if (worth_of(one.alone) != worth_of(other.alone))
+  if (worth_of(one.alone) != worth_of(other.alone)) {
     return worth_of(one.alone) > worth_of(other.alone);
+  }
   return one.number < other.number;
 }
 
 Finding fault_of_loser(const Rival& loser, const Rival& kept) {
   // Two installations of one driver are common, and no cause for a warning.
-  if (are_namesakes(kept.candidate, loser.candidate))
+  if (are_namesakes(kept.candidate, loser.candidate)) {
     return cause::superseded{kept.candidate.label};
+  }
   return cause::clash{kept.candidate.label};
 }
 

@@ -21,8 +21,9 @@ bool died_before_kernels(const ChildReport& report) {
 }
 
 Standing standing_of(const DeviceInfo& device, Errors errors) {
-  if (is_death(device.fault) || device.fault.cause == Cause::wrong_result)
+  if (is_death(device.fault) || device.fault.cause == Cause::wrong_result) {
     return Standing::withheld;
+  }
   const bool is_at_fault = device.fault && !device.is_excused && errors == Errors::count;
   return is_at_fault ? Standing::listed_last : Standing::sound;
 }
@@ -61,8 +62,9 @@ Finding first_real_death(const std::vector<TrialChild>& children) {
 Strings libraries_of_all(const std::vector<TrialChild>& children) {
   Strings libraries;
   for (const auto& child : children) {
-    if (child.report.reached_drivers)
+    if (child.report.reached_drivers) {
       append(libraries, child.report.drivers[child.place].libraries);
+    }
   }
   return libraries;
 }
@@ -112,8 +114,9 @@ std::optional<size_t> next_device(const std::vector<TrialChild>& children) {
 
 Outcome outcome_of(const std::vector<TrialChild>& children, const Repair& repair, Errors errors) {
   const TrialChild& first = children.front();
-  if (const Interruption& interruption = children.back().report.interruption)
+  if (const Interruption& interruption = children.back().report.interruption) {
     return {*interruption};
+  }
   if (first.report.could_not_start) return {NoChild{}};
   if (!first.report.reached_drivers) return {Void{VoidReason::never_reached_driver}};
 

@@ -5,8 +5,9 @@ namespace cleat {
 SignNeeded sign_needed(const DriverCondition& driver) {
   if (driver.is_strict) return SignNeeded::never_look;
   const bool has_device = driver.alone == Grade::has_device;
-  if (driver.is_dlopen_wrapped || (!has_device && !driver.lacks_hardware))
+  if (driver.is_dlopen_wrapped || (!has_device && !driver.lacks_hardware)) {
     return SignNeeded::any_own_library;
+  }
   if (driver.is_thorough || !has_device) return SignNeeded::shadowed_library;
   // Another good copy is common, as in a conda environment.
   return SignNeeded::shadow_that_lacks_symbol;

@@ -31,8 +31,9 @@ void rehearse_adoptable(ChildRunner& runner, const Inputs& inputs, Plan& plan,
   const auto& drivers = inputs.discovery.drivers;
   for (const size_t at : drivers_to_try_adopting(inputs, plan, loadable)) {
     std::vector<LoadRequest> requests;
-    for (const size_t earlier : loadable)
+    for (const size_t earlier : loadable) {
       requests.push_back(rehearsal_request(drivers[earlier], plan[earlier]));
+    }
     requests.push_back(rehearsal_request(drivers[at], plan[at]));
     const ChildReport report = run_announcing_wait(runner, requests);
     if (runner.has_stopped()) return;

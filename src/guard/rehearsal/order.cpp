@@ -114,8 +114,9 @@ bool move_global_driver_last(Rehearsal& rehearsal, const ChildReport& report) {
   for (size_t place = 0; place + 1 < rehearsal.order.size(); ++place) {
     TriedDriver& driver = *rehearsal.order[place];
     if (!is_to_be_loaded_last(report.drivers[place], driver.has_been_moved,
-                              rehearsal.inputs.settings.strict))
+                              rehearsal.inputs.settings.strict)) {
       continue;
+    }
     driver.has_been_moved = true;
     LoadOrder reordered = without(rehearsal.order, driver);
     reordered.push_back(&driver);

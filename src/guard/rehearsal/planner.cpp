@@ -17,8 +17,9 @@ bool improve_driver(Rehearsal& rehearsal, const ChildReport& report, const LoadO
                     size_t place) {
   TriedDriver& driver = *order[place];
   const DriverResult& result = report.drivers[place].result;
-  if (std::ranges::count(result.notes, Cause::could_not_open, &Finding::cause) != 0)
+  if (std::ranges::count(result.notes, Cause::could_not_open, &Finding::cause) != 0) {
     driver.misses_library = true;
+  }
   if (!driver.alone) {
     driver.lacks_hardware = seems_to_lack_hardware(report, place, rehearsal.is_thorough) &&
                             !got_earlier_drivers_files(report, order, place, rehearsal.linker);
@@ -54,8 +55,9 @@ void find_order(Rehearsal& rehearsal) {
     if (report.death) {
       recover_from_death(rehearsal, report, order);
     } else if (!improve(rehearsal, report, order) && !rehearsal.has_stopped()) {
-      for (size_t place = 0; place < order.size(); ++place)
+      for (size_t place = 0; place < order.size(); ++place) {
         record(*order[place], report.drivers[place]);
+      }
       return;
     }
     std::erase_if(rehearsal.order, [](const TriedDriver* driver) { return driver->is_out; });

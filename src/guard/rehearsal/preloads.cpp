@@ -206,8 +206,9 @@ bool PreloadFinder::shows(SignNeeded sign, const std::vector<Dependency>& closur
     if (!own.empty()) users.push_back(own);
     if (are_two_files(dependency.path, own)) all.push_back({own, dependency.path});
   }
-  for (const auto& folder : folders)
+  for (const auto& folder : folders) {
     std::ranges::copy(shadowed_in(folder), std::back_inserter(all));
+  }
   if (sign == SignNeeded::shadowed_library) return !all.empty();
   return std::ranges::any_of(all, [&](const Shadowed& pair) {
     return !lacking_symbol(users, pair.own, pair.taken).empty();

@@ -32,16 +32,18 @@ Rehearsal::Rehearsal(ChildRunner& children, const Inputs& found, Plan& plan, boo
 
 ChildReport Rehearsal::run(const LoadOrder& drivers) {
   std::vector<LoadRequest> requests;
-  for (const TriedDriver* driver : drivers)
+  for (const TriedDriver* driver : drivers) {
     requests.push_back(rehearsal_request(driver->candidate, driver->entry));
+  }
   // The child that shows a remedy to work is often just what the search would run next.
   const std::string encoded = encode(requests);
   if (encoded == latest_requests_ && !latest_report_.death) return latest_report_;
   latest_requests_ = encoded;
   latest_report_ = runner.run(requests, {.is_rehearsal = true});
   for (size_t place = 0; place < drivers.size(); ++place) {
-    for (const auto& library : latest_report_.drivers[place].libraries)
+    for (const auto& library : latest_report_.drivers[place].libraries) {
       add_once(drivers[place]->libraries, library);
+    }
   }
   return latest_report_;
 }

@@ -15,8 +15,9 @@ std::string own_file_named(std::string_view name, const Strings& folders,
                            const std::vector<Dependency>& closure) {
   if (std::string shipped = find_in(folders, name); !shipped.empty()) return shipped;
   for (const auto& dependency : closure) {
-    if (is_same_library_name(dependency.name, name) && !dependency.path.empty())
+    if (is_same_library_name(dependency.name, name) && !dependency.path.empty()) {
       return dependency.path;
+    }
   }
   return {};
 }

@@ -20,8 +20,9 @@ Strings displaced_loaders(const Environment& environment, const Host& host) {
     append(names, requester.binary.needed);
     for (const auto& name : names) {
       if (!names_any_loader(name)) continue;
-      if (const auto found = linker.find_for(requester, name); !found.empty())
+      if (const auto found = linker.find_for(requester, name); !found.empty()) {
         add_once(loaders, found);
+      }
     }
   };
   // The program may open one at run time, and its RPATH serves its libraries too.

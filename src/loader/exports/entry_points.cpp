@@ -112,8 +112,9 @@ struct EntryPoint<Slot, Return(CL_API_CALL*)(Arguments...), true> {
       // Fetching the loader's own functions starts no driver, so the program may still fork.
       const char* name = std::get<const char*>(std::tuple(arguments...));
       if (void* own = name != nullptr ? cleat_function(name) : nullptr) return own;
-      if (name != nullptr && own_function_named(name) == nullptr)
+      if (name != nullptr && own_function_named(name) == nullptr) {
         start_up_for(handle_in<Slot>(arguments...));
+      }
     } else if constexpr (Slot != slot::clWaitForEvents && Slot != slot::clUnloadCompiler) {
       if constexpr (Slot == slot::clGetPlatformIDs) look_again_if_nothing_was_found();
       start_up_for(handle_in<Slot>(arguments...));

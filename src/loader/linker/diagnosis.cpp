@@ -200,8 +200,9 @@ Finding explain_load_failure(const std::string& library, const std::string& erro
   const Closure closure = linker.closure(library);
   const Strings own = own_folders(library, confinement);
   // Symbols are looked up only once every file has been found, whatever the model says.
-  if (auto finding = undefined ? Finding() : broken_dependency(closure, own, confinement))
+  if (auto finding = undefined ? Finding() : broken_dependency(closure, own, confinement)) {
     return finding;
+  }
   if (auto finding = shadowed_symbol(closure, own, confinement)) return finding;
   if (auto finding = missing_import(closure)) return finding;
   return undefined ? undefined : cause::open_failed{error};

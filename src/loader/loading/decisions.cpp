@@ -147,8 +147,9 @@ void add_needed_spares(Survey& survey) {
 }
 
 void load_all_spares(Survey& survey) {
-  for (const Use use : {Use::no_hardware, Use::unwanted, Use::fallback})
+  for (const Use use : {Use::no_hardware, Use::unwanted, Use::fallback}) {
     load_all(survey.drivers, use);
+  }
 }
 
 void judge_answers(Survey& survey) {

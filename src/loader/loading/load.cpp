@@ -74,8 +74,9 @@ class ProgramObserver final : public StepObserver {
 
   void end(const Step& step) override {
     const DriverRecord& driver = survey_.drivers[work_.drivers[step.driver]];
-    if (may_be_seen_early(driver, survey_.inputs.rules))
+    if (may_be_seen_early(driver, survey_.inputs.rules)) {
       std::atomic_ref(driver.live.is_visible) = true;
+    }
   }
 
  private:

@@ -102,8 +102,9 @@ std::vector<Gpu> pci_gpus(Confinement confinement) {
       continue;
     }
     Gpu gpu{address, digits("vendor"), digits("device"), {}, !allows_only_plain_calls(confinement)};
-    if (gpu.is_module_known)
+    if (gpu.is_module_known) {
       gpu.module = file_name(read_link(concat({bus, "/", address, "/driver"}).c_str()));
+    }
     if (!gpu.vendor.empty()) gpus.push_back(std::move(gpu));
   }
   return gpus;

@@ -59,8 +59,9 @@ TEST_F(NoHardware, SkipEmptyZeroLoadsEveryDriver) {
 
 TEST_F(NoHardware, OneWithoutAPlatformIsNoReasonToStartTheOnlyOther) {
   mesa.configure({"error=-6"});
-  for (int start = 0; start < 2; ++start)
+  for (int start = 0; start < 2; ++start) {
     EXPECT_THAT(run({"list"}).platforms(), ElementsAre("good"));
+  }
   EXPECT_THAT(good.did_in_app(), Not(Contains("device_ids")));
   EXPECT_EQ(loads(), 0);
 }

@@ -32,8 +32,9 @@ std::string advice_by(const PlanRow& row) {
 }
 
 void expect_advice(const std::vector<PlanRow>& rows) {
-  for (size_t at = 0; at < rows.size(); ++at)
+  for (size_t at = 0; at < rows.size(); ++at) {
     EXPECT_EQ(advice_by(rows[at]), rows[at].advice) << "row " << at;
+  }
 }
 
 TEST(ByPlan, ADriverIsLoadedWhateverItDidInTheRehearsal) {

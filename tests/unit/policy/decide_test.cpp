@@ -38,9 +38,10 @@ Outcome faulty(const std::vector<Kernel>& devices) {
   Outcome outcome{Fault{}, listing_of(devices)};
   for (auto& device : outcome.result.platforms[0].devices) {
     if (is_death(device.fault)) outcome.kind = Fault{device.fault};
-    if (device.fault)
+    if (device.fault) {
       device.standing =
           device.fault.cause == Cause::call_failed ? Standing::listed_last : Standing::withheld;
+    }
   }
   return outcome;
 }
@@ -63,14 +64,16 @@ std::string step_in_words(const Try& step) {
 
 std::string step_in_words(const Load& step) {
   std::string words = "load" + repair_in_words(step.repair);
-  if (step.repair.binds_deeply && !step.clashing_library.empty())
+  if (step.repair.binds_deeply && !step.clashing_library.empty()) {
     words += " against " + step.clashing_library;
+  }
   for (const auto& device : step.faults) {
     words +=
         concat({", ", device.name, device.standing == Standing::withheld ? " withheld" : " last"});
   }
-  if (step.forecast)
+  if (step.forecast) {
     words += step.forecast->is_known ? ", with the trial's forecast" : ", with no forecast";
+  }
   return words;
 }
 

@@ -68,8 +68,9 @@ TEST(PolicyOnKeeping, TheListHasOneDoubtOfEachKindAndScopeAndAnEndingsIsSpent) {
   const Doubt failed = Failed{.scope = {"liba"}, .since = 1};
   const Doubt failed_again = Failed{.scope = {"liba"}, .since = 2};
   Doubts kept;
-  for (const auto& doubt : {ended, failed, Doubt(EndedInDriver{{"libb"}}), failed_again})
+  for (const auto& doubt : {ended, failed, Doubt(EndedInDriver{{"libb"}}), failed_again}) {
     add_doubt(kept, doubt);
+  }
   ASSERT_THAT(kept, testing::SizeIs(3));
   EXPECT_EQ(question_of(kept[0]), question_of(failed_again));
   spend_endings(kept, {ended, failed_again, LoadedLate{}});

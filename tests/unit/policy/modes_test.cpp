@@ -17,8 +17,9 @@ TEST(PolicyOnModes, TheGuardIsOffWhereAChildMayNotBeSafe) {
       {{.confinement = os::Confinement::pid_namespace}, "confined_by_namespace"},
       {{.confinement = os::Confinement::unknown}, "confinement_unknown"},
   };
-  for (const auto& [process, reason] : rows)
+  for (const auto& [process, reason] : rows) {
     EXPECT_EQ(name_of_cause(why_guard_is_off(process)), reason);
+  }
 }
 
 TEST(PolicyOnModes, WhatEachModeDoes) {
@@ -61,8 +62,9 @@ TEST(PolicyOnModes, WhatAStartWithNoPlanDoes) {
       {{.keeps_ending_in_rehearsal = true}, PlanStep::go_without_and_say_why},
       {{.purpose = Purpose::command, .keeps_ending_in_rehearsal = true}, PlanStep::rehearse},
   };
-  for (size_t at = 0; at < rows.size(); ++at)
+  for (size_t at = 0; at < rows.size(); ++at) {
     EXPECT_EQ(step_without_plan(rows[at].first), rows[at].second) << "row " << at;
+  }
 }
 
 TEST(PolicyOnModes, OnlyAStartThatHadNoPlanAndFoundNoDeviceAsksForOne) {

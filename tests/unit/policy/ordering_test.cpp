@@ -21,8 +21,9 @@ TEST(PolicyOnOrder, ADriverIsGradedByHowFarItGot) {
       {with_death(report_of({with_cpu()}), in_kernel), Grade::has_device},
       {with_death(report_of({with_cpu(), with_cpu()}), {.driver = 1}), Grade::has_device},
   };
-  for (size_t at = 0; at < rows.size(); ++at)
+  for (size_t at = 0; at < rows.size(); ++at) {
     EXPECT_EQ(score_of(rows[at].first, 0).grade, rows[at].second) << "row " << at;
+  }
 
   const ChildReport error = report_of({entry_with(listing_of({Kernel::error}))});
   EXPECT_LT(score_of(with_death(error, in_kernel), 0), score_of(error, 0));
@@ -78,8 +79,9 @@ TEST(PolicyOnOrder, TheRemediesForAClash) {
       {{.victim = Grade::failed}, {load_first}},
       {{.victim = Grade::no_device, .has_been_moved = true}, {}},
   };
-  for (size_t at = 0; at < rows.size(); ++at)
+  for (size_t at = 0; at < rows.size(); ++at) {
     EXPECT_EQ(remedies_for(rows[at].first), rows[at].second) << "row " << at;
+  }
 }
 
 TEST(PolicyOnOrder, AGpuWinsAClashThenAnyDeviceThenTheDriverFoundFirst) {

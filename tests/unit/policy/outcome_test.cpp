@@ -144,8 +144,9 @@ TEST(PolicyOnOutcomes, InACheckADeathOutsideAKernelCountsAgainstEveryDeviceOfTha
   for (const size_t driver : {0U, 1U}) {
     DriverResult result = listing_of({Kernel::not_run, Kernel::not_run});
     add_kernel_results(result.platforms, report, driver, false);
-    for (const auto& device : result.platforms[0].devices)
+    for (const auto& device : result.platforms[0].devices) {
       EXPECT_EQ(is_death(device.fault), driver == 0);
+    }
   }
 }
 

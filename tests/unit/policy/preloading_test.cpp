@@ -16,8 +16,9 @@ TEST(PolicyOnPreloads, TheWorseADriverDoesTheLessItsFilesMustShow) {
       {{.is_dlopen_wrapped = true}, SignNeeded::any_own_library},
       {{.alone = Grade::dead, .is_strict = true}, SignNeeded::never_look},
   };
-  for (size_t at = 0; at < rows.size(); ++at)
+  for (size_t at = 0; at < rows.size(); ++at) {
     EXPECT_EQ(sign_needed(rows[at].first), rows[at].second) << "row " << at;
+  }
 }
 
 TEST(PolicyOnPreloads, AnotherCopyThatHasEverySymbolMayBeTheUsersChoice) {
