@@ -42,19 +42,20 @@ TEST(Manual, ItsExamplesRun) {
   EXPECT_GE(blocks, 6);
 }
 
-TEST(Manual, EveryLinkLeadsToAFileAndHeading) {
-  const auto has_heading = [](const fs::path& page, const std::string& anchor) {
-    return std::ranges::any_of(lines_of(read_file(page)), [&](const std::string& line) {
-      std::string made;
-      for (const char letter : line.substr(line.find(' ') + 1)) {
-        if (letter == ' ' || letter == '-') made += '-';
-        if (std::isalnum(letter) != 0 || letter == '_') {
-          made += static_cast<char>(std::tolower(letter));
-        }
+bool has_heading(const fs::path& page, const std::string& anchor) {
+  return std::ranges::any_of(lines_of(read_file(page)), [&](const std::string& line) {
+    std::string made;
+    for (const char letter : line.substr(line.find(' ') + 1)) {
+      if (letter == ' ' || letter == '-') made += '-';
+      if (std::isalnum(letter) != 0 || letter == '_') {
+        made += static_cast<char>(std::tolower(letter));
       }
-      return line.starts_with('#') && made == anchor;
-    });
-  };
+    }
+    return line.starts_with('#') && made == anchor;
+  });
+}
+
+TEST(Manual, EveryLinkLeadsToAFileAndHeading) {
   const std::regex link(R"(\]\(([\w./-]*)#?([\w-]*)\))");
   size_t links = 0;
   for (const auto& folder :
