@@ -96,7 +96,8 @@ TEST(Parsers, AMessageNamesTheVariableThatItsRemedySets) {
   // No value is known, so there is no remedy.
   EXPECT_EQ(variable(cause::home_variable_unset{.variable = "XILINX_XRT", .value = ""}), "");
   // "Write NAME=VALUE" is about a line of a file.
-  EXPECT_EQ(variable(Finding{Cause::not_a_setting, {"cleat.conf:1", "A=b", "CLEAT_LOG"}}), "");
+  EXPECT_EQ(variable(Finding{cleat::Cause::not_a_setting, {"cleat.conf:1", "A=b", "CLEAT_LOG"}}),
+            "");
 }
 
 TEST(Parsers, ARuleHasTheKeyOfEachProgramThatItMatches) {

@@ -657,7 +657,7 @@ std::string fill(std::string_view form, const Finding& finding, std::string_view
 std::string variable_set_by(std::string_view remedy, const Finding& finding) {
   for (const auto& word : split(remedy, ' ')) {
     if (word.starts_with("{variable}=")) return std::string(fact_of(finding, "variable"));
-    if (starts_with_one_of(word, {"CLEAT_", "OCL_ICD_"}) && contains(word, "=")) {
+    if ((word.starts_with("CLEAT_") || word.starts_with("OCL_ICD_")) && contains(word, "=")) {
       return word.substr(0, word.find('='));
     }
   }
