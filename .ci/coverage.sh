@@ -17,7 +17,9 @@ run_tests() {
 find "$build" -name '*.gcda' -delete
 run_tests -L unit_tests
 echo "=== branches of the policy that the unit tests take"
-gcovr "$build" --filter src/guard/policy --branches --exclude-throw-branches --fail-under-branch 100
+# The compiler adds branches of its own, for exceptions and for the end of a scope.
+gcovr "$build" --filter src/guard/policy --branches --exclude-throw-branches --exclude-unreachable-branches \
+  --fail-under-branch 100
 
 run_tests -LE unit_tests -E "$disturbed"
 gcovr "$build" --filter src --filter trace --txt "$build/lines.txt" --json-summary "$build/lines.json"

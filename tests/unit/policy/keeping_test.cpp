@@ -76,6 +76,10 @@ TEST(PolicyOnKeeping, TheListHasOneDoubtOfEachKindAndScopeAndAnEndingsIsSpent) {
   spend_endings(kept, {ended, failed_again, LoadedLate{}});
   ASSERT_THAT(kept, testing::SizeIs(2));
   EXPECT_EQ(scope_of(kept[1])->library, "libb");
+  // A kind that has no scope replaces only its own kind.
+  add_doubt(kept, LoadedLate{});
+  add_doubt(kept, LoadedLate{});
+  EXPECT_THAT(kept, testing::SizeIs(3));
 }
 
 TEST(PolicyOnKeeping, APassAnswersOnlyItsOwnQuestion) {
