@@ -8,6 +8,8 @@ build=$1
 # Counting writes files, makes system calls, and changes the code and its use of the stack.
 disturbed='^Confined.(AfterStartUp|UnderItsOwnFilter)|SmallestStack|^PlainBuild.It(Imports|Starts)'
 disturbed+='|^Library.It(IsHardened|sHotPath)'
+# These start a process for each allocation, and so run out of time when each must write its counts.
+disturbed+='|OutOfMemory.AtAnyAllocation'
 
 run_tests() {
   ctest --test-dir "$build" --output-on-failure --no-tests=error -j "$(nproc)" "$@" |
