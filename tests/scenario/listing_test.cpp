@@ -28,7 +28,8 @@ TEST_F(Listing, AnEmptyPlatformIsLeftOutAndTheReportStillNamesIt) {
   EXPECT_EQ(story.driver("empty.icd", "status"), "no-devices");
   EXPECT_EQ(story.driver("empty.icd", "offered"), "false");
   EXPECT_EQ(story.driver("empty.icd", "platforms/0/name"), "empty");
-  EXPECT_EQ(story.json("/notes"), "[]");
+  // A plain build has a note that it has no guard.
+  EXPECT_THAT(story.json("/notes"), Not(HasSubstr("empty")));
 
   write_file(machine.vendors / "site.rules", "prefer platform=good");
   expect_in_every_mode({"good"});
