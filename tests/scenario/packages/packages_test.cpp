@@ -143,8 +143,11 @@ INSTANTIATE_TEST_SUITE_P(Each, ReleasedProject, ValuesIn(releases()), name_after
 
 TEST_P(ReleasedProject, StillBuilds) {
   build(released, "-DCMAKE_PREFIX_PATH=" + unpack_tarball().string());
-  expect_bundled(ElementsAre("Cleat checked the devices: 1 working",
-                             "The sum of the squares is 333833500, by OpenCL"));
+  // The example has chosen a device since 0.4.0, and before that it checked them all.
+  const bool chooses = read_file(released / "fallback.c").find("Cleat chose") != std::string::npos;
+  expect_bundled(
+      ElementsAre(StartsWith(chooses ? "Cleat chose " : "Cleat checked the devices: 1 working"),
+                  "The sum of the squares is 333833500, by OpenCL"));
 }
 
 TEST_F(Packages, AnUnknownArgumentToTheBundleIsAnError) {
