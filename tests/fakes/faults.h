@@ -139,6 +139,7 @@ inline void do_portable_fault(const std::string& kind) {
 inline void do_fault_of_this_system(const std::string& kind) {
 #ifdef _WIN32
   if (kind == "fast_fail") asm volatile("int $0x29" : : "c"(7));  // as __fastfail() does
+  if (kind == "trap") DebugBreak();
   if (kind == "terminate") TerminateProcess(GetCurrentProcess(), 1);
   if (kind == "delay_load") RaiseException(0xC06D007E, 0, 0, nullptr);
   if (kind == "abort_in_ucrt") {

@@ -79,5 +79,15 @@ TEST(Endings, AProgramThatEndsWellLeavesNone) {
   EXPECT_EQ(machine.run({"report"}).json("/endings"), "[]");
 }
 
+// As a failed assertion does on ARM.
+TEST(Endings, ADriverThatEndsInATrapEndsNoProgram) {
+  Machine machine;
+  machine.install("bad", fault("trap", "platform_ids"));
+  machine.install("good");
+  const auto story = machine.run({"list"});
+  EXPECT_THAT(story.platforms(), ElementsAre("good"));
+  EXPECT_THAT(story.log, AnyOf(HasSubstr("SIGTRAP"), HasSubstr("a breakpoint")));
+}
+
 }  // namespace
 }  // namespace harness

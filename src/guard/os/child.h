@@ -16,7 +16,7 @@ struct ChildEnd {
     unknown,
     exit,
     crash,
-    killed,  // from outside, by a sandbox or by a debugger's trap
+    killed,  // from outside, or by a sandbox
     timeout,
     lost,  // Cleat's own trouble: no way was left to report
   };

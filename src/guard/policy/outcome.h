@@ -27,7 +27,7 @@ void apply_repair(const Repair& repair, LoadRequest& request);
 // Why a death shows only that the child is not the program.
 enum class VoidReason : uint8_t {
   never_reached_driver,
-  ended_from_outside,      // by a signal, a sandbox or a debugger's trap
+  ended_from_outside,      // by a signal or a sandbox
   lost_track,              // Cleat's own trouble
   missed_programs_symbol,  // which the executable has, and no child can
   called_childs_export,    // an OpenCL function that the program would not have given it

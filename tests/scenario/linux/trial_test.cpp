@@ -30,14 +30,12 @@ TEST(Trial, MissingASymbolOfTheExecutablesIsNoDeath) {
   EXPECT_THAT(machine.run({"list"}).platforms(), IsEmpty());
 }
 
-TEST(Trial, NorIsAnEndFromOutsideOrAtABreakpoint) {
-  for (const char* kind : {"kill", "trap"}) {
-    Machine machine;
-    machine.install("large", fault(kind, "platform_ids", {"fault_where=child"}));
-    const auto story = machine.run({"kernels"});
-    EXPECT_THAT(story.computed(), ElementsAre("large")) << kind;
-    EXPECT_EQ(story.log, "");
-  }
+TEST(Trial, NorIsAnEndFromOutside) {
+  Machine machine;
+  machine.install("large", fault("kill", "platform_ids", {"fault_where=child"}));
+  const auto story = machine.run({"kernels"});
+  EXPECT_THAT(story.computed(), ElementsAre("large"));
+  EXPECT_EQ(story.log, "");
 }
 
 TEST(Trial, TheChildHasTheProgramsInheritableDescriptors) {

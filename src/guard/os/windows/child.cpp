@@ -208,6 +208,8 @@ std::string crash_name(int64_t code) {
       return "a stack overflow";
     case EXCEPTION_ILLEGAL_INSTRUCTION:
       return "an illegal instruction";
+    case EXCEPTION_BREAKPOINT:
+      return "a breakpoint";
     case abort_exception:
       return "abort()";
     case status_after_abort:

@@ -23,9 +23,8 @@ void (*death_handler)(ChildEnd) = nullptr;
 
 // Ending here keeps debuggers and crash dialogs from starting.
 [[noreturn]] void end_with(DWORD exception) {
-  // The first two mean that a DLL, or a function of one, could not be delay-loaded, which the
-  // program may be able to do. A breakpoint is a debugger's.
-  constexpr std::array<DWORD, 3> void_ones = {0xC06D007E, 0xC06D007F, EXCEPTION_BREAKPOINT};
+  // A DLL, or a function of one, could not be delay-loaded, which the program may be able to do.
+  constexpr std::array<DWORD, 2> void_ones = {0xC06D007E, 0xC06D007F};
   const bool is_void = std::ranges::count(void_ones, exception) != 0;
   if (death_handler != nullptr) {
     const auto handler = std::exchange(death_handler, nullptr);
