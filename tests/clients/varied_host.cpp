@@ -179,6 +179,10 @@ TEST_EXPORT void host_hook() {
   for (const auto& hook : hooks) hook();
 }
 
+// As in a program that was built with -pg. Nearly every library has a weak reference to it.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+TEST_EXPORT void __gmon_start__() {}
+
 int main(int count, char** arguments) {
   bool runs_kernels = true;
   const std::map<std::string, std::function<void(Value)>> traits = {

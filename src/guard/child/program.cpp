@@ -86,16 +86,14 @@ bool missed_programs_symbol(const Program& program, const ChildReport& report, s
   const DriverRun& run = report.drivers[driver];
   if (std::ranges::any_of(run.missed_symbols, only_program_has)) return true;
 
-  // The dynamic linker's trace names no weak symbol, and musl has no trace.
+  // musl has no trace. A weak reference does not count: the driver must cope without its symbol.
   const auto is_missed = [&](const Symbol& import) {
     return import.version.empty() && only_program_has(import.name) &&
            std::ranges::none_of(run.libraries, [&](const std::string& own) {
              return file_exports(own, import.name);
            });
   };
-  const auto binary = read_binary(library, Detail::symbols);
-  return std::ranges::any_of(binary->imports, is_missed) ||
-         std::ranges::any_of(binary->weak_imports, is_missed);
+  return std::ranges::any_of(read_binary(library, Detail::symbols)->imports, is_missed);
 }
 
 bool called_childs_export(const Program& program, const DriverRun& run) {

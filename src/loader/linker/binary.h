@@ -27,7 +27,6 @@ struct Binary {
 
   // From Detail::symbols on
   std::vector<Symbol> imports;  // weak ones are left out
-  std::vector<Symbol> weak_imports;
   std::vector<Symbol> exports;
 };
 

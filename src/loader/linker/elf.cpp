@@ -210,11 +210,10 @@ class ElfReader {
       const bool defined = half(at + (wide() ? 6 : 14)) != 0;
       constexpr uint64_t local = 0;
       constexpr uint64_t weak = 2;
-      if (binding == local) continue;
+      if (binding == local || (binding == weak && !defined)) continue;
       Symbol symbol = versions == 0 ? Symbol() : version_numbered(half(versions + 2 * index));
       symbol.name = string_at(word(at));
-      auto& imports = binding == weak ? binary_.weak_imports : binary_.imports;
-      auto& symbols = defined ? binary_.exports : imports;
+      auto& symbols = defined ? binary_.exports : binary_.imports;
       symbols.push_back(std::move(symbol));
     }
   }

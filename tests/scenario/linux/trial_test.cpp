@@ -38,6 +38,14 @@ TEST(Trial, NorIsAnEndFromOutside) {
   EXPECT_EQ(story.log, "");
 }
 
+TEST(Trial, AWeakReferenceToTheExecutableExcusesNoDeath) {
+  Machine machine;
+  const auto bad = machine.install("bad", fault("segfault", "platform_ids"));
+  machine.install("good");
+  ASSERT_THAT(machine.tool({"nm", "-D", bad.library}).out, HasSubstr("w __gmon_start__"));
+  EXPECT_THAT(machine.run_client("varied_host").computed(), ElementsAre("good device"));
+}
+
 TEST(Trial, TheChildHasTheProgramsInheritableDescriptors) {
   Machine machine;
   machine.install("handed", fault("daemon", "constructor", {"command=test -e /proc/self/fd/7"}));
