@@ -109,6 +109,7 @@ class DoubtSettler {
     const PlanEntry& entry = state_.plan[at];
     const Inputs& inputs = survey_.inputs;
     Facts facts{.doubts = state_.doubted[at].doubts,
+                .now = os::file_clock(),
                 .rehearsed = how_rehearsed(entry),
                 .fault_in_rehearsal = entry.fault,
                 .is_strict = inputs.settings.strict,

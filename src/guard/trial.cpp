@@ -41,7 +41,9 @@ class AttemptRunner {
                  is_death_of_bystander(*report.death, sequence_, place(), trial_.rivals)) {
         sequence_.erase(sequence_.begin() + static_cast<ptrdiff_t>(report.death->driver));
       } else {
-        return examine_child(std::move(report), place(), drivers, trial_.program);
+        TrialChild child = examine_child(std::move(report), place(), drivers, trial_.program);
+        child.every_death_counts = step_.every_death_counts;
+        return child;
       }
     }
     return {};

@@ -111,6 +111,8 @@ Try try_for(const Facts& facts, Attempt attempt) {
   }
   if (attempt == Attempt::bound_deeply) step.repair.binds_deeply = true;
   if (has_a<Failed>(facts.doubts)) step.errors = Errors::count;
+  step.every_death_counts = std::ranges::any_of(
+      facts.doubts, [&](const Doubt& doubt) { return makes_every_death_count(doubt, facts.now); });
   step.comes_late = has_a<LoadedLate>(facts.doubts);
   if (facts.has_hung_lately) {
     step.limit_ms = limit_after_hang_ms + (step.reach == Reach::listing ? 0 : more_for_kernel_ms);

@@ -42,6 +42,7 @@ enum class Rehearsed : uint8_t {
 
 struct Facts {
   Doubts doubts{};
+  uint64_t now = 0;  // by file_clock()
 
   // From the plan
   Rehearsed rehearsed = Rehearsed::no_known_fault;
@@ -82,6 +83,7 @@ struct Try {
   Repair repair{};
   Reach reach = Reach::listing;
   Errors errors = Errors::are_ignored;
+  bool every_death_counts = false;      // also one that would be void
   bool comes_late = false;              // once the loaded drivers have listed their devices
   std::optional<int64_t> limit_ms{};    // for each of its steps, in place of the time-out
   std::optional<size_t> only_device{};  // the one that runs the kernel, by its number in the driver

@@ -1,6 +1,7 @@
 #include "guard/policy/doubt.h"
 
 #include "base/archive.h"
+#include "guard/policy/lifetimes.h"
 
 namespace cleat {
 namespace {
@@ -54,9 +55,15 @@ bool comes_of_two_endings(const Doubt& doubt) {
   return false;
 }
 
+bool makes_every_death_count(const Doubt& doubt, uint64_t now) {
+  constexpr uint64_t nanoseconds = lifetime::without_void_deaths * 1'000'000'000;
+  const auto* failed = std::get_if<Failed>(&doubt);
+  return comes_of_two_endings(doubt) && (failed == nullptr || now - failed->since < nanoseconds);
+}
+
 std::string question_of(const Doubt& doubt) {
   Writer question;
-  question(doubt.index(), needs_kernel(doubt));
+  question(doubt.index(), needs_kernel(doubt), comes_of_two_endings(doubt));
   if (const auto* failed = std::get_if<Failed>(&doubt)) question(failed->since);
   if (const auto* asked = std::get_if<DeviceAskedFor>(&doubt)) question(asked->device);
   return question.take();

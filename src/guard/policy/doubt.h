@@ -101,6 +101,9 @@ Reach reach_of(const Doubt& doubt);
 Finding note_of(const Doubt& doubt);
 bool allows_repair(const Doubt& doubt);
 bool comes_of_two_endings(const Doubt& doubt);
+// A void death is a guess, and two endings of the program itself are better evidence. They count
+// for a time only, since they may have been Ctrl-C. `now` is by file_clock().
+bool makes_every_death_count(const Doubt& doubt, uint64_t now);
 
 // What a pass must have shown to answer the doubt, as text for the key of that pass in the cache.
 std::string question_of(const Doubt& doubt);

@@ -24,6 +24,8 @@ inline constexpr int64_t of_hang = 5 * minute;    // meanwhile that driver's tri
 inline constexpr int64_t of_silent_child = hour;  // meanwhile no child is started
 
 inline constexpr int64_t of_ending = week;
+// For which no death is void in a program that has ended inside that driver twice in a row.
+inline constexpr int64_t without_void_deaths = day;
 inline constexpr int64_t of_other_machines_marker = week;
 // For which a program that keeps being ended during its rehearsal starts without one.
 inline constexpr int64_t without_rehearsal = day;

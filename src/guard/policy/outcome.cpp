@@ -89,8 +89,9 @@ Repair Outcome::repair() const {
 std::optional<VoidReason> why_void(const TrialChild& child) {
   if (!child.report.death) return std::nullopt;
   const Death::Kind kind = child.report.death->kind;
+  if (kind == Death::Kind::lost) return VoidReason::lost_track;  // which is no death of a driver's
+  if (child.every_death_counts) return std::nullopt;
   if (kind == Death::Kind::killed) return VoidReason::ended_from_outside;
-  if (kind == Death::Kind::lost) return VoidReason::lost_track;
   if (child.missed_programs_symbol) return VoidReason::missed_programs_symbol;
   if (child.called_childs_export) return VoidReason::called_childs_export;
   return std::nullopt;

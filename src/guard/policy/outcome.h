@@ -70,6 +70,7 @@ struct TrialChild {
   // Of the driver that died, if one did. Finding these out takes a look at the program.
   bool missed_programs_symbol = false;
   bool called_childs_export = false;
+  bool every_death_counts = false;  // as its Try says
 };
 
 // Nothing if no driver died, or if its death counts.

@@ -46,6 +46,20 @@ TEST(Trial, AWeakReferenceToTheExecutableExcusesNoDeath) {
   EXPECT_THAT(machine.run_client("varied_host").computed(), ElementsAre("good device"));
 }
 
+TEST(Trial, ADriverThatOnlyLookedForSuchASymbolIsWithheldAfterTwoEndings) {
+  for (const char* step : {"platform_ids", "build"}) {
+    Machine machine;
+    machine.install("bad", fault("abort", step, {"calls_host=constructor"}));
+    machine.install("good");
+    for (int start = 0; start < 2; ++start) {
+      EXPECT_EQ(machine.start_built("varied_host", {}).wait().status, 128 + SIGABRT) << step;
+    }
+    for (int start = 0; start < 2; ++start) {
+      EXPECT_THAT(machine.run_client("varied_host").computed(), ElementsAre("good device")) << step;
+    }
+  }
+}
+
 TEST(Trial, TheChildHasTheProgramsInheritableDescriptors) {
   Machine machine;
   machine.install("handed", fault("daemon", "constructor", {"command=test -e /proc/self/fd/7"}));

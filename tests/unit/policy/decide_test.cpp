@@ -1,6 +1,7 @@
 // The specification of what happens to a driver that is in doubt: the facts, and the next step.
 #include "guard/policy/decide.h"
 
+#include "guard/policy/lifetimes.h"
 #include "unit/policy/words.h"
 
 namespace cleat {
@@ -131,6 +132,21 @@ TEST(Decide, TheDoubtsSayHowFarTheTrialGoes) {
       {{.doubts = {ended_building}, .has_hung_lately = true},
        "try like the program as far as a kernel, for 12 s"},
   });
+}
+
+TEST(Decide, AfterTwoEndingsInARowNoDeathIsVoidForADay) {
+  constexpr uint64_t day = lifetime::day * 1'000'000'000;
+  const Doubt renewed = Failed{.followed_two_endings = true, .since = 5};
+  const std::vector<std::pair<Facts, bool>> rows = {
+      {{.doubts = {ended_loading}}, false},
+      {{.doubts = {failed_check}}, false},
+      {{.doubts = {ended_loading, ended_building}}, true},
+      {{.doubts = {renewed}, .now = day}, true},
+      {{.doubts = {renewed}, .now = day + 5}, false},
+  };
+  for (size_t at = 0; at < rows.size(); ++at) {
+    EXPECT_EQ(std::get<Try>(decide(rows[at].first)).every_death_counts, rows[at].second) << at;
+  }
 }
 
 // It died alone in the rehearsal, and the program has other drivers.

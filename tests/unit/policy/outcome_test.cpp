@@ -79,6 +79,14 @@ TEST(PolicyOnOutcomes, WhatTheChildrenHaveShown) {
       {{child_that_dies(Death::Kind::lost)}, "void: lost track"},
       {{with(child_that_dies(), &TrialChild::missed_programs_symbol)}, "void: missed a symbol"},
       {{with(child_that_dies(), &TrialChild::called_childs_export)}, "void: called an export"},
+      // Unless the program has itself ended there twice.
+      {{with(with(child_that_dies(), &TrialChild::missed_programs_symbol),
+             &TrialChild::every_death_counts)},
+       "fault: crashed"},
+      {{with(child_that_dies(Death::Kind::killed), &TrialChild::every_death_counts)},
+       "fault: crashed"},
+      {{with(child_that_dies(Death::Kind::lost), &TrialChild::every_death_counts)},
+       "void: lost track"},
       // One device's death leaves the others to a further child.
       {{child_that_dies_on(0), child_that_lists({not_run, right})},
        "fault: crashed, d0 withheld, d1 sound"},
