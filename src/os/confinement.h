@@ -14,7 +14,7 @@ namespace cleat::os {
 
 enum class Confinement : uint8_t {
   none,
-  own_filter,     // one that its parent lacks, so nothing shows that a child is allowed
+  own_filter,     // one that process 1 lacks, as in a service or a snap
   pid_namespace,  // it has made a new one, whose first process a child would be
   unknown,
 };

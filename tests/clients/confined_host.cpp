@@ -3,7 +3,8 @@
 //   locked_after_listing   then only memory and its output are allowed
 //   as_for_khronos         only the kinds of call that the Khronos loader makes, from the start
 //   pid_namespace          it starts a worker in a new one afterwards
-//   exec COMMAND...        runs the command under a harmless filter, as Flatpak does
+//   container COMMAND...   runs the command under a filter that only refuses a call
+//   service COMMAND...     or under one that kills for memfd_create, as systemd's manual advises
 #include <sched.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -32,13 +33,12 @@ void start_worker() {
 
 }  // namespace
 
-int main(int /*count*/, char** arguments) {
+int main(int count, char** arguments) {
   std::setvbuf(stdout, nullptr, _IONBF, 0);
   const std::string habit = arguments[1];
-  if (habit == "exec") {
-    set_filter({SYS_reboot}, SECCOMP_RET_ERRNO | EPERM);
-    return execvp(arguments[2], arguments + 2);
-  }
+  if (habit == "container") set_filter({SYS_reboot}, SECCOMP_RET_ERRNO | EPERM);
+  if (habit == "service") set_filter({SYS_memfd_create}, SECCOMP_RET_KILL_PROCESS);
+  if (count > 2) return execvp(arguments[2], arguments + 2);
   if (habit == "locked_after_listing") {
     platforms();
     allow_only({});

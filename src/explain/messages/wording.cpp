@@ -26,7 +26,8 @@ struct Template {
 #define CLEAT_LAST_WORDS "[; its last words: {words}]"
 #define CLEAT_PRINTED "[; it printed: {words}]"
 #define CLEAT_GUARD_OFF "the guard is off and drivers load untested, because "
-#define CLEAT_CONSENT "If it may start child processes, set the variable CLEAT_PROBE=auto"
+#define CLEAT_CONSENT \
+  "If it may start processes and call memfd_create and flock, set the variable CLEAT_PROBE=auto"
 #define CLEAT_UPDATE "Update or reinstall the driver, or leave it out with CLEAT_DRIVERS={this:x}."
 
 Template template_for(Cause cause) {
@@ -434,7 +435,9 @@ Template template_for(Cause cause) {
               "this build of Cleat has no guard, and so starts no child process: drivers load in "
               "process, untested"};
     case confined_by_filter:
-      return {ok, never, CLEAT_GUARD_OFF "this process has a seccomp filter of its own",
+      return {ok, never,
+              CLEAT_GUARD_OFF
+              "this process has a seccomp filter of its own, or a service's or a snap's",
               CLEAT_CONSENT};
     case confined_by_namespace:
       return {ok, never, CLEAT_GUARD_OFF "this process has made a new PID namespace"};

@@ -14,15 +14,18 @@ uint64_t filter_count(std::string_view status) {
                             status_number(status, "Seccomp") != 0 ? 1 : 0);
 }
 
-// A filter that kills cannot be told from one that refuses. But a parent with as many filters has
-// started this process under them, and a container's runtime sets its own without NoNewPrivs.
-bool has_own_filter(std::string_view status) {
+// A filter that kills cannot be told from one that refuses. But a container's filter refuses, and
+// its process 1 has it too. Any further one is a service's or the program's own, and may kill.
+Confinement confinement_by_filters(std::string_view status) {
   const uint64_t filters = filter_count(status);
-  if (filters == 0) return false;
-  const uint64_t parent = status_number(status, "PPid");
-  if (parent == 0) return status_number(status, "NoNewPrivs") != 0 || filters > 1;
-  return filter_count(read_kernel_file(concat({"/proc/", std::to_string(parent), "/status"}))) <
-         filters;
+  if (filters == 0) return Confinement::none;
+  uint64_t of_container = 1;
+  if (status_number(status, "Tgid") != 1) {
+    const std::string first_process = read_kernel_file("/proc/1/status");
+    if (first_process.empty()) return Confinement::unknown;  // as under hidepid
+    of_container = filter_count(first_process);
+  }
+  return filters > of_container ? Confinement::own_filter : Confinement::none;
 }
 
 bool has_new_pid_namespace(const std::string& thread) {
@@ -41,7 +44,8 @@ Confinement inspect_confinement() {
   for (const std::string thread : {"/proc/thread-self", "/proc/self"}) {
     const std::string status = read_kernel_file(thread + "/status");
     if (status.empty()) continue;
-    if (has_own_filter(status)) return Confinement::own_filter;
+    const Confinement by_filters = confinement_by_filters(status);
+    if (by_filters != Confinement::none) return by_filters;
     return has_new_pid_namespace(thread) ? Confinement::pid_namespace : Confinement::none;
   }
   return Confinement::unknown;

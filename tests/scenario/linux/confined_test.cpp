@@ -54,10 +54,45 @@ TEST_F(Confined, TheReportSaysWhyTheGuardIsOffAndTheVariableBringsItBack) {
   EXPECT_EQ(driver.children(), 1);
 }
 
-TEST_F(Confined, AFilterThatTheParentHasTooKeepsTheGuard) {
-  machine.install("bad", fault("abort", "constructor"));
-  const auto story = machine.execute({host, "exec", "sh", "-c", "$0 kernels; exit", client});
+TEST_F(Confined, AProgramThatAServicesScriptStartsSurvivesItsFilter) {
+  const auto story = machine.execute({host, "service", "sh", "-c", "$0 kernels; exit", client});
   EXPECT_THAT(expect_cleat_answered(story).computed(), ElementsAre("good"));
+}
+
+// Its process 1 has a filter and no new privileges, as in a restricted Kubernetes pod.
+struct Container : Confined {
+  void SetUp() override { SKIP_UNLESS(geteuid() == 0, "only root can make a PID namespace"); }
+
+  Strings inside(Strings command) const {
+    command.insert(command.begin(),
+                   {"unshare", "--pid", "--fork", "--mount-proc", host, "container"});
+    return command;
+  }
+};
+
+TEST_F(Container, ItsFirstProcessAndTheOthersKeepTheGuard) {
+  machine.install("bad", fault("abort", "constructor"));
+  for (const char* script : {"exec $0 kernels", "$0 kernels; exit"}) {
+    const auto story = machine.execute(inside({"sh", "-c", script, client}));
+    EXPECT_THAT(expect_cleat_answered(story).computed(), ElementsAre("good")) << script;
+  }
+}
+
+TEST_F(Container, OneWithAFurtherFilterGetsAPlainLoader) {
+  for (const char* script : {"exec $0 service $1 list", "$0 service $1 list; exit"}) {
+    EXPECT_THAT(reason_for_no_guard(inside({"sh", "-c", script, host, client})),
+                HasSubstr("a seccomp filter of its own"))
+        << script;
+  }
+}
+
+TEST_F(Container, SoDoesOneThatCannotSeeTheFirstProcess) {
+  const std::string script =
+      "mount --no-mtab -o remount,hidepid=2 /proc && setpriv --reuid 65534 --regid 65534 "
+      "--clear-groups $0 list; exit";
+  EXPECT_THAT(reason_for_no_guard(
+                  inside({"sh", "-c", script, Machine::copy(client, machine.app / "client")})),
+              HasSubstr("/proc does not show"));
 }
 
 TEST_F(Confined, ANewPidNamespaceIsLeftForTheProgramsOwnWorker) {
