@@ -1,5 +1,6 @@
 #include "os/confinement.h"
 
+#include "os/conventions.h"
 #include "os/files.h"
 #include "os/unconfined.h"
 
@@ -18,6 +19,13 @@ std::optional<std::string> real_path(const std::string& path, Confinement confin
 std::optional<bool> may_write(const std::string& path, Confinement confinement) {
   if (allows_only_plain_calls(confinement)) return std::nullopt;
   return may_write(path);
+}
+
+std::string path_to_load(const std::string& library, Confinement confinement) {
+  if (auto path = absolute(library, confinement)) return std::move(*path);
+  // glibc asks once it has found the file, and musl never does.
+  const bool dlopen_would_ask = !conventions.searches_as_musl && stamp_of(library).exists();
+  return dlopen_would_ask ? absolute(library) : library;
 }
 
 bool lead_to_one_place(const std::string& one, const std::string& other, Confinement confinement) {

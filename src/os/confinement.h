@@ -31,6 +31,9 @@ inline bool allows_only_plain_calls(Confinement confinement) {
 std::optional<std::string> absolute(const std::string& path, Confinement confinement);
 std::optional<std::string> real_path(const std::string& path, Confinement confinement);
 std::optional<bool> may_write(const std::string& path, Confinement confinement);
+// The path by which to load a library: absolute, wherever dlopen would ask for the current folder
+// too.
+std::string path_to_load(const std::string& library, Confinement confinement);
 // Whether the two have one real path. A confined process can tell only if they are spelt alike.
 bool lead_to_one_place(const std::string& one, const std::string& other, Confinement confinement);
 

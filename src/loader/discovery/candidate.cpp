@@ -34,10 +34,6 @@ LibraryFinder::LibraryFinder(const Host& host, bool privileged)
       privileged_(privileged),
       confinement_(host.confinement) {}
 
-std::string LibraryFinder::absolute(const std::string& path) const {
-  return os::absolute(path, confinement_).value_or(path);
-}
-
 std::string LibraryFinder::locate(const std::string& written, const std::string& folder) const {
   std::string name = folder.empty() ? written : expand_origin(written, folder);
   if (os::is_absolute(name)) return name;
@@ -45,7 +41,7 @@ std::string LibraryFinder::locate(const std::string& written, const std::string&
   if (os::stamp_of(beside).exists()) return beside;
   // The current folder is the caller's choice, which a privileged program cannot accept.
   const bool as_typed = beside.empty() || (!privileged_ && os::stamp_of(name).exists());
-  return as_typed ? absolute(name) : beside;
+  return as_typed ? name : beside;
 }
 
 void LibraryFinder::locate_bare_name(Candidate& candidate) {
@@ -60,12 +56,12 @@ void LibraryFinder::locate_bare_name(Candidate& candidate) {
   candidate.bare_name = name;
   if (os::conventions.binary_format == "ELF" && linker_.has_processor_variant(name)) return;
   if (!found.empty()) {
-    candidate.library = absolute(found);
+    candidate.library = found;
   } else if (os::stamp_of(beside).exists()) {
     candidate.library = beside;
     candidate.bare_name.clear();
   } else if (!unsuitable.empty()) {
-    candidate.library = absolute(unsuitable);
+    candidate.library = unsuitable;
   }
 }
 
@@ -81,7 +77,10 @@ void LibraryFinder::resolve(Candidate& candidate) {
   } else {
     candidate.library = locate(candidate.library, candidate.folder);
   }
-  if (os::is_absolute(candidate.library)) candidate.stamp = os::stamp_of(candidate.library);
+  if (!is_bare_name(candidate.library)) {
+    candidate.library = os::path_to_load(candidate.library, confinement_);
+    candidate.stamp = os::stamp_of(candidate.library);
+  }
   candidate.refusal = refusal_for(candidate.library, candidate.stamp.kind);
 }
 

@@ -60,7 +60,6 @@ class LibraryFinder {
   std::string locate(const std::string& written, const std::string& folder) const;
   void locate_bare_name(Candidate& candidate);
   // Left as it is if the current folder cannot be found out.
-  std::string absolute(const std::string& path) const;
 
   Linker linker_;
   bool privileged_;

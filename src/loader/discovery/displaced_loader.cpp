@@ -55,8 +55,7 @@ std::string displaced_driver(const Settings& settings, const Host& host) {
   // The first that is not Cleat is the one that the program would have had.
   for (const auto& file : files) {
     if (file.empty() || os::is_same_file(file, host.own_file)) continue;
-    return is_icd_loader(file) ? std::string()
-                               : os::absolute(file, host.confinement).value_or(file);
+    return is_icd_loader(file) ? std::string() : os::path_to_load(file, host.confinement);
   }
   return {};
 }

@@ -58,7 +58,7 @@ OpenedDriver open_driver(const LoadRequest& request, const LoadOptions& options)
   const auto module = library->module();
   if (module) {
     if (!request.bare_name.empty()) {
-      opened.library = os::absolute(module->path, options.confinement).value_or(module->path);
+      opened.library = os::path_to_load(module->path, options.confinement);
     }
     owner.modules.push_back(module->range);
     owner.known_code = module->code;

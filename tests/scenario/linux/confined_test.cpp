@@ -40,6 +40,35 @@ TEST_F(Confined, UnderItsOwnFilterAProgramMeetsOnlyTheKhronosLoadersSystemCalls)
   }
 }
 
+TEST_F(Confined, ARelativePathGivesTheSameDriverAsInAnyProgram) {
+  const Fake near = machine.place("near");
+  const fs::path library = fs::relative(near.library, machine.root);
+  const auto expect_platforms = [&](const Strings& platforms) {
+    EXPECT_EQ(machine.run({"list"}).platforms(), platforms);
+    EXPECT_EQ(machine.execute({host, "service", client, "list"}).platforms(), platforms);
+  };
+  machine.set("OCL_ICD_FILENAMES", "./" + library.string());
+  expect_platforms({"near", "good"});
+  machine.unset("OCL_ICD_FILENAMES");
+  write_file(machine.vendors / "near.icd", library);
+  expect_platforms({"good", "near"});
+  machine.set("OCL_ICD_VENDORS", "vendors");
+  write_file(machine.vendors / "near.icd", ".." / library);
+  expect_platforms({"good", "near"});
+  machine.search_first(library.parent_path());
+  write_file(machine.vendors / "near.icd", library.filename());
+  expect_platforms({"good", "near"});
+  write_file(machine.vendors / "site.rules", "deny library=" + near.spelled());
+  expect_platforms({"good"});
+}
+
+TEST_F(Confined, ARelativeVendorsFolderNeedsNoOtherSystemCall) {
+  machine.set("OCL_ICD_VENDORS", "vendors");
+  write_file(machine.vendors / "gone.icd", "lib/libnowhere.so");
+  EXPECT_THAT(machine.run_client("confined_host", {"as_for_khronos"}).computed(),
+              ElementsAre("good device"));
+}
+
 // Follows: confined_by_filter
 TEST_F(Confined, TheReportSaysWhyTheGuardIsOffAndTheVariableBringsItBack) {
   const Strings command = {target().program("awkward_host"), "no_wait4"};
