@@ -29,7 +29,8 @@ std::string path_to_load(const std::string& library, Confinement confinement) {
 }
 
 bool lead_to_one_place(const std::string& one, const std::string& other, Confinement confinement) {
-  return real_path(one, confinement).value_or(one) == real_path(other, confinement).value_or(other);
+  if (allows_only_plain_calls(confinement)) return is_same_file(one, other);
+  return real_path(one) == real_path(other);
 }
 
 }  // namespace cleat::os

@@ -34,7 +34,7 @@ std::optional<bool> may_write(const std::string& path, Confinement confinement);
 // The path by which to load a library: absolute, wherever dlopen would ask for the current folder
 // too.
 std::string path_to_load(const std::string& library, Confinement confinement);
-// Whether the two have one real path. A confined process can tell only if they are spelt alike.
+// Whether the two have one real path. A confined process goes by whether they are one file.
 bool lead_to_one_place(const std::string& one, const std::string& other, Confinement confinement);
 
 }  // namespace cleat::os

@@ -69,6 +69,13 @@ TEST_F(Confined, ARelativeVendorsFolderNeedsNoOtherSystemCall) {
               ElementsAre("good device"));
 }
 
+TEST_F(Confined, ADriverCanBeChosenByALinkToIt) {
+  machine.install("other");
+  fs::create_symlink(good.library, machine.root / "link.so");
+  machine.set("CLEAT_DRIVERS", machine.root / "link.so");
+  EXPECT_THAT(machine.execute({host, "service", client, "list"}).platforms(), ElementsAre("good"));
+}
+
 // Follows: confined_by_filter
 TEST_F(Confined, TheReportSaysWhyTheGuardIsOffAndTheVariableBringsItBack) {
   const Strings command = {target().program("awkward_host"), "no_wait4"};
