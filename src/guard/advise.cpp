@@ -17,12 +17,12 @@
 namespace cleat::guard {
 namespace {
 
-void make_own_marker(const Survey& survey, const Cache& cache) {
+bool make_own_marker(const Survey& survey, const Cache& cache) {
   std::vector<MarkedDriver> drivers;
   for (const auto& driver : survey.inputs.discovery.drivers) {
     drivers.push_back({driver.label, driver.library, driver.stamp});
   }
-  make_marker(cache, survey.inputs.host.program, drivers);
+  return make_marker(cache, survey.inputs.host.program, drivers);
 }
 
 // Stages 1 and 2.
@@ -32,7 +32,9 @@ Interruption give_first_advice(Survey& survey, Caller caller, const Survey* own_
   Cache cache = open_cache_and_report(survey);
   const Endings endings = take_in_endings(survey, cache);
   survey.guard_state->why_no_child = recall_silent_child(cache);
-  make_own_marker(survey, cache);
+  const bool has_marker = make_own_marker(survey, cache);
+  State& state = *survey.guard_state;
+  state.is_eager = is_eager(survey.inputs.settings, state.purpose, has_marker);
   add_kept_doubts(survey, cache, own_check);
   if (auto interruption = get_plan(survey, cache, endings, deadline)) return interruption;
   if (own_check != nullptr) follow_own_check(survey, *own_check, account_in(*own_check));

@@ -44,7 +44,6 @@ bool begin(Survey& survey, Purpose purpose) {
 
   state.is_on = true;
   state.purpose = purpose;
-  state.is_eager = is_eager(survey.inputs.settings, purpose);
   state.plan.resize(survey.drivers.size());
   state.doubted.resize(survey.drivers.size());
   return true;

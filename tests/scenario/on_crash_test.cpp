@@ -76,5 +76,13 @@ TEST_F(OnCrash, ADeathInAnotherProgramsRehearsalIsNone) {
   EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("shy"));
 }
 
+TEST_F(OnCrash, WhereNothingCanBeRememberedItActsAsAuto) {
+  machine.install("bad", fault("abort", "constructor"));
+  machine.install("good");
+  write_file(machine.root / "file", "");
+  machine.set_paths("CLEAT_CACHE_DIR", {machine.root / "file/cache"});
+  EXPECT_THAT(machine.run({"kernels"}).computed(), ElementsAre("good"));
+}
+
 }  // namespace
 }  // namespace harness

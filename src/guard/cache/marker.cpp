@@ -88,9 +88,9 @@ bool is_stale(const os::PrivateFolder& folder, const std::string& name) {
 
 }  // namespace
 
-void make_marker(const Cache& cache, const std::string& program,
+bool make_marker(const Cache& cache, const std::string& program,
                  const std::vector<MarkedDriver>& drivers) {
-  if (!cache || own_marker != nullptr) return;
+  if (!cache || own_marker != nullptr) return own_marker != nullptr;
   const uint64_t now = os::file_clock();
   std::string bytes = encode(release_tag(), program, now, drivers);
   own_words_start = (bytes.size() + 3) / 4 * 4;
@@ -99,7 +99,9 @@ void make_marker(const Cache& cache, const std::string& program,
   const std::string name = concat({"cleat-", cache.boot_tag(), "-", decimal(os::process_id()), "-",
                                    hexadecimal(now, 16), marker_suffix});
   own_marker = cache.runtime_folder()->map_for_life(name, bytes);
-  if (own_marker != nullptr) std::atexit(note_exit);
+  if (own_marker == nullptr) return false;
+  std::atexit(note_exit);
+  return true;
 }
 
 std::optional<LeftMarker> parse_marker(std::string_view bytes) {

@@ -12,8 +12,9 @@
 
 namespace cleat {
 
-// For guard::InsideDriver, which numbers the drivers as here. Does nothing the second time.
-void make_marker(const Cache& cache, const std::string& program,
+// For guard::InsideDriver, which numbers the drivers as here. Does nothing the second time. False
+// if this process has no marker.
+bool make_marker(const Cache& cache, const std::string& program,
                  const std::vector<MarkedDriver>& drivers);
 
 // If the program ends while one lives, the next start hears of it.

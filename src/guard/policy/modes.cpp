@@ -23,7 +23,8 @@ Finding why_guard_is_off(const Circumstances& process) {
   }
 }
 
-bool is_eager(const Settings& settings, Purpose purpose) {
+bool is_eager(const Settings& settings, Purpose purpose, bool has_marker) {
+  if (!has_marker) return true;  // no crash would ever be noticed
   // CLEAT_STRICT loads only what has been rehearsed.
   return settings.probe != Probe::on_crash || settings.strict || purpose != Purpose::program;
 }

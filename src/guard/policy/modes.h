@@ -24,7 +24,7 @@ Finding why_guard_is_off(const Circumstances& process);
 
 // Whether it rehearses without a sign of trouble. Only then are a death in the plan, a clashing
 // library and a late load reasons for a trial.
-bool is_eager(const Settings& settings, Purpose purpose);
+bool is_eager(const Settings& settings, Purpose purpose, bool has_marker);
 
 bool uses_cache(const Settings& settings, Purpose purpose);
 

@@ -23,7 +23,7 @@ TEST(PolicyOnModes, TheGuardIsOffWhereAChildMayNotBeSafe) {
 }
 
 TEST(PolicyOnModes, WhatEachModeDoes) {
-  enum class Also : uint8_t { nothing, strict, privileged };
+  enum class Also : uint8_t { nothing, strict, privileged, no_marker };
   struct Row {
     Probe probe;
     Purpose purpose;
@@ -35,6 +35,7 @@ TEST(PolicyOnModes, WhatEachModeDoes) {
       {Probe::automatic, Purpose::check, Also::privileged, "eager, no cache"},
       {Probe::on_crash, Purpose::program, Also::nothing, "waits for trouble, cache"},
       {Probe::on_crash, Purpose::program, Also::strict, "eager, cache"},
+      {Probe::on_crash, Purpose::program, Also::no_marker, "eager, cache"},
       {Probe::on_crash, Purpose::command, Also::nothing, "eager, cache"},
       {Probe::on_crash, Purpose::check, Also::nothing, "eager, cache"},
       {Probe::always, Purpose::program, Also::nothing, "eager, no cache"},
@@ -46,9 +47,11 @@ TEST(PolicyOnModes, WhatEachModeDoes) {
     settings.probe = row.probe;
     settings.strict = row.also == Also::strict;
     settings.privileged = row.also == Also::privileged;
-    EXPECT_EQ(concat({is_eager(settings, row.purpose) ? "eager" : "waits for trouble",
-                      uses_cache(settings, row.purpose) ? ", cache" : ", no cache"}),
-              row.does)
+    EXPECT_EQ(
+        concat({is_eager(settings, row.purpose, row.also != Also::no_marker) ? "eager"
+                                                                             : "waits for trouble",
+                uses_cache(settings, row.purpose) ? ", cache" : ", no cache"}),
+        row.does)
         << "row " << at;
   }
 }
