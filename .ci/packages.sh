@@ -5,7 +5,7 @@ build_packages=(g++ cmake ninja-build opencl-c-headers libcli11-dev pocl-opencl-
 test_packages=(libgtest-dev libgmock-dev nlohmann-json3-dev opencl-clhpp-headers ocl-icd-libopencl1
   mesa-opencl-icd intel-opencl-icd oclgrind libtbb12 python3-pyopencl clblast-tests clfft-client
   clpeak libllvm14 libjemalloc2 openmpi-bin default-jdk-headless patchelf valgrind make bsdutils util-linux
-  gdb strace libopenblas0-pthread libtcmalloc-minimal4)
+  gdb strace btrfs-progs libopenblas0-pthread libtcmalloc-minimal4)
 # ./dev check runs on fake drivers, and so needs no real one.
 check_packages=(g++ cmake ninja-build opencl-c-headers libcli11-dev libgtest-dev libgmock-dev nlohmann-json3-dev
   opencl-clhpp-headers ocl-icd-libopencl1 patchelf make bsdutils util-linux git clang-format clang-tidy shellcheck jq)

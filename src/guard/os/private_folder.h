@@ -46,7 +46,8 @@ class PrivateFolder {
   void unlock();            // and removes the lock's file
   uint64_t last_use(const std::string& name) const;
 
-  // Makes a file that stays locked and mapped until this process ends. Null if it cannot.
+  // Makes a file that stays locked and mapped until this process ends. Null if it cannot, or if a
+  // store to that memory might fault.
   const MappedFile* map_for_life(const std::string& name, const std::string& bytes) const;
   // Removes such a file once its process has ended, and gives its bytes. Only one caller gets them.
   std::optional<std::string> take_if_abandoned(const std::string& name, size_t limit) const;

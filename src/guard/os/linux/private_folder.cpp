@@ -3,6 +3,7 @@
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 
 #include <ctime>
 #include <new>
@@ -40,6 +41,23 @@ MappedFile* pointer_that_forks_lose(void* shared, size_t size) {
   if (page == MAP_FAILED) return nullptr;
   if (madvise(page, sizeof(MappedFile), wipe_on_fork) == 0) madvise(shared, size, MADV_DONTFORK);
   return new (page) MappedFile{static_cast<char*>(shared)};
+}
+
+// Whether a store to a mapped file always works, once its bytes have been written. It raises SIGBUS
+// on a full btrfs, which needs a new block for it, and wherever a server or a daemon may refuse it.
+bool stores_cannot_fault(int folder) {
+  constexpr uint32_t tmpfs = 0x01021994;
+  constexpr uint32_t ramfs = 0x858458F6;
+  constexpr uint32_t ext = 0xEF53;
+  constexpr uint32_t xfs = 0x58465342;
+  constexpr uint32_t zfs = 0x2FC12FC1;  // which needs no block until the page is written back
+  constexpr uint32_t overlay = 0x794C7630;
+  struct statfs system {};
+  if (fstatfs(folder, &system) != 0) return false;
+  const auto type = static_cast<uint32_t>(system.f_type);
+  // An overlay gives the figures of the file system below it, and btrfs counts no inodes.
+  if (type == overlay) return system.f_files != 0;
+  return type == tmpfs || type == ramfs || type == ext || type == xfs || type == zfs;
 }
 
 void make_folders(const std::string& path) {
@@ -129,6 +147,7 @@ uint64_t PrivateFolder::last_use(const std::string& name) const {
 // This kind of lock lasts through the mapping, and needs neither a descriptor nor a process ID.
 const MappedFile* PrivateFolder::map_for_life(const std::string& name,
                                               const std::string& bytes) const {
+  if (!stores_cannot_fault(static_cast<int>(handle_))) return nullptr;
   const auto file = create_file(static_cast<int>(handle_), name, O_EXCL);
   if (!file) return nullptr;
   // Written, since a store to a hole would raise SIGBUS on a full disk.
