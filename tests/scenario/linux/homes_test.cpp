@@ -80,6 +80,17 @@ TEST_F(Homes, OneThatIsReadOnlyFullMissingOrAnothersLeavesTheLoginItsPlan) {
   }
 }
 
+TEST_F(Homes, UnderSudoRootLeavesNothingInTheUsersFolders) {
+  machine.log_in("user");
+  const fs::path runtime = machine.variables["XDG_RUNTIME_DIR"];
+  machine.tool({"chown", "nobody", home, runtime});
+  machine.set("TMPDIR", machine.root);
+  EXPECT_EQ(run({"report"}).json("/loader/rehearsal"), "fresh");
+  EXPECT_EQ(run({"report"}).json("/loader/rehearsal"), "cached");
+  EXPECT_TRUE(fs::is_empty(home));
+  EXPECT_TRUE(fs::is_empty(runtime));
+}
+
 TEST_F(Homes, TheProgramsUmaskSpoilsNoFolder) {
   more_mounts = "umask 777";
   origin_after_login();

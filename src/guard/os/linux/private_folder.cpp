@@ -27,6 +27,13 @@ void make_folder(const std::string& path) {
   if (mkdir(path.c_str(), 0700) == 0) chmod(path.c_str(), 0700);
 }
 
+// As XDG_RUNTIME_DIR is under `sudo -E`. Only root could make a folder there, and must not.
+bool is_another_users(const std::string& folder) {
+  struct stat status {};
+  return geteuid() == 0 && stat(folder.c_str(), &status) == 0 && status.st_uid != 0 &&
+         (status.st_mode & S_IWOTH) == 0;
+}
+
 Descriptor create_file(int folder, const std::string& name, int flags) {
   Descriptor file = open_descriptor(folder, name.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | flags);
   if (file) fchmod(file.get(), 0600);
@@ -74,10 +81,10 @@ PrivateFolder::PrivateFolder(const std::string& path, bool shared_parent) : path
   Descriptor folder = open_descriptor(AT_FDCWD, path.c_str(), flags);
   if (!folder) {
     // A missing shared parent is not Cleat's to create: it would be private to one user.
-    if (shared_parent) {
-      make_folder(path);
-    } else {
+    if (!shared_parent) {
       make_folders(path);
+    } else if (!is_another_users(folder_of(path_))) {
+      make_folder(path);
     }
     folder = open_descriptor(AT_FDCWD, path.c_str(), flags);
   }
