@@ -81,8 +81,8 @@ set(plain_scenarios Calls.* Tables* Fallbacks.* Layers.* Listing.* StackedDriver
   Devices.* Requirements.* Trace.* SettingsFile.* Choices.* Relocation.* Programs.Clinfo Programs.Pyopencl PlainBuild.*)
 set(but_not Calls.ADriverMayCall* Controls.Quiet* Controls.LogLevels* Rules.EachField*
   Devices.ADriverWithNoChosen* Devices.AStalePlan* Devices.Dying* Devices.AllowAndDeny* DeviceRules.AnAddress*
-  Discovery.PathsMay* Discovery.Duplicates* Discovery.Custom* Fallbacks.AKhrForm* Fallbacks.Strict*
-  Tables.ADriverThatDeclaresLess* Choices.TheSiteOutranks* Listing.Strict*)
+  Discovery.PathsMay* Discovery.Duplicates* Discovery.Custom* Fallbacks.AKhrForm*
+  Tables.ADriverThatDeclaresLess* Choices.TheSiteOutranks*)
 list(JOIN plain_scenarios ":" plain_scenarios)
 list(JOIN but_not ":" but_not)
 

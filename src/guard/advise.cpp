@@ -43,6 +43,8 @@ Interruption give_first_advice(Survey& survey, Caller caller, const Survey* own_
 
 }  // namespace
 
+bool is_built_in() { return true; }
+
 void advise(Survey& survey, StepWalker& walker, Caller caller, const Survey* own_check,
             os::Deadline deadline) {
   walker.timed_step([&] { return give_first_advice(survey, caller, own_check, deadline); });

@@ -10,6 +10,9 @@
 
 namespace cleat::guard {
 
+// False in the plain build.
+bool is_built_in();
+
 // Whether this process is one of the guard's children, where start-up does not run.
 bool is_child(const Environment& environment);
 // An OpenCL function has been called before start-up has finished. Makes no system call.

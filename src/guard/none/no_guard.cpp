@@ -5,6 +5,8 @@
 
 namespace cleat::guard {
 
+bool is_built_in() { return false; }
+
 bool is_child(const Environment& /*environment*/) { return false; }
 
 void note_early_call() noexcept {}

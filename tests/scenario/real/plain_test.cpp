@@ -42,5 +42,15 @@ TEST(PlainBuild, ItReportsAndSaysWhyItCannotCheck) {
   EXPECT_THAT(check.out, AllOf(HasSubstr("has no guard"), HasSubstr("not checked")));
 }
 
+TEST(PlainBuild, StrictModeMakesTheChecksThatNeedNoChild) {
+  Machine machine;
+  machine.install("good");
+  machine.install("no-icd", {"extensions=cl_other"});
+  machine.set("OCL_ICD_ASSUME_ICD_EXTENSION", "1");
+  EXPECT_THAT(machine.execute({plain_client(), "list"}).platforms(), ElementsAre("good", "no-icd"));
+  machine.set("CLEAT_STRICT", "1");
+  EXPECT_THAT(machine.execute({plain_client(), "list"}).platforms(), ElementsAre("good"));
+}
+
 }  // namespace
 }  // namespace harness
