@@ -7,7 +7,6 @@
 //
 // On a healthy machine, stage 1 finds a plan and no doubt, and no child is started. The stages only
 // gather facts and act. What follows from the facts is in policy/.
-#include "guard/cache/history.h"
 #include "guard/cache/marker.h"
 #include "guard/doubts.h"
 #include "guard/plan.h"
@@ -31,7 +30,6 @@ Interruption give_first_advice(Survey& survey, Caller caller, const Survey* own_
   if (!begin(survey, caller == Caller::command ? Purpose::command : Purpose::program)) return {};
   Cache cache = open_cache_and_report(survey);
   const Endings endings = take_in_endings(survey, cache);
-  survey.guard_state->why_no_child = recall_silent_child(cache);
   const bool has_marker = make_own_marker(survey, cache);
   State& state = *survey.guard_state;
   state.is_eager = is_eager(survey.inputs.settings, state.purpose, has_marker);

@@ -62,6 +62,10 @@ std::unique_ptr<ChildRunner> runner_for(const Survey& survey, os::Deadline deadl
                                         const OnWait& on_wait) {
   auto runner = make_process_runner(survey.inputs, deadline, on_wait);
   runner->unavailable = survey.guard_state->why_no_child;
+  if (!runner->unavailable && survey.guard_state->purpose != Purpose::check) {
+    Cache cache = open_cache(survey);
+    runner->unavailable = recall_why_no_child(cache, survey.inputs.host);
+  }
   return runner;
 }
 
@@ -71,7 +75,7 @@ void report_if_no_child(const Survey& survey) {
   Findings& findings = account_in(survey).findings;
   findings.insert(findings.begin(), reason);
   Cache cache = open_cache(survey);
-  keep_silent_child(cache, reason);
+  keep_why_no_child(cache, survey.inputs.host, reason);
 }
 
 Account account_of(const Survey& survey) {

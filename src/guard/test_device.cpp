@@ -40,11 +40,10 @@ DeviceTest test_device(const Survey& survey, size_t driver, size_t number, const
   const Program program = inspect_program(survey.inputs);
   Trial trial{survey, program, driver, in_load_order(survey.drivers), entry.rivals};
   std::erase_if(trial.sequence, [&](size_t at) { return !survey.drivers[at].was_opened(); });
-  const auto runner = make_process_runner(survey.inputs, deadline, {});
-  runner->unavailable = recall_silent_child(cache);
+  const auto runner = runner_for(survey, deadline);
   const Outcome outcome =
       carry_out({.reach = reach_of(doubt), .only_device = number}, trial, *runner);
-  keep_silent_child(cache, runner->unavailable);
+  keep_why_no_child(cache, survey.inputs.host, runner->unavailable);
 
   DeviceTest test = test_shown_by(outcome, device.name);
   if (test.took_place && !test.fault) history.keep_pass(doubt, {}, lifetime::of_pass);

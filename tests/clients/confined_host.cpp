@@ -3,6 +3,7 @@
 //   locked_after_listing   then only memory and its output are allowed
 //   as_for_khronos         only the kinds of call that the Khronos loader makes, from the start
 //   pid_namespace          it starts a worker in a new one afterwards
+//   no_children            it is refused every execve, as a child is under fapolicyd
 //   container COMMAND...   runs the command under a filter that only refuses a call
 //   service COMMAND...     or under one that kills for memfd_create, as systemd's manual advises
 #include <sched.h>
@@ -47,6 +48,7 @@ int main(int count, char** arguments) {
     allow_only({SYS_openat, SYS_read, SYS_pread64, SYS_lseek, SYS_close, SYS_fstat, SYS_newfstatat,
                 SYS_getdents64, SYS_mprotect, SYS_futex, SYS_getrandom});
   }
+  if (habit == "no_children") set_filter({SYS_execve}, SECCOMP_RET_ERRNO | EPERM);
   if (habit == "pid_namespace" && unshare(CLONE_NEWPID) != 0) std::abort();
   prove_cleat();
   use_devices();

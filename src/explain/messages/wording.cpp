@@ -417,6 +417,11 @@ Template template_for(Cause cause) {
     case no_child:
       return {ok, never,
               "no child process could be started[ ({error})]: drivers load in process, untested"};
+    case child_refused:
+      return {ok, never,
+              "no child process could be started[ ({error})]: drivers load in process, untested",
+              "A policy such as fapolicyd's may forbid it. Cleat tries again in an hour, or at: "
+              "cleat check"};
     case child_silent:
       return {
           ok, never, CLEAT_GUARD_OFF "a child process said nothing for {milliseconds} ms",

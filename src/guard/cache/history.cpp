@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "guard/cache/marker.h"
+#include "guard/os/child.h"
 #include "loader/discovery/known_drivers.h"
 #include "os/path.h"
 #include "os/process.h"
@@ -16,6 +17,13 @@ constexpr size_t most_doubts = 128;
 std::string identity_of(const std::string& file) {
   return encode(std::string(file_name(file)), is_bare_name(file) ? 0 : os::stamp_of(file).size);
 }
+
+// A refusal may be meant for this program alone, and must not cost the others their guard.
+Cache::Key key_of_refusal(const Host& host) {
+  return {Cache::Kind::hang, encode(host.program, os::own_restrictions())};
+}
+
+Cache::Key key_of_silence() { return {Cache::Kind::hang, {}}; }
 
 }  // namespace
 
@@ -65,14 +73,17 @@ bool is_about(const Doubt& doubt, const Candidate& driver) {
   return is_its_library && std::ranges::all_of(scope->files, is_unchanged);
 }
 
-Finding recall_silent_child(Cache& cache) {
-  return cache.recall<Finding>({Cache::Kind::hang, {}}).value_or(Finding());
+Finding recall_why_no_child(Cache& cache, const Host& host) {
+  if (auto silence = cache.recall<Finding>(key_of_silence())) return std::move(*silence);
+  return cache.recall<Finding>(key_of_refusal(host)).value_or(Finding());
 }
 
-void keep_silent_child(Cache& cache, const Finding& why_unavailable) {
-  if (why_unavailable.cause == Cause::child_silent && !recall_silent_child(cache)) {
-    cache.keep({Cache::Kind::hang, {}}, why_unavailable, {lifetime::of_silent_child});
-  }
+void keep_why_no_child(Cache& cache, const Host& host, const Finding& reason) {
+  const bool is_silence = reason.cause == Cause::child_silent;
+  if (!is_silence && reason.cause != Cause::child_refused) return;
+  if (recall_why_no_child(cache, host)) return;  // or it would never expire
+  cache.keep(is_silence ? key_of_silence() : key_of_refusal(host), reason,
+             {lifetime::without_child});
 }
 
 // A pass beside a clashing library holds for every program that has that library. Any other holds

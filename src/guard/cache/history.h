@@ -24,9 +24,10 @@ Doubts recall_doubts(Cache& cache);
 void keep_doubts(Cache& cache, Doubts doubts);
 bool is_about(const Doubt& doubt, const Candidate& driver);
 
-// A child that never said a word costs one wait. Until this expires, none is started.
-Finding recall_silent_child(Cache& cache);
-void keep_silent_child(Cache& cache, const Finding& why_unavailable);
+// Why children did not start, if that cause is likely to last: one never said a word, or the system
+// refused it. Until this expires, none is started.
+Finding recall_why_no_child(Cache& cache, const Host& host);
+void keep_why_no_child(Cache& cache, const Host& host, const Finding& reason);
 
 // One driver's passes and hangs, as this program sees them.
 class DriverHistory {

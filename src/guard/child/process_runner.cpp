@@ -2,7 +2,7 @@
 //
 // A child is Cleat's own library, run as a program. This file gives it a request and an
 // environment, and leaves the wait to waiting.h. Where no child can be had, as in a sandbox that
-// forbids them, it tries twice and then stops for good, so that the start does not pay for each
+// forbids them, it soon stops for good, so that the start does not pay for each
 // driver in turn. `unavailable` then says why, and the drivers load untested.
 #include "base/archive.h"
 #include "base/log.h"
@@ -94,7 +94,7 @@ class ProcessRunner final : public ChildRunner {
       if (report) interruption = report->interruption;
       // The extra search folders may be what kept the child from starting.
       if (report || !options.folders_first.empty()) return report;
-      if (attempt == 2 || report.failure().cause == Cause::child_silent) {
+      if (attempt == 2 || report.failure().cause != Cause::no_child) {
         unavailable = report.failure();
       }
     }

@@ -46,6 +46,11 @@ class Stopwatch {
   int64_t resumptions_ = 0;
 };
 
+Finding why_not_started(const os::Child& child, const std::string& error) {
+  if (child.was_refused()) return cause::child_refused{error};
+  return cause::no_child{error};
+}
+
 class ChildWait {
  public:
   ChildWait(os::Child& child, const Request& request, const ChildOptions& options,
@@ -129,7 +134,7 @@ class ChildWait {
 
   // It stopped before the first driver: in a library of the program's, or before it said anything.
   Result<ChildReport> report_of_early_end() const {
-    if (progress() == 0) return cause::no_child{reader_.last_words()};
+    if (progress() == 0) return why_not_started(child_, reader_.last_words());
     return ChildReport{.drivers = std::vector<DriverRun>(request_.sequence.drivers.size()),
                        .fatal_library = reader_.host_libraries_begun() - 1};
   }
@@ -156,7 +161,7 @@ class ChildWait {
 
 Result<ChildReport> wait_for_child(os::Child& child, const Request& request,
                                    const ChildOptions& options, const WaitTerms& terms) {
-  if (!child.error().empty()) return cause::no_child{child.error()};
+  if (!child.error().empty()) return why_not_started(child, child.error());
   // On the heap, since the program's thread may have a small stack.
   return std::make_unique<ChildWait>(child, request, options, terms)->run();
 }

@@ -31,6 +31,9 @@ struct ChildEnd {
 // Whether a child and a driver's threads in it might use up the tasks that this process may have.
 bool is_near_task_limit();
 
+// Text that differs between two processes if the system may allow a child to only one of them.
+std::string own_restrictions();
+
 // Nothing if this library has what it needs to run as a child.
 Finding why_library_cannot_run(const std::string& library);
 // How long a child may take to say its first word, given the time-out for a driver's step.
@@ -59,6 +62,8 @@ class Child {
 
   // Empty if it started.
   const std::string& error() const { return error_; }
+  // Of a child that never said a word: whether the system forbade it, and so would again.
+  bool was_refused() const { return was_refused_; }
 
   enum class State : uint8_t { running, suspended, gone };
   // Waits up to `milliseconds` for news and appends it. After `gone` there is nothing left to read.
@@ -74,6 +79,7 @@ class Child {
   struct Handles;
   std::unique_ptr<Handles> handles_;
   std::string error_;
+  bool was_refused_ = false;
   ChildEnd ending_;
 };
 

@@ -20,8 +20,8 @@ inline constexpr int64_t of_copy_from_lasting_folder = hour;
 inline constexpr int64_t of_pass = unlimited;
 inline constexpr int64_t of_pass_after_ending = day;  // the ending may have been real all the same
 
-inline constexpr int64_t of_hang = 5 * minute;    // meanwhile that driver's trials are short
-inline constexpr int64_t of_silent_child = hour;  // meanwhile no child is started
+inline constexpr int64_t of_hang = 5 * minute;  // meanwhile that driver's trials are short
+inline constexpr int64_t without_child = hour;  // after one was silent or refused
 
 inline constexpr int64_t of_ending = week;
 // For which no death is void in a program that has ended inside that driver twice in a row.

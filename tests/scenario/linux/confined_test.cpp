@@ -90,6 +90,26 @@ TEST_F(Confined, TheReportSaysWhyTheGuardIsOffAndTheVariableBringsItBack) {
   EXPECT_EQ(driver.children(), 1);
 }
 
+// Follows: child_refused
+TEST_F(Confined, ARefusedChildIsTriedOnceAndCostsNoOtherStartItsGuard) {
+  machine.set("CLEAT_PROBE", "auto");
+  machine.set("CLEAT_LOG", "debug");
+  const auto children_started = [&](const char* habit) {
+    const auto story = machine.run_client("confined_host", {habit});
+    EXPECT_THAT(story.computed(), ElementsAre("good device"));
+    EXPECT_EQ(Value(story.log, HasSubstr("tries again in an hour")),
+              habit == std::string("no_children"));
+    return std::ranges::count_if(lines_of(story.log), Matches(HasSubstr("starting a")));
+  };
+  EXPECT_EQ(children_started("no_children"), 1);
+  EXPECT_EQ(children_started("no_children"), 0);
+  machine.run({"check"});
+  fs::remove(machine.vendors / "good.icd");
+  machine.register_library("renamed", good.library);  // so that the check's plan does not serve
+  EXPECT_EQ(children_started("no_children"), 1);
+  EXPECT_EQ(children_started("with_no_filter"), 1);
+}
+
 TEST_F(Confined, AProgramThatAServicesScriptStartsSurvivesItsFilter) {
   const auto story = machine.execute({host, "service", "sh", "-c", "$0 kernels; exit", client});
   EXPECT_THAT(expect_cleat_answered(story).computed(), ElementsAre("good"));

@@ -127,6 +127,13 @@ struct Child::Handles {
   std::optional<Subprocess> process;
 };
 
+std::string own_restrictions() {
+  const std::string status = read_kernel_file("/proc/self/status");
+  return concat({std::to_string(status_number(status, "Seccomp_filters")), " ",
+                 std::to_string(status_number(status, "NoNewPrivs")), " ",
+                 read_kernel_file("/proc/self/attr/current")});
+}
+
 Finding why_library_cannot_run(const std::string& /*library*/) { return {}; }
 
 int64_t greeting_limit_ms(int64_t timeout_ms) { return std::max<int64_t>(timeout_ms, 10'000); }
@@ -173,6 +180,7 @@ Child::Child(const ChildStart& start) : handles_(std::make_unique<Handles>()) {
   };
   if (const int error = handles_->process.emplace(launch).error()) {
     error_ = error_text(error);
+    was_refused_ = error == EPERM || error == EACCES;
   }
   handles_->records = std::move(records.reader);
   fcntl(handles_->records.get(), F_SETFL, O_NONBLOCK);
@@ -192,6 +200,9 @@ Child::State Child::wait(int milliseconds, std::string& records, std::string& ou
   if (ending_.kind == ChildEnd::Kind::exit && ending_.code == lost_status) {
     ending_.kind = ChildEnd::Kind::lost;
   }
+  // The dynamic linker has started, and may not open the library.
+  constexpr int linker_failed = 127;
+  was_refused_ = ending_.kind == ChildEnd::Kind::exit && ending_.code == linker_failed;
   records += read_up_to(handles.records.get(), size_t{1} << 20);
   handles.read_output(output);
   return state;

@@ -124,6 +124,8 @@ struct Child::Handles {
 
 bool is_near_task_limit() { return false; }
 
+std::string own_restrictions() { return {}; }
+
 Finding why_library_cannot_run(const std::string& library) {
   const std::string helper = helper_of(library);
   const File file(helper);
@@ -161,7 +163,11 @@ Child::Child(const ChildStart& start) : handles_(std::make_unique<Handles>()) {
   if (!write_all(input.writer.get(), start.request) ||
       !spawn(start.library, marked, {input.reader.get(), output.writer.get(), records.writer.get()},
              process)) {
-    error_ = error_text(GetLastError());
+    constexpr DWORD child_process_blocked = 367;
+    const DWORD error = GetLastError();
+    error_ = error_text(error);
+    was_refused_ = error == ERROR_ACCESS_DENIED || error == ERROR_ACCESS_DISABLED_BY_POLICY ||
+                   error == child_process_blocked;
     return;
   }
   *handles_ = {Handle(process.hProcess), job_holding(process.hProcess), std::move(records.reader),
