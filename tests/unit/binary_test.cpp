@@ -36,6 +36,17 @@ TEST(Elf, SymbolsAreThoseThatNmLists) {
   }
 }
 
+TEST(Elf, WeakExportsAreToldFromTheOthers) {
+  const auto exports =
+      cleat::read_binary(system_library("libstdc++.so.6"), Detail::symbols)->exports;
+  const auto named = [](const char* name, bool is_weak) {
+    return Contains(
+        AllOf(Field(&cleat::Symbol::name, name), Field(&cleat::Symbol::is_weak, is_weak)));
+  };
+  EXPECT_THAT(exports, named("__cxa_throw", false));
+  EXPECT_THAT(exports, named("_ZNSolsEi", true));  // ostream's operator<<(int)
+}
+
 TEST(Elf, TheModelFindsWhatLddFinds) {
   const std::string program = "/usr/bin/make";
   const std::string listing = Machine().tool({"ldd", program}).out;

@@ -9,7 +9,8 @@ namespace cleat {
 struct Symbol {
   std::string name;
   std::string version;
-  std::string library;  // the library expected to define it, where the file says
+  std::string library;   // the library expected to define it, where the file says
+  bool is_weak = false;  // or unique, as C++'s inline functions and their variables are
 };
 
 struct Binary {

@@ -209,10 +209,12 @@ class ElfReader {
       const uint64_t binding = image_.number(at + (wide() ? 4 : 12), 1) >> 4;
       const bool defined = half(at + (wide() ? 6 : 14)) != 0;
       constexpr uint64_t local = 0;
+      constexpr uint64_t global = 1;
       constexpr uint64_t weak = 2;
       if (binding == local || (binding == weak && !defined)) continue;
       Symbol symbol = versions == 0 ? Symbol() : version_numbered(half(versions + 2 * index));
       symbol.name = string_at(word(at));
+      symbol.is_weak = binding != global;
       auto& symbols = defined ? binary_.exports : binary_.imports;
       symbols.push_back(std::move(symbol));
     }
