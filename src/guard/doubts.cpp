@@ -52,13 +52,13 @@ void add_kept_doubts(Survey& survey, Cache& cache, const Survey* own_check) {
 
 void add_doubts_from_plan(Survey& survey, StepWalker& walker) {
   State& state = *survey.guard_state;
-  if (!state.is_eager) return;
   const auto add_doubts = [&](std::vector<LibraryClash> clashes) {
     for (size_t at = 0; at < clashes.size(); ++at) {
       DriverDoubts& doubted = state.doubted[at];
-      const Doubts doubts = doubts_from_plan(state.plan[at], clashes[at].sign);
-      doubted.doubts.insert(doubted.doubts.begin(), doubts.begin(), doubts.end());
       doubted.clash = std::move(clashes[at]);
+      if (!state.is_eager) continue;
+      const Doubts doubts = doubts_from_plan(state.plan[at], doubted.clash.sign);
+      doubted.doubts.insert(doubted.doubts.begin(), doubts.begin(), doubts.end());
     }
   };
   walker.step([&] { return find_clashes(survey); }, add_doubts);
