@@ -118,6 +118,7 @@ add_suite(linux_tests
   scenario/linux/environments_test.cpp
   scenario/linux/finding_test.cpp
   scenario/linux/full_disk_test.cpp
+  scenario/linux/given_libraries_test.cpp
   scenario/linux/gpus_test.cpp
   scenario/linux/history_test.cpp
   scenario/linux/homes_test.cpp

@@ -59,8 +59,14 @@ class DeviceChecker {
       auto& group = survey_.guard_state->plan[at].fault ? needing_program : healthy;
       group.push_back(at);
     }
+    ChildOptions as_in_trials{.keeps_descriptors = true};
+    for (const size_t at : needing_program) {
+      const auto& given = survey_.guard_state->doubted[at].given;
+      as_in_trials.host_libraries.insert(as_in_trials.host_libraries.end(), given.begin(),
+                                         given.end());
+    }
     run_kernels(healthy, {});
-    run_kernels(needing_program, {.host_libraries = program_.libraries, .keeps_descriptors = true});
+    run_kernels(needing_program, as_in_trials);
 
     Linker process(survey_.inputs.host.library_folders, os::loaded_modules());
     for (const size_t at : healthy) {

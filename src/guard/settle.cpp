@@ -58,12 +58,8 @@ class DoubtSettler {
 
   Interruption settle_by_trial(size_t at, ChildRunner& runner) {
     forget_endings(at);
-    const Trial trial{survey_,
-                      program_,
-                      at,
-                      sequence_with(at),
-                      state_.plan[at].rivals,
-                      state_.doubted[at].clash.libraries};
+    GivenLibraries libraries = first_libraries_for(survey_, program_, at);
+    const Trial trial{survey_, program_, libraries, at, sequence_with(at), state_.plan[at].rivals};
     Facts facts = gather(at);
     NextStep step = decide(facts);
     while (const Try* next = std::get_if<Try>(&step)) {
@@ -72,6 +68,7 @@ class DoubtSettler {
     }
     if (const auto* out_of_time = std::get_if<OutOfTime>(&step)) return *out_of_time;
     state_.why_no_child = runner.unavailable;
+    state_.doubted[at].given = libraries.in_order();
     advise(at, step);
     if (const Outcome* outcome = deciding_outcome(facts)) keep(at, facts, *outcome);
     return {};

@@ -17,7 +17,8 @@ namespace cleat::guard {
 struct DriverDoubts {
   Doubts doubts{};
   LibraryClash clash{};
-  bool is_settled = false;  // by passes or by a trial
+  std::vector<HostLibrary> given{};  // to the children of its trial, if it has had one
+  bool is_settled = false;           // by passes or by a trial
 };
 
 // Changed only inside a StepWalker's step. The lists have one element for each driver of the

@@ -38,7 +38,8 @@ DeviceTest test_device(const Survey& survey, size_t driver, size_t number, const
   if (history.recall_pass(doubt)) return {.took_place = true};
 
   const Program program = inspect_program(survey.inputs);
-  Trial trial{survey, program, driver, in_load_order(survey.drivers), entry.rivals};
+  GivenLibraries libraries = first_libraries_for(survey, program, driver);
+  Trial trial{survey, program, libraries, driver, in_load_order(survey.drivers), entry.rivals};
   std::erase_if(trial.sequence, [&](size_t at) { return !survey.drivers[at].was_opened(); });
   const auto runner = runner_for(survey, deadline);
   const Outcome outcome =

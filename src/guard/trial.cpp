@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "guard/rehearsal/preloads.h"
+#include "guard/state.h"
 
 namespace cleat {
 namespace {
@@ -13,7 +14,6 @@ class AttemptRunner {
   AttemptRunner(const Try& step, const Trial& trial, ChildRunner& runner)
       : step_(step), trial_(trial), runner_(runner) {
     if (step.attempt == Attempt::alone) sequence_ = {trial.driver};
-    if (step.attempt == Attempt::beside_clash) libraries_ = trial.clashing_libraries;
   }
 
   Outcome run() {
@@ -28,19 +28,20 @@ class AttemptRunner {
   }
 
  private:
-  // Starts children until one is not ended by a library of the program's, or by another driver.
+  // Starts children until one has had the libraries that it should, and is ended neither by one of
+  // those nor by another driver.
   TrialChild run_child(size_t first_device) {
     constexpr int most_starts = 8;
     for (int starts = 0; starts < most_starts; ++starts) {
       const std::vector<LoadRequest> drivers = requests();
-      ChildReport report = runner_.run(drivers, options(first_device));
+      const ChildOptions options = options_from(first_device);
+      ChildReport report = runner_.run(drivers, options);
       if (report.fatal_library) {
-        const std::string path = libraries_[*report.fatal_library].path;
-        std::erase_if(libraries_, [&](const HostLibrary& library) { return library.path == path; });
+        trial_.libraries.leave_out(options.host_libraries[*report.fatal_library].path);
       } else if (report.death &&
                  is_death_of_bystander(*report.death, sequence_, place(), trial_.rivals)) {
         sequence_.erase(sequence_.begin() + static_cast<ptrdiff_t>(report.death->driver));
-      } else {
+      } else if (!trial_.libraries.add_for(report.drivers[place()])) {
         TrialChild child = examine_child(std::move(report), place(), drivers, trial_.program);
         child.every_death_counts = step_.every_death_counts;
         return child;
@@ -65,8 +66,8 @@ class AttemptRunner {
     return requests;
   }
 
-  ChildOptions options(size_t first_device) const {
-    ChildOptions options{.host_libraries = libraries_,
+  ChildOptions options_from(size_t first_device) const {
+    ChildOptions options{.host_libraries = trial_.libraries.in_order(),
                          .binds_at_once = binds_at_once(trial_.survey),
                          .keeps_descriptors = true};
     if (step_.reach != Reach::listing) {
@@ -82,9 +83,7 @@ class AttemptRunner {
   const Try& step_;
   const Trial& trial_;
   ChildRunner& runner_;
-  // Less whatever has ended a child
-  std::vector<size_t> sequence_ = trial_.sequence;
-  std::vector<HostLibrary> libraries_ = trial_.program.libraries;
+  std::vector<size_t> sequence_ = trial_.sequence;  // less those that have ended a child
 };
 
 Outcome seek_preloads(const Trial& trial, ChildRunner& runner) {
@@ -98,6 +97,19 @@ Outcome seek_preloads(const Trial& trial, ChildRunner& runner) {
 }
 
 }  // namespace
+
+GivenLibraries first_libraries_for(const Survey& survey, const Program& program, size_t driver) {
+  const guard::DriverDoubts& doubted = survey.guard_state->doubted[driver];
+  const bool has_ended = std::ranges::any_of(doubted.doubts, comes_of_own_ending);
+  const Host& host = survey.inputs.host;
+  GivenLibraries libraries(
+      program, host, survey.drivers[driver].candidate.library, doubted.clash.libraries,
+      has_ended ? GivenLibraries::BySymbol::yes : GivenLibraries::BySymbol::no);
+  for (const size_t rival : survey.guard_state->plan[driver].rivals) {
+    libraries.add_for_rival(survey.drivers[rival].candidate.library, host);
+  }
+  return libraries;
+}
 
 Outcome carry_out(const Try& step, const Trial& trial, ChildRunner& runner) {
   if (step.attempt == Attempt::seek_preloads) return seek_preloads(trial, runner);

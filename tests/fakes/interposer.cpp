@@ -55,6 +55,27 @@ __attribute__((constructor)) static void log_start() {
 }
 #endif
 
+#ifdef KEEPS_FILES
+// A library of a program's. It has a log and a PID file for as long as it is loaded.
+static FILE* own_log = nullptr;
+
+__attribute__((constructor)) static void open_files() {
+  own_log = std::fopen("program.log", "w");
+  std::fputs("loaded\n", own_log);
+  std::fflush(own_log);
+  std::fclose(std::fopen("program.pid", "w"));
+}
+
+__attribute__((destructor)) static void close_files() {
+  std::fputs(std::remove("program.pid") == 0 ? "unloaded\n" : "no PID file\n", own_log);
+  std::fclose(own_log);
+}
+
+// These tempt a loader to open it in a child.
+TEST_EXPORT void host_hook() {}
+TEST_EXPORT __attribute__((weak)) int helper_at_once() { return 1; }
+#endif
+
 #ifdef SPAWNS_THROUGH_EMULATOR
 // Without binfmt_misc, an emulated program cannot start another of its kind by itself.
 TEST_EXPORT int posix_spawn(pid_t* pid, const char* path, const posix_spawn_file_actions_t* actions,

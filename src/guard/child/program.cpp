@@ -9,21 +9,6 @@
 namespace cleat {
 namespace {
 
-using Modules = std::vector<const os::Module*>;
-
-// A library must find its needs loaded, or it might get other files than it has in the program.
-void add_after_its_needs(const os::Module* module, Modules& pending,
-                         std::vector<HostLibrary>& list) {
-  std::erase(pending, module);
-  for (const auto& name : Strings(read_binary(module->path, Detail::linking)->needed)) {
-    const auto need = std::ranges::find_if(pending, [&](const os::Module* other) {
-      return is_same_library_name(other->soname, name);
-    });
-    if (need != pending.end()) add_after_its_needs(*need, pending, list);
-  }
-  list.push_back({module->path});
-}
-
 // The child's environment has those of them that matter.
 Strings preloaded_files(const Inputs& inputs) {
   Strings names = entries_in_preload_list(inputs.settings.environment.get("LD_PRELOAD"));
@@ -46,8 +31,6 @@ Program inspect_program(const Inputs& inputs) {
   const auto& modules = inputs.host.modules;
   const Strings preloaded = preloaded_files(inputs);
   Program program;
-  Modules pending;
-  std::vector<HostLibrary> global;
   for (const auto& module : modules) {
     const bool is_executable = &module == modules.data();
     if (module.range.holds(entry_point(0))) {
@@ -61,12 +44,8 @@ Program inspect_program(const Inputs& inputs) {
         contains(preloaded, file_name(module.path))) {
       continue;
     }
-    pending.push_back(&module);
-    if (is_global) global.push_back({module.path, true});
+    program.libraries.push_back({module, is_global});
   }
-  // The global ones are opened a second time, so that symbols are searched in the program's order.
-  while (!pending.empty()) add_after_its_needs(pending.front(), pending, program.libraries);
-  program.libraries.insert(program.libraries.end(), global.begin(), global.end());
   program.has_compiler_built_in = os::exports(modules.front(), compiler_symbol) ||
                                   os::exports(modules.front(), thread_pool_symbol);
   return program;

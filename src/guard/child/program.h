@@ -1,10 +1,8 @@
-// What a child is given of the program, and what it cannot be given.
+// The program, as far as a child can lack something of it.
 //
-// A driver may work in an empty process and crash beside the program's libraries. So a trial's
-// child opens the same libraries, in an order that gives each the same dependencies. It cannot have
-// the executable itself. If a driver calls a function that only the executable exports, it dies in
-// the child and would work in the program. The last two functions here recognise such deaths, which
-// are void.
+// A child has few of the program's libraries (given_libraries.h), and cannot have the executable.
+// If a driver calls a function that only those export, it dies in the child and would work in the
+// program. The last two functions here recognise such deaths, which are void.
 #pragma once
 
 #include "guard/child/protocol.h"
@@ -13,14 +11,19 @@
 
 namespace cleat {
 
+struct ProgramLibrary {
+  os::Module module;
+  bool is_global = false;
+};
+
 struct Program {
-  std::vector<HostLibrary> libraries{};      // in the order in which a child is to open them
+  std::vector<ProgramLibrary> libraries{};   // that a child could open, in the order of loading
   std::vector<os::Module> global_modules{};  // the executable first, and without Cleat
   bool shares_loader = true;           // a driver's own calls of the API can be bound to Cleat
   bool has_compiler_built_in = false;  // or a thread pool, which the executable exports
 };
 
-// Calls the dynamic linker, and reads the headers of the program's libraries.
+// Calls the dynamic linker.
 Program inspect_program(const Inputs& inputs);
 
 // Whether the driver sought a symbol that the program has, and that the child lacked.

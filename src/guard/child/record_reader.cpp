@@ -211,6 +211,7 @@ void RecordReader::give_output_to_drivers() {
     const TracedOutput& output = outputs_[phase + 1];
     append_keeping_end(run.result.output, output.text());
     append(run.missed_symbols, output.missed_symbols());
+    for (const auto& note : output.unopened()) run.missed_libraries.push_back(note.facts[0]);
     const bool is_kernel = phase >= steps_.size();
     if (!run.finished || (!is_kernel && !answered_without_device(run.result))) continue;
     for (const auto& note : output.unopened()) run.result.notes.push_back(note);

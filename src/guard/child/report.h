@@ -14,6 +14,7 @@ struct DriverRun {
   Strings libraries;          // that first appeared during its steps
   bool makes_global = false;  // one of its libraries, before it was asked for devices
   Strings missed_symbols;     // that it, or one of its libraries, sought in vain
+  Strings missed_libraries;   // likewise
   bool called_loader = false;
   size_t kernel_calls = 0;
   int64_t milliseconds = 0;  // of its loading and listing

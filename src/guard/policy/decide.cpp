@@ -89,11 +89,6 @@ Attempt current_attempt(const Facts& facts) {
     if (alone == nullptr || alone->is<NoChild>()) return Attempt::alone;
     if (alone->death()) return Attempt::alone;
   }
-  // Another: if it works beside the clashing libraries, the program's others need not be loaded.
-  if (std::ranges::all_of(facts.doubts, is_a<ClashingLibrary>)) {
-    const Outcome* beside = outcome_from(facts, Attempt::beside_clash);
-    if (beside == nullptr || !shows_trouble(*beside)) return Attempt::beside_clash;
-  }
   const Outcome* unrepaired = outcome_from(facts, Attempt::like_program);
   if (unrepaired == nullptr || !is_worth_repairing(facts, *unrepaired)) {
     return Attempt::like_program;

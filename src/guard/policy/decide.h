@@ -6,8 +6,7 @@
 //
 //   facts so far                          next step
 //   the program has a clashing library    try it beside that library
-//   ... and it died there                 try it with all of the program's libraries
-//   ... and it died there too             seek libraries of its own to preload
+//   ... and it died there                 seek libraries of its own to preload
 //   ... and there are none                try it with RTLD_DEEPBIND
 //   ... and that passed                   load it with RTLD_DEEPBIND
 //
@@ -25,8 +24,7 @@ namespace cleat {
 // The ways in which a trial can run the driver. A trial makes each once at most, in this order.
 enum class Attempt : uint8_t {
   alone,          // without the other drivers
-  beside_clash,   // with only those of the program's libraries that may clash with it
-  like_program,   // with the other drivers, and all of the program's libraries
+  like_program,   // with the other drivers
   seek_preloads,  // children look for libraries of its own that help, for Passed::repair
   with_preloads,  // as like_program, with those
   bound_deeply,   // as like_program, with RTLD_DEEPBIND

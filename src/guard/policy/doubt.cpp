@@ -49,6 +49,11 @@ bool allows_repair(const Doubt& doubt) {
   return failed == nullptr || failed->may_repair;
 }
 
+bool comes_of_own_ending(const Doubt& doubt) {
+  const DoubtScope* scope = scope_of(doubt);
+  return scope != nullptr && !scope->is_for_all_programs();
+}
+
 bool comes_of_two_endings(const Doubt& doubt) {
   if (const auto* ended = std::get_if<EndedInDriver>(&doubt)) return ended->is_second_in_a_row;
   if (const auto* failed = std::get_if<Failed>(&doubt)) return failed->followed_two_endings;

@@ -100,6 +100,8 @@ Reach reach_of(const Doubt& doubt);
 // Why the driver may die in this program, and yet work in others. Nothing if no reason is known.
 Finding note_of(const Doubt& doubt);
 bool allows_repair(const Doubt& doubt);
+// Whether this very program has ended inside the driver.
+bool comes_of_own_ending(const Doubt& doubt);
 bool comes_of_two_endings(const Doubt& doubt);
 // A void death is a guess, and two endings of the program itself are better evidence. They count
 // for a time only, since they may have been Ctrl-C. `now` is by file_clock().

@@ -12,14 +12,18 @@ Options needs_symbol(const std::string& name) {
 
 std::string share_helper() { return "share " + target().library("helper").string(); }
 
-TEST(Trial, ADriverThatNeedsALibraryOfTheProgramsIsOfferedAndChecked) {
+TEST(Trial, ADriverThatNeedsALibraryOfTheProgramsIsOfferedToThatProgram) {
   Machine machine;
   machine.install("underlinked", needs_symbol("helper_at_once"));
-  for (const char* command : {"kernels", "kernels", "check"}) {
-    const auto story = machine.run({share_helper(), command});
-    EXPECT_THAT(story.lines(), Contains(AnyOf("computed underlinked", "devices 1"))) << command;
+  for (int start = 0; start < 2; ++start) {
+    const auto story = machine.run({share_helper(), "kernels"});
+    EXPECT_THAT(story.computed(), ElementsAre("underlinked"));
     EXPECT_EQ(story.log, "");
   }
+  // No child can run it, so a check leaves it untested, and holds nothing against it.
+  const auto checked = machine.run({share_helper(), "check", "kernels"});
+  EXPECT_EQ(checked.driver("underlinked.icd", "status"), "skipped");
+  EXPECT_THAT(checked.computed(), ElementsAre("underlinked"));
   EXPECT_THAT(machine.run({"list"}).log, HasSubstr("underlinked.icd is withheld"));
 }
 
@@ -156,10 +160,13 @@ TEST(Trial, TheDebugLogShowsHowToRunAChildByHand) {
 TEST(Trial, ALibraryOfTheProgramsThatEndsTheChildIsLeftOutOfTheNext) {
   for (const char* kind : {"abort", "exit", "hang"}) {
     Machine machine;
-    machine.install("bad", fault("segfault", "platform_ids"));
-    machine.install("good");
     const Fake fragile =
         machine.place("fragile", fault(kind, "constructor", {"fault_where=child"}));
+    // The driver seeks it by its name, so the child is given it.
+    machine.install(
+        "bad", fault("segfault", "platform_ids",
+                     {"share=" + fragile.library.filename().string(), "share_in=constructor"}));
+    machine.install("good");
     const auto story = machine.run({"share " + fragile.library.string(), "list"});
     EXPECT_THAT(story.platforms(), ElementsAre("good")) << kind;
     EXPECT_THAT(story.log, AllOf(HasSubstr("bad.icd is withheld"), HasSubstr("SIGSEGV"))) << kind;

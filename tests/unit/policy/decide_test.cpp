@@ -53,9 +53,8 @@ std::string repair_in_words(const Repair& repair) {
 }
 
 std::string step_in_words(const Try& step) {
-  constexpr std::array attempts = {
-      "alone",     "beside the clash", "like the program", "to find preloads",
-      "with them", "deeply bound"};
+  constexpr std::array attempts = {"alone", "like the program", "to find preloads", "with them",
+                                   "deeply bound"};
   return concat({"try ", attempts.at(static_cast<size_t>(step.attempt)), " as far as ",
                  in_words(step.reach), repair_in_words(step.repair),
                  step.errors == Errors::count ? ", counting errors" : "",
@@ -173,18 +172,23 @@ TEST(Decide, ADriverThatDiedAloneIsFirstTriedAloneAndIsNotRepaired) {
   });
 }
 
-TEST(Decide, AClashingLibraryIsFirstTriedWithoutTheProgramsOthers) {
+TEST(Decide, ADriverThatWorksBesideAClashingLibraryIsLoadedAsItIs) {
   expect_steps({
-      {{.doubts = {other_copy}}, "try beside the clash as far as listing"},
-      {{.doubts = {other_llvm}}, "try beside the clash as far as a kernel"},
-      {{.doubts = {other_llvm}, .outcomes = {{beside_clash, passed()}}}, "load"},
-      {{.doubts = {other_llvm}, .outcomes = {{beside_clash, passed({}, {Kernel::busy})}}}, "load"},
-      {{.doubts = {other_llvm}, .outcomes = {{beside_clash, died}}},
-       "try like the program as far as a kernel"},
-      {{.doubts = {other_llvm}, .outcomes = {{beside_clash, passed({}, {Kernel::error})}}},
-       "try like the program as far as a kernel"},
-      {{.doubts = {other_llvm, ended_loading}}, "try like the program as far as a kernel"},
+      {{.doubts = {other_copy}}, "try like the program as far as listing"},
+      {{.doubts = {other_llvm}}, "try like the program as far as a kernel"},
+      {{.doubts = {other_llvm}, .outcomes = {{like_program, passed()}}}, "load"},
+      {{.doubts = {other_llvm}, .outcomes = {{like_program, passed({}, {Kernel::busy})}}}, "load"},
+      {{.doubts = {other_llvm}, .outcomes = {{like_program, passed({}, {Kernel::error})}}},
+       "try to find preloads as far as a kernel"},
   });
+}
+
+TEST(Decide, OnlyAProgramsOwnEndingGetsItsLibrariesSearchedForSymbols) {
+  EXPECT_TRUE(comes_of_own_ending(ended_building));
+  EXPECT_TRUE(comes_of_own_ending(Failed{.scope = {.program = "app"}}));
+  for (const auto& doubt : {ended_loading, failed_check, other_llvm}) {
+    EXPECT_FALSE(comes_of_own_ending(doubt));
+  }
 }
 
 // A program ended twice in its build, and the driver has died in the trial too.

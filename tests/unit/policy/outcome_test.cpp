@@ -8,7 +8,8 @@ TrialChild child_that_lists(const std::vector<Kernel>& devices) {
   return {{.drivers = {{.finished = true,
                         .result = listing_of(devices),
                         .libraries = {"libx"},
-                        .missed_symbols = {}}},
+                        .missed_symbols = {},
+                        .missed_libraries = {}}},
            .reached_drivers = true}};
 }
 
