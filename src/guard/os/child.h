@@ -91,7 +91,7 @@ bool is_helper_program();
 // From now on it dies with its parent. On Windows the parent has seen to that, with a job.
 void initialise(const std::string& variable);
 void close_inherited_descriptors();
-// The libraries loaded so far are the program's, and do not tidy up after a crash.
+// The libraries loaded so far are the program's, and on Linux their destructors are not run.
 void end_of_host();
 // `on_death` runs if a driver crashes or exits, possibly in a signal handler.
 void watch_for_death(void (*on_death)(ChildEnd));

@@ -71,5 +71,15 @@ TEST_F(GivenLibraries, SoIsAnotherCopyOfOneThatItGetsFromTheSearchPath) {
   EXPECT_THAT(machine.run({open, "choose 0 *"}).after("chose "), ElementsAre("-1"));
 }
 
+TEST_F(GivenLibraries, OneThatIsGivenIsNotUnloadedAndTheDriverStillTidiesUp) {
+  const fs::path keeper = target().library("file_keeper");
+  machine.install("d", fault("abort", "constructor",
+                             {"share=" + keeper.filename().string(), "share_in=constructor",
+                              "fault_unless_symbol=host_hook", "lock_file=1"}));
+  const auto story = machine.run({"open " + keeper.string(), "list"});
+  EXPECT_THAT(story.platforms(), ElementsAre("d"));
+  EXPECT_THAT(read_file(machine.root / "program.log"), EndsWith("unloaded\n"));
+}
+
 }  // namespace
 }  // namespace harness

@@ -32,8 +32,9 @@ struct ChildProcess {
   bool has_reported_death = false;
   bool runs_destructors = false;
   const link_map* first_module = nullptr;
-  // Two positions in the list of libraries: where the drivers' own begin, and where the latest
-  // driver's do.
+  // Three positions in the list of libraries: where the program's begin, where the drivers' own
+  // do, and where the latest driver's do.
+  const link_map* last_at_start = nullptr;
   const link_map* last_of_host = nullptr;
   const link_map* last_before_driver = nullptr;
 
@@ -140,6 +141,7 @@ bool in_child::is_helper_program() { return loaded_modules().front().range.holds
 // whether the program's stack is executable, and the ID of this process's parent.
 void in_child::initialise(const std::string& variable) {
   dlinfo(dlopen(nullptr, RTLD_LAZY), RTLD_DI_LINKMAP, &self.first_module);
+  self.last_at_start = last_module();
   if (variable == started_by_hand) return;
   Strings parts = split(variable, ' ');
   parts.resize(4);
@@ -225,6 +227,10 @@ void in_child::for_each_module(void (*visit)(std::string_view path)) {
 
 void in_child::finish() {
   self.has_reported_death = true;
+  // A library of the program's might remove a file that the program is using.
+  if (self.last_of_host != nullptr && self.last_of_host != self.last_at_start) {
+    run_drivers_destructors_and_leave(last_module());
+  }
   std::exit(0);
 }
 
