@@ -6,7 +6,7 @@
 //   shared_heap, connection, unforked_memory    what host_hook() uses, which a driver may call
 //   timer=US, fork=US, cancel=US, racer=US      interruptions, so many microseconds in
 //   sandbox                                     a filter that kills whoever starts a process
-//   share=LIBRARY, r_debug, list_only
+//   open=LIBRARY, share=LIBRARY, r_debug, list_only
 #include <link.h>
 #include <sys/socket.h>
 #include <sys/time.h>
@@ -199,6 +199,7 @@ int main(int count, char** arguments) {
       {"fork", fork_and_exec},
       {"cancel", cancel_a_caller},
       {"racer", [](Value microseconds) { after(microseconds, platforms); }},
+      {"open", test_system::open_library},
       {"share", test_system::open_library_for_all},
       {"sandbox", enter_sandbox},
       {"r_debug", refer_to_r_debug},

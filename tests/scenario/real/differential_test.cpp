@@ -50,6 +50,7 @@ class Sequence : public Dice {
     // A child of the host's own would be seen by the other two.
     const Strings about_children =
         one_in(3) ? Strings{"fork=" + moment()} : Strings{"reaper", "waiter"};
+    if (one_in(2)) command.push_back("open=" + target().library("file_keeper").string());
     Strings traits = {"share=" + namesake.string(),
                       "threads",
                       "held_locks",
@@ -125,7 +126,7 @@ TEST(Differential, EveryDeviceThatOclIcdOffersIsOfferedInOneOrderColdAndWarm) {
 }
 
 // Cleat may have a crashing driver besides, which must make no difference either.
-TEST(Differential, EveryHostThatRunsOnOclIcdPrintsTheSameColdAndWarm) {
+TEST(Differential, EveryHostThatRunsOnOclIcdPrintsAndWritesTheSameColdAndWarm) {
   const auto all = seeds(60);
   const size_t count = all.size();
   Machine machine;
@@ -148,7 +149,17 @@ TEST(Differential, EveryHostThatRunsOnOclIcdPrintsTheSameColdAndWarm) {
   machine.set("ASAN_OPTIONS", "detect_leaks=0");  // ocl-icd frees nothing
   machine.set("TSAN_OPTIONS", "report_bugs=0");   // it cannot see the loaders' own locks
 
+  const auto take_programs_files = [&] {
+    std::map<std::string, std::string> files;
+    for (const char* name : {"program.log", "program.pid"}) {
+      if (fs::exists(machine.root / name)) files[name] = read_file(machine.root / name);
+      fs::remove(machine.root / name);
+    }
+    return files;
+  };
+
   size_t compared = 0;
+  size_t with_files = 0;
   for (const unsigned seed : all) {
     if (HasFailure()) break;
     Sequence sequence(machine, seed);
@@ -163,8 +174,10 @@ TEST(Differential, EveryHostThatRunsOnOclIcdPrintsTheSameColdAndWarm) {
     std::erase_if(uncancelled, [](const auto& word) { return word.starts_with("cancel="); });
     const Story theirs = machine.execute(uncancelled);
     ASSERT_THAT(theirs.lines(), Not(Contains("answered by Cleat")));
+    const auto their_files = take_programs_files();
     if (theirs.status != 0 || theirs.computed().size() != 3) continue;
     ++compared;
+    with_files += their_files.empty() ? 0 : 1;
 
     const std::string mode = sequence.pick({"", "", "on-crash", "off"});
     write_file(machine.vendors / "cleat.conf", "CLEAT_PROBE=" + mode);
@@ -178,11 +191,13 @@ TEST(Differential, EveryHostThatRunsOnOclIcdPrintsTheSameColdAndWarm) {
     for (const char* start : {"cold", "warm"}) {
       const Story ours = machine.execute(command);
       EXPECT_EQ(ours.out, theirs.out + "answered by Cleat\n") << start << "\n" << ours.log;
+      EXPECT_EQ(take_programs_files(), their_files) << start;
       EXPECT_THAT(lines_of(ours.log), SizeIs(lines_of(theirs.log).size() + (with_bad ? 1 : 0)))
           << start;
     }
   }
   EXPECT_GE(compared, count * 3 / 4);
+  EXPECT_GE(with_files, count / 4);
   std::printf("%zu hosts, %zu compared\n", count, compared);
 }
 
