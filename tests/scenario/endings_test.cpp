@@ -89,5 +89,13 @@ TEST(Endings, ADriverThatEndsInATrapEndsNoProgram) {
   EXPECT_THAT(story.log, AnyOf(HasSubstr("SIGTRAP"), HasSubstr("a breakpoint")));
 }
 
+// As by a time limit that leaves room for a load, but not for a trial before it.
+TEST(Endings, AProgramThatKeepsBeingEndedInAHealthyDriverGetsOneTrial) {
+  Machine machine;
+  const auto driver = machine.install("slow", fault("abort", "constructor", {"fault_where=app"}));
+  for (int start = 0; start < 4; ++start) machine.start_built("client", {"list"}).wait();
+  EXPECT_EQ(driver.children(), 2) << "the rehearsal, and the trial";
+}
+
 }  // namespace
 }  // namespace harness

@@ -68,8 +68,9 @@ std::optional<Failed> renewal_of(const Doubt& doubt, const Outcome& outcome,
 std::optional<int64_t> pass_lifetime(const Doubt& doubt, const Outcome& outcome, bool is_strict) {
   const bool counts_as_pass = outcome.is<Passed>() || (outcome.is<Void>() && !is_strict);
   if (!counts_as_pass) return std::nullopt;
-  if (is_a<EndedInDriver>(doubt)) return lifetime::of_pass_after_ending;
-  return lifetime::of_pass;
+  if (!is_a<EndedInDriver>(doubt)) return lifetime::of_pass;
+  if (outcome.is<Void>()) return std::nullopt;  // a second ending would show the death to be real
+  return lifetime::of_pass_after_ending;
 }
 
 PlanLifetime lifetime_of(const Plan& plan, const Inputs& inputs) {

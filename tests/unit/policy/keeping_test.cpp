@@ -17,6 +17,7 @@ TEST(PolicyOnKeeping, APassAnswersADoubt) {
       {DiedInRehearsal{}, {Passed{}}, lifetime::unlimited},
       {Failed{}, {Passed{}}, lifetime::unlimited},
       {EndedInDriver{}, {Passed{}}, lifetime::day},
+      {EndedInDriver{}, {Void{}}, std::nullopt},
       {DiedInRehearsal{}, {Void{}}, lifetime::unlimited},
       {DiedInRehearsal{}, {Void{}}, std::nullopt, true},
       {DiedInRehearsal{}, {Fault{}}, std::nullopt},
@@ -83,14 +84,10 @@ TEST(PolicyOnKeeping, TheListHasOneDoubtOfEachKindAndScopeAndAnEndingsIsSpent) {
 }
 
 TEST(PolicyOnKeeping, APassAnswersOnlyItsOwnQuestion) {
-  const Doubts doubts = {DiedInRehearsal{},
-                         EndedInDriver{},
-                         EndedInDriver{.reach = Reach::kernel},
-                         Failed{.since = 1},
-                         Failed{.since = 2},
-                         DeviceAskedFor{"a"},
-                         DeviceAskedFor{"b"},
-                         EndedInDriver{.is_second_in_a_row = true}};
+  const Doubts doubts = {
+      DiedInRehearsal{},  EndedInDriver{},    EndedInDriver{.reach = Reach::kernel},
+      Failed{.since = 1}, Failed{.since = 2}, DeviceAskedFor{"a"},
+      DeviceAskedFor{"b"}};
   std::set<std::string> questions;
   for (const auto& doubt : doubts) questions.insert(question_of(doubt));
   EXPECT_EQ(questions.size(), doubts.size());
