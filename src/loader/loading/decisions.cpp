@@ -31,8 +31,9 @@ Decision plain_decision(const Survey& survey, size_t at) {
   const Inputs& inputs = survey.inputs;
   if (auto refusal = refusal_of(candidate, inputs.rules)) return {Use::withhold, refusal};
   if (is_unregistered(candidate)) return {Use::withhold, not_registered(candidate)};
-  if (inputs.settings.strict && guard::is_built_in())
+  if (inputs.settings.strict && guard::is_built_in()) {
     return {Use::withhold, cause::not_rehearsed{}};
+  }
   if (auto rivals = earlier_builds(survey.drivers, at); !rivals.empty()) {
     return {Use::second_build,
             cause::superseded{survey.drivers[rivals[0]].candidate.label},
