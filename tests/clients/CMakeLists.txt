@@ -25,6 +25,7 @@ function(add_varied_host name)
   target_compile_options(${name} PRIVATE ${ARGN})
 endfunction()
 add_varied_host(varied_host)
+add_client(choosing_host choosing_host.cpp)
 add_client(confined_host confined_host.cpp)
 add_client(bindings_client bindings_client.cpp)
 

@@ -1,11 +1,17 @@
 #include "loader/loading/answers.h"
 
+#include <mutex>
+
 #include "loader/driver/query.h"
 #include "loader/driver/signal_keeper.h"
 #include "os/process.h"
+#include "os/process_lock.h"
 
 namespace cleat {
 namespace {
+
+// PoCL sets itself up in its first clGetDeviceIDs, and crashes if two threads make that at once.
+constinit os::ProcessLock asking_lock;
 
 void add_call_support(DriverResult& result, const std::vector<Platform>& platforms) try {
   for (size_t at = 0; at < result.platforms.size(); ++at) {
@@ -26,6 +32,8 @@ void ask_everything(DriverRecord& record) {
 }  // namespace
 
 DriverResult describe_now(const DriverRecord& record, bool with_identity) {
+  // A thread that has waited this long goes on: the other may need a lock that this one holds.
+  const std::unique_lock lock(asking_lock, std::chrono::milliseconds(default_timeout_ms));
   Driver driver = record.live.driver;
   try {
     if (driver.reached < Stage::describe || device_count(driver.result.platforms) == 0) {

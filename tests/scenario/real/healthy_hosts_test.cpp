@@ -118,5 +118,14 @@ TEST(ForkingHost, AWorkerRunsOnPoclBesideADriverWithNoPlatform) {
   EXPECT_THAT(machine.cached_plans(), Not(IsEmpty())) << "Cleat was not the loader";
 }
 
+TEST(ThreadedHost, TwoThreadsChoosePoclAtOnce) {
+  Machine machine;
+  INSTALL_REAL(machine, pocl3());
+  for (int start = 0; start < 10; ++start) {
+    EXPECT_THAT(machine.run_client("choosing_host", {"together", "cpu", "0", "0"}).after("chose "),
+                AllOf(SizeIs(2), Each(StartsWith("pthread"))));
+  }
+}
+
 }  // namespace
 }  // namespace harness

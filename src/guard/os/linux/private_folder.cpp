@@ -111,7 +111,7 @@ std::optional<PrivateFolder::Entry> PrivateFolder::read(const std::string& name,
 
 bool PrivateFolder::replace(const std::string& name, const std::string& bytes) const {
   const int folder = static_cast<int>(handle_);
-  const auto draft = concat({name, ".", decimal(process_id())});
+  const auto draft = concat({name, ".", decimal(process_id()), "-", decimal(thread_token())});
   remove(draft);
   const auto file = create_file(folder, draft, O_EXCL);
   const bool replaced = file && write_harmlessly(file.get(), bytes) &&

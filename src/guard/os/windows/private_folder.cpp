@@ -131,7 +131,7 @@ std::optional<PrivateFolder::Entry> PrivateFolder::read(const std::string& name,
 }
 
 bool PrivateFolder::replace(const std::string& name, const std::string& bytes) const {
-  const auto draft = concat({name, ".", decimal(process_id())});
+  const auto draft = concat({name, ".", decimal(process_id()), "-", decimal(thread_token())});
   remove(draft);
   const bool written = write_all(create_alone(path_in(path_, draft), CREATE_NEW).get(), bytes);
   const bool replaced =
