@@ -1,6 +1,7 @@
 // The functions of include/cleat/cleat.h.
 #include "base/archive.h"
 #include "base/escape.h"
+#include "explain/latest_choice.h"
 #include "explain/report/inventory.h"
 #include "explain/report/kept_answer.h"
 #include "explain/report/report.h"
@@ -19,6 +20,8 @@ constexpr cl_bitfield known_flags = CL_REPORT_JSON_CLEAT | CL_REPORT_VERBOSE_CLE
                                     CL_REPORT_COLOR_CLEAT | CL_REPORT_NO_WARNINGS_CLEAT |
                                     CL_REPORT_DEVICES_CLEAT | CL_REPORT_SYSTEM_LOADER_CLEAT |
                                     report_needs_all;
+
+constinit KeptAnswers kept_answers;  // of checks, and of reports before any choice
 
 std::string words_for(const Report& report, cl_report_flags_cleat flags) {
   const bool json = (flags & CL_REPORT_JSON_CLEAT) != 0;
@@ -57,7 +60,8 @@ cl_int CL_API_CALL get_loader_report(cl_report_flags_cleat flags, cl_uint* devic
                                      size_t size, void* value, size_t* size_ret) {
   return at_c_boundary(flags, device_count, [&] {
     // A program that had no time for start-up does not want to wait for it here either.
-    const Choice* choice = latest_choice();
+    const auto latest = latest_choice();
+    const Choice* choice = latest ? &latest->choice : nullptr;
     const bool is_cut_short =
         choice != nullptr && choice->cut_short && finished_start_up == nullptr;
     if (!is_cut_short) start_up((flags & CL_REPORT_NO_WARNINGS_CLEAT) == 0);
@@ -66,9 +70,9 @@ cl_int CL_API_CALL get_loader_report(cl_report_flags_cleat flags, cl_uint* devic
       return start_up_ran_out_of_memory() ? CL_OUT_OF_HOST_MEMORY : CL_INVALID_OPERATION;
     }
     const Survey& survey = is_cut_short ? *choice->cut_short : start->survey;
-    const std::string question =
-        encode(flags, reinterpret_cast<uintptr_t>(&survey), choice != nullptr ? choice->number : 0);
-    const Answer& answer = *kept_answer(question, [&] {
+    const std::string question = encode(flags, reinterpret_cast<uintptr_t>(&survey));
+    KeptAnswers& kept = latest ? latest->reports : kept_answers;
+    const Answer& answer = kept.answer_to(question, [&] {
       const auto no_layers = std::vector<LayerOutcome>(survey.inputs.discovery.layers.size());
       Report report =
           make_report(*with_fresh_answers(survey), is_cut_short ? no_layers : start->loading.layers,
@@ -95,7 +99,7 @@ cl_int CL_API_CALL check_required_devices(const char* terms, cl_report_flags_cle
     if (check == nullptr) return CL_INVALID_OPERATION;
     const std::string required = terms != nullptr ? terms : "";
     const Answer& answer =
-        *kept_answer(concat({"check ", std::to_string(flags), " ", required}), [&] {
+        kept_answers.answer_to(concat({"check ", std::to_string(flags), " ", required}), [&] {
           Report report = make_report(*check, {}, ReportKind::check);
           add_requirements(report, parse_selector(required, check->inputs.settings.local_rank));
           return answer_from(std::move(report), check->inputs, flags);
@@ -134,9 +138,12 @@ cl_int CL_API_CALL choose_working_device(const char* terms, cl_uint time_limit_m
   if (device == nullptr) return CL_INVALID_VALUE;
   *device = nullptr;
   return at_c_boundary(0, nullptr, [&] {
-    const Choice& choice = choose_device(terms != nullptr ? terms : "", time_limit_ms);
-    *device = choice.device;
-    return choice.code;
+    Choice choice = choose_device(terms != nullptr ? terms : "", time_limit_ms);
+    auto* const chosen = choice.device;
+    const cl_int code = choice.code;
+    set_latest_choice(std::move(choice));
+    *device = chosen;
+    return code;
   });
 }
 

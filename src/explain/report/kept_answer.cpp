@@ -1,30 +1,32 @@
 #include "explain/report/kept_answer.h"
 
-#include <atomic>
 #include <memory>
+#include <utility>
 
 namespace cleat {
-namespace {
 
-struct KeptAnswer {
+struct KeptAnswers::Kept {
   std::string question;
   Answer answer;
-  const KeptAnswer* next = nullptr;
+  const Kept* next = nullptr;
 };
 
-constinit std::atomic<const KeptAnswer*> kept_answers{nullptr};
-
-}  // namespace
-
-const Answer* kept_answer(const std::string& question, const std::function<Answer()>& make) {
-  std::unique_ptr<KeptAnswer> made;
-  for (const KeptAnswer* first = kept_answers;;) {
-    for (const KeptAnswer* kept = first; kept != nullptr; kept = kept->next) {
-      if (kept->question == question) return &kept->answer;
+const Answer& KeptAnswers::answer_to(const std::string& question,
+                                     const std::function<Answer()>& make) {
+  std::unique_ptr<Kept> made;
+  for (const Kept* first = first_;;) {
+    for (const Kept* kept = first; kept != nullptr; kept = kept->next) {
+      if (kept->question == question) return kept->answer;
     }
-    if (!made) made = std::make_unique<KeptAnswer>(KeptAnswer{question, make()});
+    if (!made) made = std::make_unique<Kept>(Kept{question, make()});
     made->next = first;
-    if (kept_answers.compare_exchange_strong(first, made.get())) return &made.release()->answer;
+    if (first_.compare_exchange_strong(first, made.get())) return made.release()->answer;
+  }
+}
+
+void KeptAnswers::clear() {
+  for (const Kept* kept = first_.exchange(nullptr); kept != nullptr;) {
+    delete std::exchange(kept, kept->next);
   }
 }
 

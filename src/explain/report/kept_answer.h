@@ -2,6 +2,7 @@
 // may change meanwhile, so each question is answered once.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <string>
 
@@ -13,7 +14,17 @@ struct Answer {
   bool is_incomplete = false;
 };
 
-// Never null, and lives for good.
-const Answer* kept_answer(const std::string& question, const std::function<Answer()>& make);
+// Has no destructor, so that it can be a global.
+class KeptAnswers {
+ public:
+  // The answer lives until clear().
+  const Answer& answer_to(const std::string& question, const std::function<Answer()>& make);
+  // Only once no other thread can use it.
+  void clear();
+
+ private:
+  struct Kept;
+  std::atomic<const Kept*> first_{nullptr};
+};
 
 }  // namespace cleat

@@ -11,9 +11,6 @@
 namespace cleat {
 namespace {
 
-constinit std::atomic<const Choice*> last_choice{nullptr};
-constinit std::atomic<size_t> choices_made{0};
-
 struct OfferedPlace {
   size_t driver = 0;  // past the end for a board's
   size_t number = 0;  // among that driver's devices
@@ -160,15 +157,10 @@ class Chooser {
 
 }  // namespace
 
-const Choice& choose_device(std::string_view terms, cl_uint time_limit_ms) {
-  auto choice = std::make_unique<Choice>();
-  Chooser(terms, time_limit_ms).run(*choice);
-  choice->number = ++choices_made;
-  // Another thread's report may be reading the one before.
-  choice->earlier = last_choice.exchange(choice.get());
-  return *choice.release();
+Choice choose_device(std::string_view terms, cl_uint time_limit_ms) {
+  Choice choice;
+  Chooser(terms, time_limit_ms).run(choice);
+  return choice;
 }
-
-const Choice* latest_choice() { return last_choice; }
 
 }  // namespace cleat

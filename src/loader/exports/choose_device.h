@@ -10,19 +10,14 @@
 
 namespace cleat {
 
-// Lives for good.
 struct Choice {
   cl_int code = CL_DEVICE_NOT_FOUND;
   cl_device_id device = nullptr;
-  size_t number = 0;  // among the calls of this process
   Findings notes{};
   // If the time ran out during start-up, what is known without waiting any longer.
   std::unique_ptr<Survey> cut_short{};
-  const Choice* earlier = nullptr;
 };
 
-const Choice& choose_device(std::string_view terms, cl_uint time_limit_ms);
-// Null before the first.
-const Choice* latest_choice();
+Choice choose_device(std::string_view terms, cl_uint time_limit_ms);
 
 }  // namespace cleat

@@ -19,5 +19,17 @@ TEST_F(ChoosingHost, ThreadsThatChooseAtOnceAllGetTheDeviceThatWorks) {
   }
 }
 
+// A sanitizer has a heap of its own, and finds leaks by itself.
+TEST_F(ChoosingHost, ChoosingAgainAndAgainLeaksNothing) {
+  machine.set("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0");  // or freed blocks count as used
+  const auto growth = [&](const char* limit) {
+    return std::stoi(
+        machine.run_client("choosing_host", {"again", "cpu", limit}).after("grew ").at(0));
+  };
+  EXPECT_LT(growth("0"), 1000) << "in 200 calls";
+  machine.install("slow", fault("hang", "constructor", {"no_journal=1"}));
+  EXPECT_LT(growth("1"), 1000) << "in 200 calls that ran out of time";
+}
+
 }  // namespace
 }  // namespace harness
