@@ -32,7 +32,7 @@ Interruption run_stages(StartUp& start, os::Deadline deadline) {
   Survey& survey = start.survey;
   const Settings& settings = survey.inputs.settings;
   const SignalKeeper keeper(settings.keep_signals);
-  StepWalker walker(start.steps);
+  StepWalker walker(start.steps, deadline);
   walker.step([&] { decide_by_rules(survey); });
   guard::advise(survey, walker, caller, first_check, deadline);
   walker.limit_waits_to(std::max(settings.timeout_ms, default_timeout_ms));
@@ -79,11 +79,12 @@ Interruption take_part_in_start_up(os::Deadline deadline) {
   return run_stages(*start, deadline);
 }
 
-// Start-up has stopped halfway, and the program must get its output back.
+// Start-up has stopped halfway, and the program must get its output back. If another thread holds
+// the lock, that one is going on with start-up, and will see to it.
 void end_quiet() {
   StartUp* start = shared_state;
   if (start == nullptr) return;
-  const std::unique_lock lock(start->steps.lock, std::chrono::seconds(1));
+  const std::unique_lock lock(start->steps.lock, std::chrono::milliseconds(0));
   if (lock) start->loading.quiet.reset();
 }
 

@@ -15,6 +15,11 @@ class Deadline {
   bool has_passed() const {
     return microseconds_ != INT64_MAX && monotonic_microseconds() >= microseconds_;
   }
+  // Negative once it has passed, and ages if there is none.
+  int64_t milliseconds_left() const {
+    return (microseconds_ == INT64_MAX ? microseconds_ : microseconds_ - monotonic_microseconds()) /
+           1000;
+  }
 
  private:
   explicit Deadline(int64_t microseconds) : microseconds_(microseconds) {}

@@ -5,9 +5,11 @@
 // prepares the next one itself, under no lock. Whichever then comes first finishes it.
 #pragma once
 
+#include <algorithm>
 #include <mutex>
 
 #include "base/out_of_time.h"
+#include "os/deadline.h"
 #include "os/process_lock.h"
 
 namespace cleat {
@@ -21,11 +23,13 @@ struct SharedSteps {
 // runs out of time, is not done, and the next walker tries it again.
 class StepWalker {
  public:
-  explicit StepWalker(SharedSteps& steps) : steps_(steps) {}
+  // The deadline ends any wait for another thread's step.
+  explicit StepWalker(SharedSteps& steps, os::Deadline deadline = os::Deadline::none())
+      : steps_(steps), deadline_(deadline) {}
 
   // For steps that run other people's code, which may itself be waiting for the dynamic linker's
   // lock. A walker that has given up skips the rest.
-  void limit_waits_to(int64_t milliseconds) { patience_ = std::chrono::milliseconds(milliseconds); }
+  void limit_waits_to(int64_t milliseconds) { patience_ms_ = milliseconds; }
   bool gave_up() const { return gave_up_; }
 
   // Set if a step has run out of time. The walker has given up then.
@@ -37,8 +41,11 @@ class StepWalker {
     const size_t number = next_++;
     if (gave_up_ || steps_.done > number) return;
     auto prepared = prepare();
-    const std::unique_lock lock(steps_.lock, patience_);
+    const int64_t left_ms = std::max(deadline_.milliseconds_left(), shortest_wait_ms);
+    const std::unique_lock lock(steps_.lock,
+                                std::chrono::milliseconds(std::min(patience_ms_, left_ms)));
     gave_up_ = !lock;
+    if (gave_up_ && left_ms <= patience_ms_) interruption_ = OutOfTime{};
     if (gave_up_ || steps_.done != number) return;
     interruption_ = finish(std::move(prepared));
     gave_up_ = interruption_.has_value();
@@ -64,8 +71,12 @@ class StepWalker {
   }
 
  private:
+  // Most steps need no child, and even a caller with no time left can wait for those.
+  static constexpr int64_t shortest_wait_ms = 100;
+
   SharedSteps& steps_;
-  std::chrono::milliseconds patience_ = std::chrono::milliseconds::max();
+  const os::Deadline deadline_;
+  int64_t patience_ms_ = INT64_MAX;
   size_t next_ = 0;
   bool gave_up_ = false;
   Interruption interruption_;

@@ -31,5 +31,13 @@ TEST_F(ChoosingHost, ChoosingAgainAndAgainLeaksNothing) {
   EXPECT_LT(growth("1"), 1000) << "in 200 calls that ran out of time";
 }
 
+TEST_F(ChoosingHost, AThreadKeepsToItsOwnLimitWhileAnotherWaitsForAChild) {
+  machine.set("CLEAT_PROBE_TIMEOUT_MS", "1000000");  // a wait for that would outlast the test
+  machine.install("slow", {"gate=constructor"});
+  const auto story = machine.run_client("choosing_host", {"behind", "cpu", "200"});
+  EXPECT_THAT(story.after("chose "), ElementsAre("-1"));
+  EXPECT_THAT(story.platforms(), ElementsAre("cpu", "slow"));
+}
+
 }  // namespace
 }  // namespace harness
