@@ -66,7 +66,10 @@ class DoubtSettler {
       facts.outcomes.emplace(next->attempt, carry_out(*next, trial, runner));
       step = decide(facts);
     }
-    if (const auto* out_of_time = std::get_if<OutOfTime>(&step)) return *out_of_time;
+    if (const auto* out_of_time = std::get_if<OutOfTime>(&step)) {
+      restore_endings(at);
+      return *out_of_time;
+    }
     state_.why_no_child = runner.unavailable;
     state_.doubted[at].given = libraries.in_order();
     advise(at, step);
@@ -155,6 +158,13 @@ class DoubtSettler {
     keep_doubts(cache(), std::move(kept));
   }
 
+  // A trial that ran out of time has answered nothing.
+  void restore_endings(size_t at) {
+    for (const auto& doubt : state_.doubted[at].doubts) {
+      if (is_a<EndedInDriver>(doubt)) keep_doubt(cache(), doubt);
+    }
+  }
+
   // For later starts: a hang, the doubts that go on, and the passes that answer them.
   void keep(size_t at, const Facts& facts, const Outcome& outcome) {
     if (outcome.death().cause == Cause::hung && !facts.has_hung_lately) history(at).note_hang();
@@ -162,9 +172,7 @@ class DoubtSettler {
     for (Doubt doubt : facts.doubts) {
       if (const auto renewed = renewal_of(doubt, outcome, withheld, os::file_clock())) {
         doubt = *renewed;
-        Doubts kept = recall_doubts(cache());
-        add_doubt(kept, doubt);
-        keep_doubts(cache(), std::move(kept));
+        keep_doubt(cache(), doubt);
       }
       if (const auto seconds = pass_lifetime(doubt, outcome, facts.is_strict)) {
         history(at).keep_pass(doubt, outcome.repair(), *seconds);

@@ -64,6 +64,12 @@ void keep_doubts(Cache& cache, Doubts doubts) {
   cache.keep_lasting({Cache::Kind::doubts, {}}, doubts, {});
 }
 
+void keep_doubt(Cache& cache, Doubt doubt) {
+  Doubts kept = recall_doubts(cache);
+  add_doubt(kept, std::move(doubt));
+  keep_doubts(cache, std::move(kept));
+}
+
 bool is_about(const Doubt& doubt, const Candidate& driver) {
   const DoubtScope* scope = scope_of(doubt);
   if (scope == nullptr) return false;

@@ -22,6 +22,8 @@ Endings update_endings(Cache& cache);
 // Also those of other container images, whose drivers have the same paths and other files.
 Doubts recall_doubts(Cache& cache);
 void keep_doubts(Cache& cache, Doubts doubts);
+// Adds one to those.
+void keep_doubt(Cache& cache, Doubt doubt);
 bool is_about(const Doubt& doubt, const Candidate& driver);
 
 // Why children did not start, if that cause is likely to last: one never said a word, or the system
