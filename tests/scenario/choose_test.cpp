@@ -86,13 +86,17 @@ TEST_F(Choosing, AProgramThatRanOutOfTimeCanStillHaveItsDrivers) {
 TEST_F(Choosing, ADriverThatHasBegunToHangCostsOneStart) {
   machine.set("CLEAT_PROBE_TIMEOUT_MS", "1000000");  // a wait for that would outlast the test
   EXPECT_THAT(chosen({"choose 0 cpu"}), ElementsAre("cpu device"));
-  cpu.configure(fault("abort", "constructor"));
-  EXPECT_THAT(machine.start_built("client", {"choose 300 cpu"}).wait().after("chose "), IsEmpty());
-  cpu.configure(fault("hang", "constructor"));
-  for (int start = 0; start < 3; ++start)
-    EXPECT_THAT(chosen({"choose 300 cpu"}), ElementsAre("-1"));
-  cpu.configure({});
-  EXPECT_THAT(chosen({"choose 0 cpu"}), ElementsAre("cpu device"));
+  for (int suspend = 0; suspend < 2; ++suspend) {
+    cpu.configure(fault("abort", "constructor"));
+    EXPECT_THAT(machine.start_built("client", {"choose 300 cpu"}).wait().after("chose "),
+                IsEmpty());
+    cpu.configure(fault("hang", "constructor"));
+    for (int start = 0; start < 3; ++start) {
+      EXPECT_THAT(chosen({"choose 300 cpu"}), ElementsAre("-1"));
+    }
+    cpu.configure({});
+    EXPECT_THAT(chosen({"choose 0 cpu"}), ElementsAre("cpu device"));
+  }
 }
 
 struct Requirements : Test {

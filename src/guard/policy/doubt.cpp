@@ -69,6 +69,7 @@ bool makes_every_death_count(const Doubt& doubt, uint64_t now) {
 std::string question_of(const Doubt& doubt) {
   Writer question;
   question(doubt.index(), needs_kernel(doubt));
+  if (const auto* ended = std::get_if<EndedInDriver>(&doubt)) question(ended->since);
   if (const auto* failed = std::get_if<Failed>(&doubt)) question(failed->since);
   if (const auto* asked = std::get_if<DeviceAskedFor>(&doubt)) question(asked->device);
   return question.take();

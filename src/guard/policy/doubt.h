@@ -46,11 +46,12 @@ struct ClashingLibrary {
 
 // A program ended inside the driver. It may have crashed, or the user may have pressed Ctrl-C.
 struct EndedInDriver {
-  void fields(auto& each) { each(scope, reach, is_second_in_a_row); }
+  void fields(auto& each) { each(scope, reach, is_second_in_a_row, since); }
 
   DoubtScope scope{};
   Reach reach = Reach::listing;
   bool is_second_in_a_row = false;  // or a later one
+  uint64_t since = 0;  // of the first in that row. A pass answers the others, and no later row
 };
 
 // The driver failed a check, or the trial after an ending, or passed that only with a repair.

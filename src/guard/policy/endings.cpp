@@ -45,7 +45,8 @@ auto find_same_ending(std::vector<CountedEnding>& counted, const Ending& wanted)
 // so count as one.
 Streak extended(const Streak& earlier, const LeftMarker& marker, uint64_t now) {
   const bool is_another_run = marker.began >= earlier.counted_at;
-  return {std::max(1U, earlier.length + (is_another_run ? 1 : 0)), now};
+  if (earlier.length == 0) return {1, now, now};
+  return {earlier.length + (is_another_run ? 1 : 0), earlier.began_at, now};
 }
 
 Streak count_ending(const LeftMarker& marker, const LeftMarker::Call& call, uint64_t now,
@@ -87,8 +88,10 @@ void add_doubts_from(const LeftMarker& marker, const LeftMarker::Call& call, con
   const Reach reach = reach_that_repeats(call.slot);
   const bool is_early = reach == Reach::listing;
   const bool is_second = streak.length >= 2;
-  if (is_early || is_second) doubts.emplace_back(EndedInDriver{this_program, reach, is_second});
-  if (is_early) doubts.emplace_back(EndedInDriver{all_programs});
+  if (is_early || is_second) {
+    doubts.emplace_back(EndedInDriver{this_program, reach, is_second, streak.began_at});
+  }
+  if (is_early) doubts.emplace_back(EndedInDriver{.scope = all_programs, .since = streak.began_at});
 }
 
 }  // namespace

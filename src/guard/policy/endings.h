@@ -39,9 +39,10 @@ struct LeftMarker {
 
 // How often in a row one program has ended at one place.
 struct Streak {
-  void fields(auto& each) { each(length, counted_at); }
+  void fields(auto& each) { each(length, began_at, counted_at); }
 
   uint32_t length = 0;      // 0 once the program has got through
+  uint64_t began_at = 0;    // on the same clock as the next
   uint64_t counted_at = 0;  // by file_clock()
 };
 

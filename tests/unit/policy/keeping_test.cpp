@@ -85,9 +85,9 @@ TEST(PolicyOnKeeping, TheListHasOneDoubtOfEachKindAndScopeAndAnEndingsIsSpent) {
 
 TEST(PolicyOnKeeping, APassAnswersOnlyItsOwnQuestion) {
   const Doubts doubts = {
-      DiedInRehearsal{},  EndedInDriver{},    EndedInDriver{.reach = Reach::kernel},
-      Failed{.since = 1}, Failed{.since = 2}, DeviceAskedFor{"a"},
-      DeviceAskedFor{"b"}};
+      DiedInRehearsal{},   EndedInDriver{},          EndedInDriver{.reach = Reach::kernel},
+      Failed{.since = 1},  Failed{.since = 2},       DeviceAskedFor{"a"},
+      DeviceAskedFor{"b"}, EndedInDriver{.since = 1}};
   std::set<std::string> questions;
   for (const auto& doubt : doubts) questions.insert(question_of(doubt));
   EXPECT_EQ(questions.size(), doubts.size());
