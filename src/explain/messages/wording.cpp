@@ -569,6 +569,10 @@ Template template_for(Cause cause) {
     case out_of_time:
       return {Status::hung, never,
               "the program's limit of {milliseconds} ms ran out[ while it waited for {driver}]"};
+    case not_reached_in_time:
+      return {skipped, never,
+              "not tried: the program's limit of {milliseconds} ms ran out[ while it waited for "
+              "{driver}]"};
     case ended_in_call:
       return {ok, never, "{program} ended [inside {call} of|while opening] {driver}, {age} ago"};
     case waiting:

@@ -89,16 +89,22 @@ class Chooser {
   }
 
  private:
-  Finding out_of_time(const OutOfTime& interruption) const {
-    return cause::out_of_time{.milliseconds = decimal(limit_ms_), .driver = interruption.driver};
+  // Only the driver that was being waited for is called hung.
+  Finding out_of_time(const OutOfTime& interruption, const Candidate& driver) const {
+    const std::string limit = decimal(limit_ms_);
+    if (interruption.driver == driver.label) {
+      return cause::out_of_time{.milliseconds = limit, .driver = interruption.driver};
+    }
+    return cause::not_reached_in_time{.milliseconds = limit, .driver = interruption.driver};
   }
 
   // The program's next OpenCL call resumes start-up where it stopped.
   void give_up(Choice& choice, const Inputs& inputs, const OutOfTime& interruption) const {
     choice.cut_short = std::make_unique<Survey>(Inputs(inputs));
     for (auto& driver : choice.cut_short->drivers) {
-      driver.decision = {Use::withhold, driver.candidate.refusal ? driver.candidate.refusal
-                                                                 : out_of_time(interruption)};
+      driver.decision = {Use::withhold, driver.candidate.refusal
+                                            ? driver.candidate.refusal
+                                            : out_of_time(interruption, driver.candidate)};
     }
   }
 
@@ -144,7 +150,9 @@ class Chooser {
     if (!device.fault && !survey.board) {
       test = guard::test_device(survey, place.driver, place.number, device, deadline_);
     }
-    if (test.interruption) test = {true, out_of_time(*test.interruption)};
+    if (test.interruption) {
+      test = {true, out_of_time(*test.interruption, survey.drivers[place.driver].candidate)};
+    }
     if (!test.took_place) choice.notes.push_back(cause::chosen_untested{device.name});
     if (test.fault) pass_over(choice, device, test.fault);
     return !test.fault;
