@@ -25,8 +25,10 @@ DeviceTest test_shown_by(const Outcome& outcome, const std::string& name) {
 
 }  // namespace
 
-DeviceTest test_device(const Survey& survey, size_t driver, size_t number, const DeviceInfo& device,
-                       os::Deadline deadline) {
+DeviceTest test_device(const Survey& survey, const OfferedDevice& offered, os::Deadline deadline) {
+  const size_t driver = offered.driver;
+  const size_t number = offered.number;
+  const DeviceInfo& device = offered.info;
   if (!is_guarded(survey)) return {};
   // The program may have locked itself down since start-up.
   if (!survey.inputs.has_consent && os::inspect_confinement() != os::Confinement::none) return {};

@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "loader/driver/step_walker.h"
-#include "loader/loading/survey.h"
+#include "loader/loading/matches.h"
 #include "os/deadline.h"
 
 namespace cleat::guard {
@@ -42,10 +42,8 @@ struct DeviceTest {
   Interruption interruption{};
 };
 
-// After start-up: whether a device, which is that `number` among its driver's, has run a kernel
-// correctly in a child of this program.
-DeviceTest test_device(const Survey& survey, size_t driver, size_t number, const DeviceInfo& device,
-                       os::Deadline deadline);
+// After start-up: whether the device has run a kernel correctly in a child of this program.
+DeviceTest test_device(const Survey& survey, const OfferedDevice& device, os::Deadline deadline);
 
 // In place of a slot: the library is being opened.
 inline constexpr size_t opening = slot::count;

@@ -25,8 +25,8 @@ void note_end_of_loading(const Survey& /*survey*/) {}
 
 void check(Survey& survey, const OnWait& /*on_wait*/) { load_all_spares(survey); }
 
-DeviceTest test_device(const Survey& /*survey*/, size_t /*driver*/, size_t /*number*/,
-                       const DeviceInfo& /*device*/, os::Deadline /*deadline*/) {
+DeviceTest test_device(const Survey& /*survey*/, const OfferedDevice& /*device*/,
+                       os::Deadline /*deadline*/) {
   return {};
 }
 

@@ -11,16 +11,6 @@
 namespace cleat {
 namespace {
 
-struct OfferedPlace {
-  size_t driver = 0;  // past the end for a board's
-  size_t number = 0;  // among that driver's devices
-};
-
-struct Offer {
-  std::map<size_t, PlatformInfo> platforms;  // by their places in the list
-  std::map<const void*, OfferedPlace> places;
-};
-
 std::vector<PlatformInfo> described(const DriverRecord& record, bool with_identity) {
   const WatchedCall watched(record.live.driver.platforms.front().id, slot::clGetDeviceIDs);
   DriverResult result = describe_now(record, with_identity);
@@ -28,25 +18,30 @@ std::vector<PlatformInfo> described(const DriverRecord& record, bool with_identi
   return std::move(result.platforms);
 }
 
-void add_devices(Offer& offer, const StartUp& start, size_t driver, bool with_identity) {
+// As the loaded drivers describe themselves now, in the order in which the program lists them.
+std::vector<OfferedPlatform> platforms_on_offer(const StartUp& start, bool with_identity) {
   const Survey& survey = start.survey;
-  const DriverRecord& record =
-      driver < survey.drivers.size() ? survey.drivers[driver] : *survey.board;
-  const auto& platforms = record.live.driver.platforms;
-  if (!record.is(Use::load) || platforms.empty()) return;
-  size_t number = 0;
-  auto infos = described(record, with_identity);
-  for (size_t at = 0; at < infos.size(); ++at) {
-    auto& devices = infos[at].devices;
-    for (const auto& device : devices) offer.places[device.handle] = {driver, number++};
-    std::erase_if(devices, [](const DeviceInfo& device) { return bool{device.choice.removal}; });
-    std::ranges::stable_sort(devices, {},
-                             [](const DeviceInfo& device) { return device.choice.place; });
-    if (survey.board) offer.platforms[at] = infos[at];
-    for (size_t place = 0; const Platform* listed = start.loading.platforms.at(place); ++place) {
-      if (listed == &platforms[at]) offer.platforms[place] = infos[at];
+  std::map<size_t, OfferedPlatform> by_place;
+  const auto add_driver = [&](const DriverRecord& record, size_t driver) {
+    const auto& platforms = record.live.driver.platforms;
+    if (!record.is(Use::load) || platforms.empty()) return;
+    const auto infos = described(record, with_identity);
+    for (size_t at = 0; at < infos.size(); ++at) {
+      if (survey.board) by_place[at] = offered_platform(driver, infos, at);
+      for (size_t place = 0; const Platform* listed = start.loading.platforms.at(place); ++place) {
+        if (listed == &platforms[at]) by_place[place] = offered_platform(driver, infos, at);
+      }
     }
+  };
+  if (survey.board) {
+    add_driver(*survey.board, survey.drivers.size());
+  } else {
+    for (size_t at = 0; at < survey.drivers.size(); ++at) add_driver(survey.drivers[at], at);
   }
+  std::vector<OfferedPlatform> offer;
+  offer.reserve(by_place.size());
+  for (auto& listed : by_place) offer.push_back(std::move(listed.second));
+  return offer;
 }
 
 class Chooser {
@@ -66,24 +61,17 @@ class Chooser {
       choice.code = start_up_ran_out_of_memory() ? CL_OUT_OF_HOST_MEMORY : CL_INVALID_OPERATION;
       return;
     }
-    const Selector selector =
-        parse_selector(terms_, local_rank_in(start->survey.inputs.settings.environment));
-    Offer offer;
-    const size_t drivers = start->survey.drivers.size();
-    for (size_t at = start->survey.board ? drivers : 0;
-         at < drivers + (start->survey.board ? 1 : 0); ++at) {
-      add_devices(offer, *start, at, terms_need_identity(selector));
+    const Selector terms = parse_terms(terms_, start->survey.inputs);
+    const Matches matches =
+        match_terms(platforms_on_offer(*start, terms_need_identity(terms)), terms);
+    if (matches.has_mistake) choice.code = CL_INVALID_VALUE;
+    for (const auto& other : matches.others) {
+      pass_over(choice, other.device, cause::misses_terms{other.missed});
     }
-    std::vector<PlatformInfo> platforms;
-    for (auto& listed : offer.platforms) platforms.push_back(std::move(listed.second));
-    if (has_mistake(selector, platforms)) {
-      choice.code = CL_INVALID_VALUE;
-      return;
-    }
-    for (const DeviceInfo* device : matches_in_order(platforms, selector, choice)) {
-      if (!works(start->survey, offer.places[device->handle], *device, choice)) continue;
+    for (const auto& device : matches.devices) {
+      if (!works(start->survey, device, choice)) continue;
       choice.code = CL_SUCCESS;
-      choice.device = static_cast<cl_device_id>(device->handle);
+      choice.device = static_cast<cl_device_id>(device.info.handle);
       return;
     }
   }
@@ -108,53 +96,21 @@ class Chooser {
     }
   }
 
-  // A device's whole name is no mistake, whatever it looks like.
-  static bool has_mistake(const Selector& selector, const std::vector<PlatformInfo>& platforms) {
-    Strings names;
-    for (const auto& platform : platforms) {
-      for (const auto& device : platform.devices) names.push_back(device.name);
-    }
-    return std::ranges::count(with_whole_names(selector, names), Term::Kind::mistake,
-                              &Term::kind) != 0;
-  }
-
-  void pass_over(Choice& choice, const DeviceInfo& device, const Finding& why) const {
+  void pass_over(Choice& choice, const std::string& device, const Finding& why) const {
     choice.notes.push_back(
-        cause::passed_over{.device = device.name, .terms = terms_, .reason = reason_for(why)});
-  }
-
-  std::vector<const DeviceInfo*> matches_in_order(std::vector<PlatformInfo>& platforms,
-                                                  const Selector& selector, Choice& choice) const {
-    choose_by_terms(platforms, selector);
-    std::vector<const DeviceInfo*> matches;
-    for (const auto& platform : platforms) {
-      for (const auto& device : platform.devices) {
-        if (device.choice.removal) {
-          pass_over(choice, device,
-                    cause::misses_terms{missed_condition(selector, platform, device)});
-        } else {
-          matches.push_back(&device);
-        }
-      }
-    }
-    std::ranges::stable_sort(matches, {},
-                             [](const DeviceInfo* device) { return device->choice.place; });
-    return matches;
+        cause::passed_over{.device = device, .terms = terms_, .reason = reason_for(why)});
   }
 
   // With no time left, a pass that is remembered still counts.
-  bool works(const Survey& survey, OfferedPlace place, const DeviceInfo& device,
-             Choice& choice) const {
+  bool works(const Survey& survey, const OfferedDevice& device, Choice& choice) const {
     // The guard may have found it faulty during start-up.
-    guard::DeviceTest test{bool{device.fault}, device.fault};
-    if (!device.fault && !survey.board) {
-      test = guard::test_device(survey, place.driver, place.number, device, deadline_);
-    }
+    guard::DeviceTest test{bool{device.info.fault}, device.info.fault};
+    if (!test.fault && !survey.board) test = guard::test_device(survey, device, deadline_);
     if (test.interruption) {
-      test = {true, out_of_time(*test.interruption, survey.drivers[place.driver].candidate)};
+      test = {true, out_of_time(*test.interruption, survey.drivers[device.driver].candidate)};
     }
-    if (!test.took_place) choice.notes.push_back(cause::chosen_untested{device.name});
-    if (test.fault) pass_over(choice, device, test.fault);
+    if (!test.took_place) choice.notes.push_back(cause::chosen_untested{device.info.name});
+    if (test.fault) pass_over(choice, device.info.name, test.fault);
     return !test.fault;
   }
 
