@@ -142,6 +142,7 @@ add_suite(unit_tests
   unit/policy/adoption_test.cpp
   unit/policy/by_plan_test.cpp
   unit/policy/checks_test.cpp
+  unit/policy/choosing_test.cpp
   unit/policy/decide_test.cpp
   unit/policy/endings_test.cpp
   unit/policy/keeping_test.cpp

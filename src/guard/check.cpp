@@ -138,15 +138,6 @@ class DeviceChecker {
   const Program program_ = inspect_program(survey_.inputs);
 };
 
-// If one of these changes, the driver may have been mended.
-std::vector<WatchedFile> files_behind(const std::string& library, const PlanEntry& entry,
-                                      LibrariesSeen& seen) {
-  Strings paths = seen.while_loading[library];
-  paths.push_back(library);
-  for (const auto& used : entry.libraries) paths.push_back(used.path);
-  return watch_files(std::move(paths));
-}
-
 // They replace the doubts that all programs had about these drivers. A single program's doubts
 // stay, since a check lacks that program's libraries.
 void keep_failures(const Survey& survey, LibrariesSeen& seen) {
@@ -166,7 +157,8 @@ void keep_failures(const Survey& survey, LibrariesSeen& seen) {
     }
     auto failure = doubt_from_check(driver, entry, checked, os::file_clock());
     if (!failure) continue;
-    failure->scope.files = files_behind(driver.candidate.library, entry, seen);
+    failure->scope.files =
+        files_behind(driver.candidate.library, entry, seen.while_loading[driver.candidate.library]);
     state.failures.emplace_back(*failure);
     add_doubt(kept, *failure);
   }

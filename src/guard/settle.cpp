@@ -61,11 +61,7 @@ class DoubtSettler {
     GivenLibraries libraries = first_libraries_for(survey_, program_, at);
     const Trial trial{survey_, program_, libraries, at, sequence_with(at), state_.plan[at].rivals};
     Facts facts = gather(at);
-    NextStep step = decide(facts);
-    while (const Try* next = std::get_if<Try>(&step)) {
-      facts.outcomes.emplace(next->attempt, carry_out(*next, trial, runner));
-      step = decide(facts);
-    }
+    const NextStep step = run_trial(facts, trial, runner);
     if (const auto* out_of_time = std::get_if<OutOfTime>(&step)) {
       restore_endings(at);
       return *out_of_time;

@@ -96,6 +96,11 @@ Outcome seek_preloads(const Trial& trial, ChildRunner& runner) {
   return {Passed{Repair{found.preloads}}};
 }
 
+Outcome carry_out(const Try& step, const Trial& trial, ChildRunner& runner) {
+  if (step.attempt == Attempt::seek_preloads) return seek_preloads(trial, runner);
+  return AttemptRunner(step, trial, runner).run();
+}
+
 }  // namespace
 
 GivenLibraries first_libraries_for(const Survey& survey, const Program& program, size_t driver) {
@@ -111,9 +116,13 @@ GivenLibraries first_libraries_for(const Survey& survey, const Program& program,
   return libraries;
 }
 
-Outcome carry_out(const Try& step, const Trial& trial, ChildRunner& runner) {
-  if (step.attempt == Attempt::seek_preloads) return seek_preloads(trial, runner);
-  return AttemptRunner(step, trial, runner).run();
+NextStep run_trial(Facts& facts, const Trial& trial, ChildRunner& runner) {
+  NextStep step = decide(facts);
+  while (const Try* next = std::get_if<Try>(&step)) {
+    facts.outcomes.emplace(next->attempt, carry_out(*next, trial, runner));
+    step = decide(facts);
+  }
+  return step;
 }
 
 TrialChild examine_child(ChildReport report, size_t place, const std::vector<LoadRequest>& drivers,

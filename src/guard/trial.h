@@ -27,7 +27,9 @@ struct Trial {
 
 GivenLibraries first_libraries_for(const Survey& survey, const Program& program, size_t driver);
 
-Outcome carry_out(const Try& step, const Trial& trial, ChildRunner& runner);
+// Carries out each Try that decide() gives, and adds its outcome to the facts. Returns the first
+// step that is no Try.
+NextStep run_trial(Facts& facts, const Trial& trial, ChildRunner& runner);
 
 // Adds what only a look at the program can tell about a death. `drivers` are the child's.
 TrialChild examine_child(ChildReport report, size_t place, const std::vector<LoadRequest>& drivers,

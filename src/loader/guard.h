@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 
 #include "loader/driver/step_walker.h"
 #include "loader/loading/matches.h"
@@ -17,6 +18,20 @@ bool is_built_in();
 bool is_child(const Environment& environment);
 // An OpenCL function has been called before start-up has finished. Makes no system call.
 void note_early_call() noexcept;
+
+struct DeviceTest {
+  bool took_place = false;
+  Finding fault{};
+  Interruption interruption{};
+};
+
+// One call of clChooseDeviceCLEAT.
+struct DeviceSearch {
+  std::string_view terms;
+  int64_t limit_ms = 0;  // 0 for none
+  os::Deadline deadline = os::Deadline::none();
+  std::map<std::string, DeviceTest> tests{};  // that the guard has made for it
+};
 
 enum class Caller : uint8_t { program, command };
 
@@ -36,14 +51,8 @@ using OnWait = std::function<void(const std::string& driver)>;
 // Tests each driver that a program would load, for the report. Loads nothing into this process.
 void check(Survey& survey, const OnWait& on_wait);
 
-struct DeviceTest {
-  bool took_place = false;
-  Finding fault{};
-  Interruption interruption{};
-};
-
 // After start-up: whether the device has run a kernel correctly in a child of this program.
-DeviceTest test_device(const Survey& survey, const OfferedDevice& device, os::Deadline deadline);
+DeviceTest test_device(const Survey& survey, const OfferedDevice& device, DeviceSearch& search);
 
 // In place of a slot: the library is being opened.
 inline constexpr size_t opening = slot::count;

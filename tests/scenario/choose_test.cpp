@@ -39,6 +39,14 @@ TEST_F(Choosing, ADeviceThatDoesNotWorkIsPassedOverAndTheReportSaysWhy) {
   }
 }
 
+TEST_F(Choosing, WhatItSeesProtectsTheUsersOtherProgramsUntilTheDeviceIsMended) {
+  const auto gpu = machine.install("gpu", {"gpus=1", "cpus=0", "wrong_result=1"});
+  EXPECT_THAT(chosen({"list", "choose 0 gpu,cpu"}), ElementsAre("cpu device"));
+  EXPECT_THAT(machine.run({"devices"}).devices(), ElementsAre("cpu device"));
+  gpu.configure({"gpus=1", "cpus=0"});
+  EXPECT_THAT(machine.run({"devices"}).devices(), SizeIs(2));
+}
+
 TEST_F(Choosing, ABadTermIsAnError) {
   EXPECT_THAT(chosen({"choose 0 cpu,gpu:x", "choose 0 memory>=much", "choose 0 cpu&"}),
               Each("-30"));

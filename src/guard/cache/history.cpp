@@ -79,6 +79,13 @@ bool is_about(const Doubt& doubt, const Candidate& driver) {
   return is_its_library && std::ranges::all_of(scope->files, is_unchanged);
 }
 
+std::vector<WatchedFile> files_behind(const std::string& library, const PlanEntry& entry,
+                                      Strings loaded) {
+  loaded.push_back(library);
+  for (const auto& used : entry.libraries) loaded.push_back(used.path);
+  return watch_files(std::move(loaded));
+}
+
 Finding recall_why_no_child(Cache& cache, const Host& host) {
   if (auto silence = cache.recall<Finding>(key_of_silence())) return std::move(*silence);
   return cache.recall<Finding>(key_of_refusal(host)).value_or(Finding());

@@ -26,6 +26,11 @@ void keep_doubts(Cache& cache, Doubts doubts);
 void keep_doubt(Cache& cache, Doubt doubt);
 bool is_about(const Doubt& doubt, const Candidate& driver);
 
+// For a failure's doubt: if one of these changes, the driver may have been mended. It has been seen
+// to load `loaded`.
+std::vector<WatchedFile> files_behind(const std::string& library, const PlanEntry& entry,
+                                      Strings loaded);
+
 // Why children did not start, if that cause is likely to last: one never said a word, or the system
 // refused it. Until this expires, none is started.
 Finding recall_why_no_child(Cache& cache, const Host& host);

@@ -26,7 +26,7 @@ void note_end_of_loading(const Survey& /*survey*/) {}
 void check(Survey& survey, const OnWait& /*on_wait*/) { load_all_spares(survey); }
 
 DeviceTest test_device(const Survey& /*survey*/, const OfferedDevice& /*device*/,
-                       os::Deadline /*deadline*/) {
+                       DeviceSearch& /*search*/) {
   return {};
 }
 

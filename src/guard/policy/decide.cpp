@@ -105,7 +105,10 @@ Try try_for(const Facts& facts, Attempt attempt) {
     step.repair = facts.outcomes.at(Attempt::seek_preloads).repair();
   }
   if (attempt == Attempt::bound_deeply) step.repair.binds_deeply = true;
-  if (has_a<Failed>(facts.doubts)) step.errors = Errors::count;
+  for (const auto& doubt : facts.doubts) {
+    if (const auto* asked = std::get_if<DeviceAskedFor>(&doubt)) step.only_device = asked->number;
+  }
+  if (has_a<Failed>(facts.doubts) || step.only_device) step.errors = Errors::count;
   step.every_death_counts = std::ranges::any_of(
       facts.doubts, [&](const Doubt& doubt) { return makes_every_death_count(doubt, facts.now); });
   step.comes_late = has_a<LoadedLate>(facts.doubts);

@@ -45,6 +45,7 @@ Finding note_of(const Doubt& doubt) {
 }
 
 bool allows_repair(const Doubt& doubt) {
+  if (is_a<DeviceAskedFor>(doubt)) return false;  // the driver may be loaded already
   const auto* failed = std::get_if<Failed>(&doubt);
   return failed == nullptr || failed->may_repair;
 }
@@ -71,7 +72,7 @@ std::string question_of(const Doubt& doubt) {
   question(doubt.index(), needs_kernel(doubt));
   if (const auto* ended = std::get_if<EndedInDriver>(&doubt)) question(ended->since);
   if (const auto* failed = std::get_if<Failed>(&doubt)) question(failed->since);
-  if (const auto* asked = std::get_if<DeviceAskedFor>(&doubt)) question(asked->device);
+  if (const auto* asked = std::get_if<DeviceAskedFor>(&doubt)) question(*asked);
   return question.take();
 }
 

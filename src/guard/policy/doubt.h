@@ -76,9 +76,10 @@ struct LoadedLate {
 
 // The program has called clChooseDeviceCLEAT, and this is one of the driver's devices.
 struct DeviceAskedFor {
-  void fields(auto& each) { each(device); }
+  void fields(auto& each) { each(device, number); }
 
-  std::string device{};  // any text that tells it from the others
+  std::string device{};  // any text that tells it from another in that place
+  size_t number = 0;     // among the driver's
 };
 
 using Doubt = std::variant<DiedInRehearsal, ClashingLibrary, EndedInDriver, Failed, LoadedLate,

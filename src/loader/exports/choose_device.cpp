@@ -47,21 +47,20 @@ std::vector<OfferedPlatform> platforms_on_offer(const StartUp& start, bool with_
 class Chooser {
  public:
   Chooser(std::string_view terms, cl_uint time_limit_ms)
-      : terms_(trim(terms).empty() ? "*" : terms),
-        limit_ms_(time_limit_ms),
-        deadline_(limit_ms_ == 0 ? os::Deadline::none()
-                                 : os::Deadline::in_milliseconds(limit_ms_)) {}
+      : search_{.terms = trim(terms).empty() ? "*" : terms, .limit_ms = time_limit_ms} {
+    if (time_limit_ms != 0) search_.deadline = os::Deadline::in_milliseconds(time_limit_ms);
+  }
 
   void run(Choice& choice) {
     look_again_if_nothing_was_found();
-    const Interruption interruption = start_up_until(deadline_);
+    const Interruption interruption = start_up_until(search_.deadline);
     const StartUp* start = start_up_so_far();
     if (interruption) return give_up(choice, start->survey.inputs, *interruption);
     if (finished_start_up == nullptr) {
       choice.code = start_up_ran_out_of_memory() ? CL_OUT_OF_HOST_MEMORY : CL_INVALID_OPERATION;
       return;
     }
-    const Selector terms = parse_terms(terms_, start->survey.inputs);
+    const Selector terms = parse_terms(search_.terms, start->survey.inputs);
     const Matches matches =
         match_terms(platforms_on_offer(*start, terms_need_identity(terms)), terms);
     if (matches.has_mistake) choice.code = CL_INVALID_VALUE;
@@ -79,7 +78,7 @@ class Chooser {
  private:
   // Only the driver that was being waited for is called hung.
   Finding out_of_time(const OutOfTime& interruption, const Candidate& driver) const {
-    const std::string limit = decimal(limit_ms_);
+    const std::string limit = decimal(search_.limit_ms);
     if (interruption.driver == driver.label) {
       return cause::out_of_time{.milliseconds = limit, .driver = interruption.driver};
     }
@@ -98,14 +97,14 @@ class Chooser {
 
   void pass_over(Choice& choice, const std::string& device, const Finding& why) const {
     choice.notes.push_back(
-        cause::passed_over{.device = device, .terms = terms_, .reason = reason_for(why)});
+        cause::passed_over{.device = device, .terms = search_.terms, .reason = reason_for(why)});
   }
 
   // With no time left, a pass that is remembered still counts.
-  bool works(const Survey& survey, const OfferedDevice& device, Choice& choice) const {
+  bool works(const Survey& survey, const OfferedDevice& device, Choice& choice) {
     // The guard may have found it faulty during start-up.
     guard::DeviceTest test{bool{device.info.fault}, device.info.fault};
-    if (!test.fault && !survey.board) test = guard::test_device(survey, device, deadline_);
+    if (!test.fault && !survey.board) test = guard::test_device(survey, device, search_);
     if (test.interruption) {
       test = {true, out_of_time(*test.interruption, survey.drivers[device.driver].candidate)};
     }
@@ -114,9 +113,7 @@ class Chooser {
     return !test.fault;
   }
 
-  const std::string_view terms_;
-  const cl_uint limit_ms_;
-  const os::Deadline deadline_;
+  guard::DeviceSearch search_;
 };
 
 }  // namespace

@@ -55,11 +55,12 @@ std::string repair_in_words(const Repair& repair) {
 std::string step_in_words(const Try& step) {
   constexpr std::array attempts = {"alone", "like the program", "to find preloads", "with them",
                                    "deeply bound"};
-  return concat({"try ", attempts.at(static_cast<size_t>(step.attempt)), " as far as ",
-                 in_words(step.reach), repair_in_words(step.repair),
-                 step.errors == Errors::count ? ", counting errors" : "",
-                 step.comes_late ? ", late" : "",
-                 step.limit_ms ? ", for " + decimal(*step.limit_ms / 1000) + " s" : ""});
+  return concat(
+      {"try ", attempts.at(static_cast<size_t>(step.attempt)), " as far as ", in_words(step.reach),
+       step.only_device ? " on d" + std::to_string(*step.only_device) : "",
+       repair_in_words(step.repair), step.errors == Errors::count ? ", counting errors" : "",
+       step.comes_late ? ", late" : "",
+       step.limit_ms ? ", for " + decimal(*step.limit_ms / 1000) + " s" : ""});
 }
 
 std::string step_in_words(const Load& step) {
@@ -124,7 +125,8 @@ TEST(Decide, TheDoubtsSayHowFarTheTrialGoes) {
        "try like the program as far as a kernel on the newer queue"},
       {{.doubts = {failed_check}}, "try like the program as far as a kernel, counting errors"},
       {{.doubts = {LoadedLate{}}}, "try like the program as far as listing, late"},
-      {{.doubts = {DeviceAskedFor{}}}, "try like the program as far as a kernel"},
+      {{.doubts = {DeviceAskedFor{"gpu", 1}}},
+       "try like the program as far as a kernel on d1, counting errors"},
       // A driver that has just hung gets less time.
       {{.doubts = {ended_loading}, .has_hung_lately = true},
        "try like the program as far as listing, for 2 s"},
@@ -240,6 +242,8 @@ TEST(Decide, SomeDriversAreNotRepaired) {
       {{.doubts = {ended_loading}, .can_bind_deeply = true, .outcomes = {{like_program, hung}}},
        "withhold: hung"},
       {{.doubts = {failed_check}, .can_bind_deeply = true, .outcomes = {{like_program, died}}},
+       "withhold: crashed"},
+      {{.doubts = {DeviceAskedFor{}}, .can_bind_deeply = true, .outcomes = {{like_program, died}}},
        "withhold: crashed"},
       {{.doubts = {repairable}, .can_bind_deeply = true, .outcomes = {{like_program, died}}},
        "try deeply bound as far as listing, with RTLD_DEEPBIND, counting errors"},
