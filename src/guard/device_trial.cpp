@@ -14,6 +14,11 @@ DeviceTrial::DeviceTrial(const Survey& survey, const OfferedDevice& device, Devi
       doubt_(DeviceAskedFor{encode(device.info.name, device.info.driver_version), device.number}),
       key_(encode(device.driver, question_of(doubt_))) {}
 
+bool DeviceTrial::has_failed() const {
+  const auto test = search_.tests.find(key_);
+  return test != search_.tests.end() && test->second.fault;
+}
+
 std::optional<DeviceTest> DeviceTrial::known_result() {
   if (!search_.tests.contains(key_)) {
     if (!history().recall_pass(doubt_)) return std::nullopt;
@@ -60,8 +65,9 @@ DriverHistory DeviceTrial::history() {
 
 DeviceTest test_device(const Survey& survey, const OfferedDevice& device, DeviceSearch& search) {
   if (!is_guarded(survey)) return {};
-  // The program may have locked itself down since start-up.
-  if (!survey.inputs.has_consent && os::inspect_confinement() != os::Confinement::none) return {};
+  // The program may have locked itself down, unless this very call has started up.
+  const bool may_be_confined = search.tests.empty() && !survey.inputs.has_consent;
+  if (may_be_confined && os::inspect_confinement() != os::Confinement::none) return {};
   DeviceTrial trial(survey, device, search);
   if (auto known = trial.known_result()) return std::move(*known);
 

@@ -14,6 +14,7 @@ class DeviceTrial {
  public:
   DeviceTrial(const Survey& survey, const OfferedDevice& device, DeviceSearch& search);
 
+  bool has_failed() const;  // in this search
   // From a trial of this search's, or a pass in the cache.
   std::optional<DeviceTest> known_result();
   // Unless this gives OutOfTime, the result is known afterwards.

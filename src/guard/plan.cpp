@@ -119,7 +119,8 @@ void add_libraries(PlanEntry& entry, const std::string& driver, const Strings& l
 
 }  // namespace
 
-Interruption get_plan(Survey& survey, Cache& cache, const Endings& endings, os::Deadline deadline) {
+Interruption get_plan(Survey& survey, Cache& cache, const Endings& endings,
+                      const DeviceSearch* search) {
   PlanCache plans(cache, survey.inputs);
   if (use_cached_plan(survey, plans)) return {};
   StartWithoutPlan start = facts_of_start(survey, plans, endings);
@@ -131,7 +132,7 @@ Interruption get_plan(Survey& survey, Cache& cache, const Endings& endings, os::
     account_in(survey).findings.push_back(cause::rehearsal_interrupted{});
   }
   if (step != PlanStep::rehearse) return {};
-  return rehearse_in_turn(survey, cache, plans, deadline);
+  return rehearse_in_turn(survey, cache, plans, deadline_of(search));
 }
 
 Interruption make_plan(Survey& survey, Cache& cache, ChildRunner& runner) {

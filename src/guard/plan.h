@@ -9,7 +9,8 @@
 namespace cleat::guard {
 
 // For a start-up, which may have to go on without a plan.
-Interruption get_plan(Survey& survey, Cache& cache, const Endings& endings, os::Deadline deadline);
+Interruption get_plan(Survey& survey, Cache& cache, const Endings& endings,
+                      const DeviceSearch* search);
 
 // Rehearses, whatever the cache holds, and keeps the plan there.
 Interruption make_plan(Survey& survey, Cache& cache, ChildRunner& runner);

@@ -193,7 +193,14 @@ class DoubtSettler {
   std::optional<Cache> cache_;
 };
 
-Interruption run_trials(Survey& survey, const Program& program, ChildRunner& runner) {
+}  // namespace
+
+bool settle_without_child(Survey& survey) {
+  const Program not_inspected;
+  return !DoubtSettler(survey, not_inspected).settle_those_that_need_no_child();
+}
+
+Interruption settle_by_trials(Survey& survey, const Program& program, ChildRunner& runner) {
   DoubtSettler settler(survey, program);
   while (const auto driver = settler.settle_those_that_need_no_child()) {
     if (auto interruption = settler.settle_by_trial(*driver, runner)) return interruption;
@@ -201,24 +208,26 @@ Interruption run_trials(Survey& survey, const Program& program, ChildRunner& run
   return {};
 }
 
-}  // namespace
+// A trial needs a look at the program's libraries, which takes time, and the dynamic linker's lock.
+// So that is done between the steps, and only if the first has left something to try.
+void settle_in_two_steps(Survey& survey, StepWalker& walker,
+                         const std::function<bool()>& without_child,
+                         const std::function<Interruption(const Program&)>& by_trials) {
+  State& state = *survey.guard_state;
+  walker.step([&] { state.needs_trial = !without_child(); });
+  walker.timed_step([&] { return state.needs_trial ? inspect_program(survey.inputs) : Program(); },
+                    [&](const Program& program) {
+                      return state.needs_trial ? by_trials(program) : Interruption();
+                    });
+}
 
-// Two steps. A trial needs a look at the program's libraries, which takes time, and the dynamic
-// linker's lock. So that is done between the steps, and only if the first has left a driver in
-// doubt.
 void settle_doubts(Survey& survey, StepWalker& walker, os::Deadline deadline,
                    const OnWait& on_wait) {
-  State& state = *survey.guard_state;
-  walker.step([&] {
-    const Program not_inspected;
-    state.needs_trial =
-        DoubtSettler(survey, not_inspected).settle_those_that_need_no_child().has_value();
-  });
-  walker.timed_step([&] { return state.needs_trial ? inspect_program(survey.inputs) : Program(); },
-                    [&](const Program& program) -> Interruption {
-                      if (!state.needs_trial) return {};
-                      return run_trials(survey, program, *runner_for(survey, deadline, on_wait));
-                    });
+  settle_in_two_steps(
+      survey, walker, [&] { return settle_without_child(survey); },
+      [&](const Program& program) {
+        return settle_by_trials(survey, program, *runner_for(survey, deadline, on_wait));
+      });
 }
 
 }  // namespace cleat::guard

@@ -33,13 +33,17 @@ struct DeviceSearch {
   std::map<std::string, DeviceTest> tests{};  // that the guard has made for it
 };
 
+inline os::Deadline deadline_of(const DeviceSearch* search) {
+  return search != nullptr ? search->deadline : os::Deadline::none();
+}
+
 enum class Caller : uint8_t { program, command };
 
 // Before any driver is loaded. May change each record's decision, request and place in the order.
-// `own_check` is this program's check, if it has made one. If the deadline passes, the walker says
-// so.
+// `own_check` is this program's check, and `search` this thread's choice of a device, if there is
+// one. If the deadline of that passes, the walker says so.
 void advise(Survey& survey, StepWalker& walker, Caller caller, const Survey* own_check,
-            os::Deadline deadline);
+            DeviceSearch* search);
 // Once the first drivers are listed, about any spare ones that are then to be loaded.
 void advise_on_spares(Survey& survey, StepWalker& walker, os::Deadline deadline);
 // Once every driver that is needed has been loaded and listed.

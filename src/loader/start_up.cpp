@@ -28,13 +28,14 @@ constinit thread_local bool is_starting_up = false;
 constinit thread_local bool ran_out_of_memory = false;
 
 // Any number of threads may walk through these at once.
-Interruption run_stages(StartUp& start, os::Deadline deadline) {
+Interruption run_stages(StartUp& start, guard::DeviceSearch* search) {
+  const os::Deadline deadline = guard::deadline_of(search);
   Survey& survey = start.survey;
   const Settings& settings = survey.inputs.settings;
   const SignalKeeper keeper(settings.keep_signals);
   StepWalker walker(start.steps, deadline);
   walker.step([&] { decide_by_rules(survey); });
-  guard::advise(survey, walker, caller, first_check, deadline);
+  guard::advise(survey, walker, caller, first_check, search);
   walker.limit_waits_to(std::max(settings.timeout_ms, default_timeout_ms));
   load_drivers(walker, survey, start.loading, deadline);
   load_board_driver(walker, survey);
@@ -65,7 +66,7 @@ bool is_called_from_one_of(const Discovery& discovery) {
   return false;
 }
 
-Interruption take_part_in_start_up(os::Deadline deadline) {
+Interruption take_part_in_start_up(guard::DeviceSearch* search) {
   StartUp* start = shared_state;
   if (start == nullptr) {
     Environment environment = Environment::of_this_process();
@@ -76,7 +77,7 @@ Interruption take_part_in_start_up(os::Deadline deadline) {
   } else if (is_called_from_one_of(start->survey.inputs.discovery)) {
     return {};
   }
-  return run_stages(*start, deadline);
+  return run_stages(*start, search);
 }
 
 // Start-up has stopped halfway, and the program must get its output back. If another thread holds
@@ -90,7 +91,7 @@ void end_quiet() {
 
 }  // namespace
 
-Interruption start_up_until(os::Deadline deadline) noexcept {
+Interruption start_up_with(guard::DeviceSearch* search) noexcept {
   if (finished_start_up.load(std::memory_order_acquire) != nullptr) return {};
   guard::note_early_call();
   if (is_starting_up) return {};
@@ -101,7 +102,7 @@ Interruption start_up_until(os::Deadline deadline) noexcept {
   Interruption interruption;
   try {
     const FileMemory memory;
-    interruption = take_part_in_start_up(deadline);
+    interruption = take_part_in_start_up(search);
   } catch (const std::exception&) {
     ran_out_of_memory = true;
   }
@@ -113,7 +114,7 @@ Interruption start_up_until(os::Deadline deadline) noexcept {
 const StartUp* start_up(bool with_warnings) noexcept {
   if (const StartUp* finished = finished_start_up.load(std::memory_order_acquire)) return finished;
   if (!with_warnings && !is_starting_up) warnings_wanted = false;
-  start_up_until(os::Deadline::none());
+  start_up_with(nullptr);
   return shared_state;
 }
 

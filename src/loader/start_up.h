@@ -27,8 +27,9 @@ extern std::atomic<const StartUp*> finished_start_up;
 // Runs start-up if need be. A call from inside a driver's or layer's initialisation returns at
 // once with the unfinished state. Null if nothing is known, as in a child.
 const StartUp* start_up(bool with_warnings = true) noexcept;
-// The same, but it waits for the guard only until the deadline. The next call goes on from there.
-Interruption start_up_until(os::Deadline deadline) noexcept;
+// The same for clChooseDeviceCLEAT, which waits for the guard only until its deadline. The next
+// call goes on from there.
+Interruption start_up_with(guard::DeviceSearch* search) noexcept;
 // For a call that carries a handle. It runs start-up only if no thread has begun that, and so never
 // waits for another: the caller may be a driver's worker, for which start-up is itself waiting.
 void start_up_unless_begun() noexcept;

@@ -32,8 +32,8 @@ TEST_F(Choosing, ADeviceThatDoesNotWorkIsPassedOverAndTheReportSaysWhy) {
     const auto gpu = machine.install("gpu", options);
     const auto story = machine.run({"choose 0 gpu,cpu", "choose 0 gpu", "report"});
     EXPECT_THAT(story.after("chose "), ElementsAre("cpu device", "-1"));
-    EXPECT_THAT(story.json("/notes"),
-                AllOf(HasSubstr(reason), HasSubstr("cpu device: no term matches it")));
+    EXPECT_THAT(story.driver("gpu.icd", "reason"), HasSubstr(reason));
+    EXPECT_THAT(story.json("/notes"), HasSubstr("cpu device: no term matches it"));
     gpu.configure({"gpus=1", "cpus=0"});
     EXPECT_THAT(chosen({"choose 0 gpu,cpu"}), ElementsAre("gpu device"));
   }
@@ -45,6 +45,44 @@ TEST_F(Choosing, WhatItSeesProtectsTheUsersOtherProgramsUntilTheDeviceIsMended) 
   EXPECT_THAT(machine.run({"devices"}).devices(), ElementsAre("cpu device"));
   gpu.configure({"gpus=1", "cpus=0"});
   EXPECT_THAT(machine.run({"devices"}).devices(), SizeIs(2));
+}
+
+TEST_F(Choosing, AfterAFirstCallTheDeviceThatFailedIsNotOffered) {
+  for (const char* mode : {"auto", "on-crash", "always"}) {
+    machine.set("CLEAT_PROBE", mode);
+    for (Options trouble : {fault("abort", "build"), fault("abort", "constructor"),
+                            Options{"wrong_result=1"}, Options{"build_error=-11"}}) {
+      trouble.insert(trouble.end(), {"gpus=1", "cpus=0"});
+      machine.install("gpu", trouble);
+      for (int start = 0; start < 2; ++start) {
+        const auto story = machine.run({"choose 0 gpu,cpu", "devices"});
+        EXPECT_THAT(story.after("chose "), ElementsAre("cpu device")) << mode << " " << trouble[0];
+        EXPECT_THAT(story.devices(), ElementsAre("cpu device")) << mode << " " << trouble[0];
+      }
+    }
+  }
+}
+
+TEST_F(Choosing, ABusyDeviceIsPassedOverAndStaysOnOffer) {
+  const auto gpu = machine.install("gpu", {"gpus=1", "cpus=0", "build_error=-5"});
+  const auto story = machine.run({"choose 0 gpu,cpu", "devices"});
+  EXPECT_THAT(story.after("chose "), ElementsAre("cpu device"));
+  machine.run({"list"});
+  EXPECT_THAT(story.devices(), SizeIs(2));
+  EXPECT_THAT(gpu.journal("child build"), SizeIs(1));
+}
+
+TEST_F(Choosing, AFallbackDriverTakesThePlaceOfAGpuThatFails) {
+  machine.install("gpu", {"gpus=1", "cpus=0", "wrong_result=1"});
+  write_file(machine.vendors / "app.rules", "fallback platform=cpu");
+  EXPECT_THAT(chosen({"choose 0 gpu,cpu"}), ElementsAre("cpu device"));
+}
+
+TEST_F(Choosing, ADriverThatItSawDieIsTriedByProgramsUnderOnCrash) {
+  machine.set("CLEAT_PROBE", "on-crash");
+  machine.install("bad", fault("abort", "constructor"));
+  EXPECT_THAT(chosen({"choose 0 *"}), ElementsAre("cpu device"));
+  EXPECT_THAT(machine.run({"devices"}).devices(), ElementsAre("cpu device"));
 }
 
 TEST_F(Choosing, ABadTermIsAnError) {

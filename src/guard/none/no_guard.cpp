@@ -17,7 +17,7 @@ Account account_of(const Survey& survey) {
 }
 
 void advise(Survey& /*survey*/, StepWalker& /*walker*/, Caller /*caller*/,
-            const Survey* /*own_check*/, os::Deadline /*deadline*/) {}
+            const Survey* /*own_check*/, DeviceSearch* /*search*/) {}
 
 void advise_on_spares(Survey& /*survey*/, StepWalker& /*walker*/, os::Deadline /*deadline*/) {}
 

@@ -39,9 +39,8 @@ PlanStep step_without_plan(const StartWithoutPlan& start) {
   if (!start.is_eager && !start.has_doubt && !start.follows_empty_start) {
     return PlanStep::go_without;
   }
-  if (start.keeps_ending_in_rehearsal && start.purpose == Purpose::program) {
-    return PlanStep::go_without_and_say_why;
-  }
+  const bool is_program = start.purpose == Purpose::program || start.purpose == Purpose::choice;
+  if (start.keeps_ending_in_rehearsal && is_program) return PlanStep::go_without_and_say_why;
   return PlanStep::rehearse;
 }
 

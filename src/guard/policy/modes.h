@@ -9,8 +9,9 @@
 
 namespace cleat {
 
-// Who has asked. The `cleat` command and a check want the drivers tried in any mode.
-enum class Purpose : uint8_t { program, command, check };
+// Who has asked. A program's choice of a device, the `cleat` command and a check want the drivers
+// tried in any mode.
+enum class Purpose : uint8_t { program, choice, command, check };
 
 struct Circumstances {
   Probe probe = Probe::automatic;

@@ -53,7 +53,7 @@ class Chooser {
 
   void run(Choice& choice) {
     look_again_if_nothing_was_found();
-    const Interruption interruption = start_up_until(search_.deadline);
+    const Interruption interruption = start_up_with(&search_);
     const StartUp* start = start_up_so_far();
     if (interruption) return give_up(choice, start->survey.inputs, *interruption);
     if (finished_start_up == nullptr) {

@@ -2,7 +2,8 @@
 //
 // It runs start-up, matches the terms against the devices that the program is offered, and has the
 // guard test each match in turn, all within one time limit. With "gpu,cpu" and a GPU that computes
-// wrongly, the caller gets the CPU, and the report says why the GPU was passed over.
+// wrongly, the caller gets the CPU, and the report says why. In a program's first call the guard
+// has made those tests during start-up (guard/choice.h), and only repeats their results here.
 #pragma once
 
 #include "loader/api/opencl.h"

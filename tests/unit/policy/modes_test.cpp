@@ -36,6 +36,7 @@ TEST(PolicyOnModes, WhatEachModeDoes) {
       {Probe::on_crash, Purpose::program, Also::nothing, "waits for trouble, cache"},
       {Probe::on_crash, Purpose::program, Also::strict, "eager, cache"},
       {Probe::on_crash, Purpose::program, Also::no_marker, "eager, cache"},
+      {Probe::on_crash, Purpose::choice, Also::nothing, "eager, cache"},
       {Probe::on_crash, Purpose::command, Also::nothing, "eager, cache"},
       {Probe::on_crash, Purpose::check, Also::nothing, "eager, cache"},
       {Probe::always, Purpose::program, Also::nothing, "eager, no cache"},
@@ -63,6 +64,8 @@ TEST(PolicyOnModes, WhatAStartWithNoPlanDoes) {
       {{.is_eager = false, .has_doubt = true}, PlanStep::rehearse},
       {{.is_eager = false, .follows_empty_start = true}, PlanStep::rehearse},
       {{.keeps_ending_in_rehearsal = true}, PlanStep::go_without_and_say_why},
+      {{.purpose = Purpose::choice, .keeps_ending_in_rehearsal = true},
+       PlanStep::go_without_and_say_why},
       {{.purpose = Purpose::command, .keeps_ending_in_rehearsal = true}, PlanStep::rehearse},
   };
   for (size_t at = 0; at < rows.size(); ++at) {

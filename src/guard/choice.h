@@ -1,0 +1,17 @@
+// clChooseDeviceCLEAT as a program's first call: its devices are tested before any driver is
+// loaded.
+//
+// The terms are matched against the plan's forecast, and each match is one more doubt. Say they are
+// "gpu,cpu". The GPU's trial shows a wrong result, so that device is withheld, and any spare driver
+// that is now needed joins the others. The terms are matched again, and the CPU passes. The program
+// then loads its drivers, and lists only the CPU.
+#pragma once
+
+#include "guard/state.h"
+
+namespace cleat::guard {
+
+// In place of settle_doubts(), and with the same steps, since threads may take either.
+void settle_doubts_and_choose(Survey& survey, StepWalker& walker, DeviceSearch& search);
+
+}  // namespace cleat::guard
