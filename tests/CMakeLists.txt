@@ -110,6 +110,7 @@ add_suite(linux_tests
   scenario/linux/bundle_command_test.cpp
   scenario/linux/child_test.cpp
   scenario/linux/choices_test.cpp
+  scenario/linux/choose_limit_test.cpp
   scenario/linux/choosing_threads_test.cpp
   scenario/linux/clash_test.cpp
   scenario/linux/command_test.cpp

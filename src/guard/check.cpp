@@ -153,7 +153,7 @@ void keep_failures(const Survey& survey, LibrariesSeen& seen) {
       return is_about(old, driver.candidate) && scope_of(old)->is_for_all_programs();
     });
     if (has_hung_device(checked)) {
-      DriverHistory(cache, survey.inputs, driver.candidate, entry, {}).note_hang();
+      DriverHistory(cache, survey.inputs, driver.candidate, entry, {}).note_hang({});
     }
     auto failure = doubt_from_check(driver, entry, checked, os::file_clock());
     if (!failure) continue;

@@ -4,10 +4,23 @@
 
 #include "guard/device_trial.h"
 #include "guard/policy/checks.h"
+#include "guard/policy/choosing.h"
 #include "guard/settle.h"
 
 namespace cleat::guard {
 namespace {
+
+// Each reason for which a driver or a device is not simply offered.
+std::vector<Finding*> faults_in(DriverRecords& drivers) {
+  std::vector<Finding*> faults;
+  for (auto& driver : drivers) {
+    faults.push_back(&driver.decision.reason);
+    for (auto& device : driver.decision.faults) faults.push_back(&device.fault);
+  }
+  return faults;
+}
+
+bool is_hang(const Finding* fault) { return fault->cause == Cause::hung; }
 
 class Choice {
  public:
@@ -22,7 +35,10 @@ class Choice {
 
   Interruption make_by_trials(const Program& program) {
     const auto runner = runner_for(survey_, search_.deadline);
-    const Interruption interruption = try_until_one_works(program, *runner);
+    const auto share_ms = share_of(search_.limit_ms, survey_.inputs.settings.timeout_ms);
+    const bool is_made = share_ms && try_with_shares(program, *runner, *share_ms);
+    const Interruption interruption =
+        is_made ? Interruption() : try_until_one_works(program, *runner, {});
     survey_.guard_state->why_no_child = runner->unavailable;
     if (interruption) return interruption;
     keep_deaths_in_loading(runner->libraries_seen);
@@ -51,12 +67,46 @@ class Choice {
     return DeviceTrial(survey_, device, search_).known_result().has_value();
   }
 
-  Interruption try_until_one_works(const Program& program, ChildRunner& runner) {
+  // False if a driver may only have lacked the time, and then the advice is as it was before.
+  bool try_with_shares(const Program& program, ChildRunner& runner, int64_t share_ms) {
+    State& state = *survey_.guard_state;
+    const DriverRecords drivers_before = survey_.drivers;
+    const auto doubted_before = state.doubted;
+    const auto accounts_before = state.account.drivers;
+    const Interruption interruption = try_until_one_works(program, runner, share_ms);
+    if (!interruption && (has_device_ || !has_cut_one_short())) {
+      for (Finding* fault : faults_in(survey_.drivers)) {
+        if (is_hang(fault)) fault->cause = Cause::used_its_share;
+      }
+      return true;
+    }
+    survey_.drivers = drivers_before;
+    state.doubted = doubted_before;
+    state.account.drivers = accounts_before;
+    search_.tests.clear();
+    return false;
+  }
+
+  bool has_cut_one_short() {
+    const State& state = *survey_.guard_state;
+    // The reason for an unregistered driver does not show that.
+    const auto has_hung = [](const PlanEntry& entry) { return is_hang(&entry.fault); };
+    return std::ranges::any_of(faults_in(survey_.drivers), is_hang) ||
+           std::ranges::any_of(state.plan, has_hung);
+  }
+
+  Interruption try_until_one_works(const Program& program, ChildRunner& runner,
+                                   std::optional<int64_t> share_ms) {
+    const auto is_fallback = [](const DriverRecord& driver) { return driver.is(Use::fallback); };
     while (true) {
+      runner.share_ms = share_ms;
       if (auto interruption = settle_by_trials(survey_, program, runner)) return interruption;
       const auto devices = devices_left();
       has_device_ = !devices.empty();
       if (!has_device_ || has_result(devices.front())) return {};
+      const bool is_last =
+          devices.size() == 1 && std::ranges::none_of(survey_.drivers, is_fallback);
+      if (is_last) runner.share_ms.reset();
       const NextStep step = DeviceTrial(survey_, devices.front(), search_).run(program, runner);
       if (const auto* out_of_time = std::get_if<OutOfTime>(&step)) return *out_of_time;
       advise(survey_.drivers[devices.front().driver].decision, step);

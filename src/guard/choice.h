@@ -5,6 +5,10 @@
 // "gpu,cpu". The GPU's trial shows a wrong result, so that device is withheld, and any spare driver
 // that is now needed joins the others. The terms are matched again, and the CPU passes. The program
 // then loads its drivers, and lists only the CPU.
+//
+// Under a time limit, a driver that hangs must not use up the others' time. So each step gets only
+// a share of it. A driver may be merely slow, so it is withheld for that only if another device
+// works. Otherwise it is tried again, with all the time that is left.
 #pragma once
 
 #include "guard/state.h"

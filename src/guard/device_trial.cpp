@@ -34,7 +34,9 @@ NextStep DeviceTrial::run(const Program& program, ChildRunner& runner) {
   std::erase_if(trial.sequence, [&](size_t at) {
     return !survey_.drivers[at].is(Use::load) && !survey_.drivers[at].was_opened();
   });
-  Facts facts{.doubts = {doubt_}};
+  Facts facts{.doubts = {doubt_}, .share_ms = runner.share_ms};
+  // Another device of the driver's may have hung, which matters only while others are waiting.
+  facts.has_hung_lately = runner.share_ms && history().has_hung_lately(runner.share_ms);
   NextStep step = run_trial(facts, trial, runner);
   if (std::holds_alternative<OutOfTime>(step)) return step;
 
@@ -42,6 +44,8 @@ NextStep DeviceTrial::run(const Program& program, ChildRunner& runner) {
   const DeviceTest test = test_shown_by(outcome, device_.info.name, driver_.was_opened());
   search_.tests[key_] = test;
   keep(outcome, test);
+  if (test.fault.cause == Cause::hung && !facts.has_hung_lately)
+    history().note_hang(runner.share_ms);
   return step;
 }
 
@@ -63,7 +67,8 @@ DriverHistory DeviceTrial::history() {
   return {cache(), survey_.inputs, driver_.candidate, entry_, {}};
 }
 
-DeviceTest test_device(const Survey& survey, const OfferedDevice& device, DeviceSearch& search) {
+DeviceTest test_device(const Survey& survey, const OfferedDevice& device, bool is_last,
+                       DeviceSearch& search) {
   if (!is_guarded(survey)) return {};
   // The program may have locked itself down, unless this very call has started up.
   const bool may_be_confined = search.tests.empty() && !survey.inputs.has_consent;
@@ -72,6 +77,7 @@ DeviceTest test_device(const Survey& survey, const OfferedDevice& device, Device
   if (auto known = trial.known_result()) return std::move(*known);
 
   const auto runner = runner_for(survey, search.deadline);
+  if (!is_last) runner->share_ms = share_of(search.limit_ms, survey.inputs.settings.timeout_ms);
   const NextStep step = trial.run(inspect_program(survey.inputs), *runner);
   Cache cache = open_cache(survey);
   keep_why_no_child(cache, survey.inputs.host, runner->unavailable);

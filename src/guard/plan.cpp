@@ -7,6 +7,7 @@
 #include "guard/cache/plan_files.h"
 #include "guard/cache/plans.h"
 #include "guard/hardware.h"
+#include "guard/policy/choosing.h"
 #include "guard/policy/keeping.h"
 #include "guard/rehearsal/planner.h"
 #include "loader/loading/decisions.h"
@@ -86,12 +87,28 @@ StartWithoutPlan facts_of_start(const Survey& survey, PlanCache& plans, const En
               endings, survey.inputs.host.program, os::seconds_since_1970())};
 }
 
+std::optional<int64_t> share_in_rehearsal(const Inputs& inputs, const DeviceSearch* search) {
+  const auto is_tried = [&](const Candidate& driver) { return !refusal_of(driver, inputs.rules); };
+  if (search == nullptr || std::ranges::count_if(inputs.discovery.drivers, is_tried) < 2)
+    return std::nullopt;
+  return share_of(search->limit_ms, inputs.settings.timeout_ms);
+}
+
 Interruption rehearse_in_turn(Survey& survey, Cache& cache, PlanCache& plans,
-                              os::Deadline deadline) {
+                              const DeviceSearch* search) {
   const InsideRehearsal rehearsing;
-  Interruption interruption = plans.await_turn(deadline);
+  const auto share_ms = share_in_rehearsal(survey.inputs, search);
+  Interruption interruption;
+  if (share_ms) {
+    // The process whose turn it is may be waiting far longer for a driver that hangs.
+    plans.await_turn(os::Deadline::in_milliseconds(*share_ms / 4));
+  } else {
+    interruption = plans.await_turn(deadline_of(search));
+  }
   if (!interruption && !use_cached_plan(survey, plans)) {
-    interruption = make_plan(survey, cache, *runner_for(survey, deadline));
+    const auto runner = runner_for(survey, deadline_of(search));
+    runner->share_ms = share_ms;
+    interruption = make_plan(survey, cache, *runner);
   }
   cache.end_turn();
   return interruption;
@@ -132,7 +149,7 @@ Interruption get_plan(Survey& survey, Cache& cache, const Endings& endings,
     account_in(survey).findings.push_back(cause::rehearsal_interrupted{});
   }
   if (step != PlanStep::rehearse) return {};
-  return rehearse_in_turn(survey, cache, plans, deadline_of(search));
+  return rehearse_in_turn(survey, cache, plans, search);
 }
 
 Interruption make_plan(Survey& survey, Cache& cache, ChildRunner& runner) {
@@ -148,6 +165,7 @@ Interruption make_plan(Survey& survey, Cache& cache, ChildRunner& runner) {
   runner.meanwhile = nullptr;
   if (runner.interruption) return runner.interruption;
   survey.guard_state->why_no_child = runner.unavailable;
+  survey.guard_state->rehearsed_with_share = runner.share_ms.has_value();
 
   for (size_t at = 0; at < plan.size(); ++at) {
     if (!plan[at].was_rehearsed) continue;
@@ -155,7 +173,7 @@ Interruption make_plan(Survey& survey, Cache& cache, ChildRunner& runner) {
     add_libraries(plan[at], driver.library,
                   watch.libraries_of(driver.library, runner.libraries_seen));
     if (plan[at].fault.cause == Cause::hung) {
-      DriverHistory(cache, inputs, driver, plan[at], {}).note_hang();
+      DriverHistory(cache, inputs, driver, plan[at], {}).note_hang(runner.share_ms);
     }
   }
   // If children stopped starting halfway, this start uses what was found, and none of it is kept.

@@ -33,8 +33,8 @@ bool has_loaded(const Host& host, const Candidate& driver) {
 
 class DoubtSettler {
  public:
-  DoubtSettler(Survey& survey, const Program& program)
-      : survey_(survey), state_(*survey.guard_state), program_(program) {}
+  DoubtSettler(Survey& survey, const Program& program, std::optional<int64_t> share_ms)
+      : survey_(survey), state_(*survey.guard_state), program_(program), share_ms_(share_ms) {}
 
   // Returns the first driver that is left, and so needs a trial.
   std::optional<size_t> settle_those_that_need_no_child() {
@@ -123,7 +123,10 @@ class DoubtSettler {
     // Without a cache, only this start's own rehearsal can tell of a hang.
     const bool has_just_hung =
         state_.account.origin == PlanOrigin::rehearsed && entry.fault.cause == Cause::hung;
-    facts.has_hung_lately = has_just_hung || history(at).has_hung_lately();
+    facts.share_ms = share_ms_;
+    facts.has_used_its_share = has_just_hung && state_.rehearsed_with_share && share_ms_;
+    facts.has_hung_lately =
+        (has_just_hung && !state_.rehearsed_with_share) || history(at).has_hung_lately(share_ms_);
     return facts;
   }
 
@@ -163,7 +166,9 @@ class DoubtSettler {
 
   // For later starts: a hang, the doubts that go on, and the passes that answer them.
   void keep(size_t at, const Facts& facts, const Outcome& outcome) {
-    if (outcome.death().cause == Cause::hung && !facts.has_hung_lately) history(at).note_hang();
+    if (outcome.death().cause == Cause::hung && !facts.has_hung_lately) {
+      history(at).note_hang(share_ms_);
+    }
     const Withheld withheld = withheld_by(survey_.drivers[at].decision);
     for (Doubt doubt : facts.doubts) {
       if (const auto renewed = renewal_of(doubt, outcome, withheld, os::file_clock())) {
@@ -190,6 +195,7 @@ class DoubtSettler {
   Survey& survey_;
   State& state_;
   const Program& program_;
+  const std::optional<int64_t> share_ms_;  // as in ChildRunner
   std::optional<Cache> cache_;
 };
 
@@ -197,11 +203,11 @@ class DoubtSettler {
 
 bool settle_without_child(Survey& survey) {
   const Program not_inspected;
-  return !DoubtSettler(survey, not_inspected).settle_those_that_need_no_child();
+  return !DoubtSettler(survey, not_inspected, {}).settle_those_that_need_no_child();
 }
 
 Interruption settle_by_trials(Survey& survey, const Program& program, ChildRunner& runner) {
-  DoubtSettler settler(survey, program);
+  DoubtSettler settler(survey, program, runner.share_ms);
   while (const auto driver = settler.settle_those_that_need_no_child()) {
     if (auto interruption = settler.settle_by_trial(*driver, runner)) return interruption;
   }

@@ -32,6 +32,7 @@ struct State {
 
   Plan plan{};
   bool plan_is_from_lasting_folder = false;
+  bool rehearsed_with_share = false;  // of a time limit, so that a hang in it may be mere slowness
   std::vector<DriverDoubts> doubted{};
   std::atomic<bool> needs_trial = false;
   Doubts failures{};  // that a check has found

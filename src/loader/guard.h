@@ -55,8 +55,10 @@ using OnWait = std::function<void(const std::string& driver)>;
 // Tests each driver that a program would load, for the report. Loads nothing into this process.
 void check(Survey& survey, const OnWait& on_wait);
 
-// After start-up: whether the device has run a kernel correctly in a child of this program.
-DeviceTest test_device(const Survey& survey, const OfferedDevice& device, DeviceSearch& search);
+// After start-up: whether the device has run a kernel correctly in a child of this program. The
+// last that matches may take all the time that is left.
+DeviceTest test_device(const Survey& survey, const OfferedDevice& device, bool is_last,
+                       DeviceSearch& search);
 
 // In place of a slot: the library is being opened.
 inline constexpr size_t opening = slot::count;

@@ -375,6 +375,12 @@ Template template_for(Cause cause) {
               CLEAT_UPDATE};
     case threw:
       return {Status::crashed, always, "it threw a C++ exception while starting", CLEAT_UPDATE};
+    case used_its_share:
+      return {Status::hung, always,
+              "it hung " CLEAT_WHERE
+              ", or is slow: it took {milliseconds} ms, its share of the program's time "
+              "limit" CLEAT_LAST_WORDS,
+              "To see which, run: cleat check"};
     case hung:
       return {Status::hung, always,
               "it hung " CLEAT_WHERE " and timed out after {milliseconds} ms" CLEAT_LAST_WORDS,

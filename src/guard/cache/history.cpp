@@ -127,12 +127,17 @@ void DriverHistory::keep_pass(const Doubt& doubt, const Repair& repair, int64_t 
   }
 }
 
-Cache::Key DriverHistory::hang_key() const {
-  return {Cache::Kind::hang, encode(driver_.library, driver_.stamp, inputs_.settings.timeout_ms)};
+Cache::Key DriverHistory::hang_key(std::optional<int64_t> share_ms) const {
+  const int64_t limit_ms = share_ms.value_or(inputs_.settings.timeout_ms);
+  return {Cache::Kind::hang, encode(driver_.library, driver_.stamp, limit_ms)};
 }
 
-bool DriverHistory::has_hung_lately() { return cache_.recall<bool>(hang_key()).has_value(); }
+bool DriverHistory::has_hung_lately(std::optional<int64_t> share_ms) {
+  return cache_.recall<bool>(hang_key({})) || (share_ms && cache_.recall<bool>(hang_key(share_ms)));
+}
 
-void DriverHistory::note_hang() { cache_.keep(hang_key(), true, {lifetime::of_hang}); }
+void DriverHistory::note_hang(std::optional<int64_t> share_ms) {
+  cache_.keep(hang_key(share_ms), true, {lifetime::of_hang});
+}
 
 }  // namespace cleat

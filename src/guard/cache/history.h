@@ -50,12 +50,14 @@ class DriverHistory {
   std::optional<Repair> recall_pass(const Doubt& doubt);
   void keep_pass(const Doubt& doubt, const Repair& repair, int64_t seconds);
 
-  bool has_hung_lately();
-  void note_hang();
+  // A hang within a share of one program's time limit may be mere slowness, and so counts only for
+  // programs that give it the same share.
+  bool has_hung_lately(std::optional<int64_t> share_ms);
+  void note_hang(std::optional<int64_t> share_ms);
 
  private:
   Cache::Key pass_key(const Doubt& doubt) const;
-  Cache::Key hang_key() const;
+  Cache::Key hang_key(std::optional<int64_t> share_ms) const;
 
   Cache& cache_;
   const Inputs& inputs_;

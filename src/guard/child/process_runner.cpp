@@ -89,8 +89,9 @@ class ProcessRunner final : public ChildRunner {
             cause::child_started{.drivers = join(names, ", "), .command = os::command_for(start)});
       }
       os::Child child(start);
-      auto report = wait_for_child(child, request, options,
-                                   {settings_.timeout_ms, deadline_, on_wait_, meanwhile});
+      auto report =
+          wait_for_child(child, request, options,
+                         {settings_.timeout_ms, share_ms, deadline_, on_wait_, meanwhile});
       if (report) interruption = report->interruption;
       // The extra search folders may be what kept the child from starting.
       if (report || !options.folders_first.empty()) return report;

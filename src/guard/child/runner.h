@@ -42,6 +42,8 @@ class ChildRunner {
   // From then on, reports come back empty.
   bool has_stopped() const { return unavailable || interruption; }
 
+  // Of a caller's time limit, for each step of a driver's. It stands in for the time-out.
+  std::optional<int64_t> share_ms;
   Finding unavailable;        // why children cannot be started
   Interruption interruption;  // set once the deadline has passed
   LibrariesSeen libraries_seen;

@@ -103,12 +103,22 @@ class ChildWait {
     }
   }
 
+  // From the start of this phase. A driver that has just hung may have many devices that all do,
+  // and must leave one share for the others.
+  int64_t time_before_last_share_ms() const {
+    if (!terms_.share_ms) return INT64_MAX;
+    const int64_t spare_ms = terms_.deadline.milliseconds_left() - *terms_.share_ms;
+    return std::max<int64_t>(phase_.running_ms() + spare_ms, tick_ms);
+  }
+
   int64_t phase_limit_ms() const {
     if (progress() == 0) return os::greeting_limit_ms(terms_.timeout_ms);
     if (!has_reached_drivers()) return host_library_ms;
-    int64_t limit_ms = terms_.timeout_ms;
+    int64_t limit_ms = terms_.share_ms.value_or(terms_.timeout_ms);
     const auto shorter = options_.limits_ms.find(reader_.current_driver());
-    if (shorter != options_.limits_ms.end()) limit_ms = std::min(limit_ms, shorter->second);
+    if (shorter != options_.limits_ms.end()) {
+      limit_ms = std::min({limit_ms, shorter->second, time_before_last_share_ms()});
+    }
     if (reader_.is_identifying()) limit_ms = std::min(limit_ms, identifying_ms);
     return limit_ms;
   }

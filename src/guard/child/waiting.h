@@ -11,8 +11,9 @@
 namespace cleat {
 
 struct WaitTerms {
-  int64_t timeout_ms = 0;  // for one phase
-  os::Deadline deadline;   // for everything. If it passes, the report has only an interruption
+  int64_t timeout_ms = 0;           // for one phase
+  std::optional<int64_t> share_ms;  // as in ChildRunner
+  os::Deadline deadline;  // for everything. If it passes, the report has only an interruption
   const guard::OnWait& on_wait;
   const std::function<void()>& meanwhile;
 };

@@ -25,7 +25,7 @@ void note_end_of_loading(const Survey& /*survey*/) {}
 
 void check(Survey& survey, const OnWait& /*on_wait*/) { load_all_spares(survey); }
 
-DeviceTest test_device(const Survey& /*survey*/, const OfferedDevice& /*device*/,
+DeviceTest test_device(const Survey& /*survey*/, const OfferedDevice& /*device*/, bool /*is_last*/,
                        DeviceSearch& /*search*/) {
   return {};
 }

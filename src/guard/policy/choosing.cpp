@@ -1,5 +1,7 @@
 #include "guard/policy/choosing.h"
 
+#include <algorithm>
+
 namespace cleat {
 namespace {
 
@@ -8,6 +10,14 @@ Finding death_before_kernel(const Outcome& outcome, bool is_loaded) {
 }
 
 }  // namespace
+
+// A healthy driver may need a third of the limit, and the others need the rest.
+std::optional<int64_t> share_of(int64_t limit_ms, int64_t timeout_ms) {
+  constexpr int64_t least_ms = 500;
+  const int64_t share_ms = std::max(limit_ms * 2 / 5, least_ms);
+  if (share_ms >= std::min(limit_ms, timeout_ms)) return std::nullopt;
+  return share_ms;
+}
 
 guard::DeviceTest test_shown_by(const Outcome& outcome, const std::string& device, bool is_loaded) {
   for (const auto& platform : outcome.result.platforms) {

@@ -1,4 +1,4 @@
-// What follows from the trial of one device, for clChooseDeviceCLEAT.
+// How clChooseDeviceCLEAT shares out its time limit, and what follows from the trial of one device.
 //
 // Its failures count as a check's do: each is a doubt for all of the user's programs.
 #pragma once
@@ -8,6 +8,10 @@
 #include "loader/guard.h"
 
 namespace cleat {
+
+// How long one step of a driver's may take while another device may be waiting to be tested.
+// Nothing if the usual time-out is short enough, or the caller's limit is too short to be shared.
+std::optional<int64_t> share_of(int64_t limit_ms, int64_t timeout_ms);
 
 // `is_loaded` says that the program has the driver already. If that dies in a child before its
 // kernel, it may only be unable to serve two processes, and so no test has taken place.

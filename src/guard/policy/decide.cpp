@@ -28,6 +28,12 @@ bool needs_trial(const Facts& facts) {
   return !facts.has_loaded_it_already && !is_every_doubt_answered;
 }
 
+int64_t limit_after_hang(const Facts& facts, Reach reach) {
+  const bool only_lists = reach == Reach::listing;
+  if (facts.share_ms) return *facts.share_ms / (only_lists ? 4 : 2);
+  return limit_after_hang_ms + (only_lists ? 0 : more_for_kernel_ms);
+}
+
 // Which attempts the trial makes
 
 // Also of a Passed, in which a kernel gave an error that is not held against its device.
@@ -112,9 +118,7 @@ Try try_for(const Facts& facts, Attempt attempt) {
   step.every_death_counts = std::ranges::any_of(
       facts.doubts, [&](const Doubt& doubt) { return makes_every_death_count(doubt, facts.now); });
   step.comes_late = has_a<LoadedLate>(facts.doubts);
-  if (facts.has_hung_lately) {
-    step.limit_ms = limit_after_hang_ms + (step.reach == Reach::listing ? 0 : more_for_kernel_ms);
-  }
+  if (facts.has_hung_lately) step.limit_ms = limit_after_hang(facts, step.reach);
   return step;
 }
 
@@ -203,6 +207,9 @@ NextStep step_after_trial(const Facts& facts, const Outcome& outcome) {
 
 NextStep decide(const Facts& facts) {
   if (!needs_trial(facts)) return load_without_trial(facts);
+  if (facts.has_used_its_share) {
+    return Withhold{facts.not_registered ? facts.not_registered : facts.fault_in_rehearsal};
+  }
   for (const auto& [attempt, outcome] : facts.outcomes) {
     if (const auto* out_of_time = std::get_if<OutOfTime>(&outcome.kind)) return *out_of_time;
   }

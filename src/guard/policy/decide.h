@@ -47,6 +47,10 @@ struct Facts {
   Finding fault_in_rehearsal{};
   Finding not_registered{};  // set for a driver that nothing registers
 
+  // Under the time limit of clChooseDeviceCLEAT: see choosing.h
+  std::optional<int64_t> share_ms{};
+  bool has_used_its_share = false;  // by a hang in this start's rehearsal
+
   // From the cache
   std::vector<Repair> earlier_passes{};  // one for each doubt that a pass answers
   bool has_hung_lately = false;

@@ -68,7 +68,7 @@ class Chooser {
       pass_over(choice, other.device, cause::misses_terms{other.missed});
     }
     for (const auto& device : matches.devices) {
-      if (!works(start->survey, device, choice)) continue;
+      if (!works(start->survey, device, &device == &matches.devices.back(), choice)) continue;
       choice.code = CL_SUCCESS;
       choice.device = static_cast<cl_device_id>(device.info.handle);
       return;
@@ -101,10 +101,10 @@ class Chooser {
   }
 
   // With no time left, a pass that is remembered still counts.
-  bool works(const Survey& survey, const OfferedDevice& device, Choice& choice) {
+  bool works(const Survey& survey, const OfferedDevice& device, bool is_last, Choice& choice) {
     // The guard may have found it faulty during start-up.
     guard::DeviceTest test{bool{device.info.fault}, device.info.fault};
-    if (!test.fault && !survey.board) test = guard::test_device(survey, device, search_);
+    if (!test.fault && !survey.board) test = guard::test_device(survey, device, is_last, search_);
     if (test.interruption) {
       test = {true, out_of_time(*test.interruption, survey.drivers[device.driver].candidate)};
     }

@@ -40,5 +40,13 @@ TEST(PolicyOnChoosing, WhatATrialShowsAndWhichDoubtItLeaves) {
   }
 }
 
+TEST(PolicyOnChoosing, AStepGetsTwoFifthsOfTheLimit) {
+  EXPECT_EQ(share_of(10'000, 30'000), 4000);
+  EXPECT_EQ(share_of(1000, 30'000), 500);
+  EXPECT_EQ(share_of(500, 30'000), std::nullopt);
+  EXPECT_EQ(share_of(0, 30'000), std::nullopt);
+  EXPECT_EQ(share_of(10'000, 3000), std::nullopt);
+}
+
 }  // namespace
 }  // namespace cleat

@@ -135,6 +135,20 @@ TEST(Decide, TheDoubtsSayHowFarTheTrialGoes) {
   });
 }
 
+TEST(Decide, UnderAProgramsTimeLimitADriverThatHangsGetsLittleOfIt) {
+  const Finding unregistered = cause::not_registered{.library = "liba", .icd_file = "a.icd"};
+  expect_steps({
+      {{.doubts = {in_rehearsal}, .fault_in_rehearsal = a_hang(), .has_used_its_share = true},
+       "withhold: hung"},
+      {{.doubts = {in_rehearsal}, .not_registered = unregistered, .has_used_its_share = true},
+       "withhold: not_registered"},
+      {{.doubts = {ended_loading}, .share_ms = 4000, .has_hung_lately = true},
+       "try like the program as far as listing, for 1 s"},
+      {{.doubts = {ended_building}, .share_ms = 4000, .has_hung_lately = true},
+       "try like the program as far as a kernel, for 2 s"},
+  });
+}
+
 TEST(Decide, AfterTwoEndingsInARowNoDeathIsVoidForADay) {
   constexpr uint64_t day = lifetime::day * 1'000'000'000;
   const Doubt renewed = Failed{.followed_two_endings = true, .since = 5};
