@@ -5,6 +5,8 @@
 #include <random>
 #include <regex>
 
+#include "harness/system.h"
+
 namespace harness {
 namespace {
 
@@ -191,9 +193,13 @@ std::vector<fs::path> Machine::cached_plans() const {
   return plans;
 }
 
+void Machine::use_usual_cache() {
+  if (variables.erase("CLEAT_CACHE_DIR") != 0) hide_machines_cache();
+}
+
 void Machine::log_in(const std::string& session) {
   fs::create_directories(root / session);
-  unset("CLEAT_CACHE_DIR");
+  use_usual_cache();
   set_paths("XDG_RUNTIME_DIR", {root / session});
 }
 

@@ -100,7 +100,9 @@ class Machine {
   std::vector<fs::path> cached_plans() const;
   fs::path cached_plan() const { return cached_plans().at(0); }
 
-  // Cleat then takes its usual folders: the login's own, and the lasting one in the home.
+  // Cleat then takes its usual folders. The one that root's check writes is not the real one.
+  void use_usual_cache();
+  // The same, with a runtime folder for that login.
   void log_in(const std::string& session);
 
   const fs::path root;

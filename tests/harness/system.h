@@ -14,6 +14,9 @@ intptr_t start_process(Strings command, Strings environment, const fs::path& fol
 std::optional<int> status_of(intptr_t process);
 void kill_process(intptr_t process);
 
+// If this is root on Linux, it and its programs get an empty /var/cache of their own from now on.
+void hide_machines_cache();
+
 // Where the harness is a Windows program, the self-test's folder. Otherwise empty.
 fs::path self_test_folder();
 // For the programs that are started from now on.

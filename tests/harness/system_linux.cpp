@@ -1,9 +1,14 @@
 #include <fcntl.h>
+#include <sched.h>
 #include <spawn.h>
+#include <sys/mount.h>
 #include <sys/personality.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
+#include <cerrno>
 #include <csignal>
+#include <system_error>
 
 #include "harness/system.h"
 
@@ -45,6 +50,16 @@ std::optional<int> status_of(intptr_t process) {
 }
 
 void kill_process(intptr_t process) { kill(-static_cast<pid_t>(process), SIGKILL); }
+
+void hide_machines_cache() {
+  if (geteuid() != 0) return;
+  if (unshare(CLONE_NEWNS) != 0 ||
+      mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) != 0 ||
+      mount("none", "/var/cache", "tmpfs", 0, "mode=755") != 0) {
+    throw std::system_error(errno, std::generic_category(),
+                            "a test as root needs its own /var/cache");
+  }
+}
 
 fs::path self_test_folder() { return {}; }
 

@@ -60,6 +60,8 @@ std::optional<int> status_of(intptr_t process) {
 
 void kill_process(intptr_t process) { TerminateProcess(reinterpret_cast<HANDLE>(process), 1); }
 
+void hide_machines_cache() {}
+
 fs::path self_test_folder() {
   static const char anchor = 0;
   return fs::path(test_system::file_holding(&anchor)).parent_path().parent_path();

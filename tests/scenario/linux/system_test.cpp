@@ -86,7 +86,7 @@ TEST(System, ABareNameGivesTheFileThatDlopenGives) {
 TEST(System, TheCacheGoesToTheFirstUsablePlace) {
   Machine machine;
   machine.install("good");
-  machine.unset("CLEAT_CACHE_DIR");
+  machine.use_usual_cache();
   for (const char* folder : {"run", "tmp", "elsewhere"}) {
     fs::create_directory(machine.root / folder);
   }
