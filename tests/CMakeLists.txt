@@ -130,6 +130,7 @@ add_suite(linux_tests
   scenario/linux/other_programs_test.cpp
   scenario/linux/remedies_test.cpp
   scenario/linux/repair_test.cpp
+  scenario/linux/roots_check_test.cpp
   scenario/linux/short_report_test.cpp
   scenario/linux/system_test.cpp
   scenario/linux/trial_test.cpp)

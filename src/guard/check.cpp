@@ -3,10 +3,13 @@
 // One child loads all the drivers that a program would, and runs the kernels in turn. If it dies on
 // a device, another goes on from the next device. If it dies outside a kernel, another goes on
 // without that driver. The results go to the report, and the failures to the cache as doubts.
+// Root's are doubts for every user.
 #include <algorithm>
 
 #include "guard/cache/history.h"
+#include "guard/cache/machine_doubts.h"
 #include "guard/doubts.h"
+#include "guard/os/machine_folder.h"
 #include "guard/plan.h"
 #include "guard/policy/checks.h"
 #include "guard/settle.h"
@@ -138,31 +141,57 @@ class DeviceChecker {
   const Program program_ = inspect_program(survey_.inputs);
 };
 
-// They replace the doubts that all programs had about these drivers. A single program's doubts
-// stay, since a check lacks that program's libraries.
-void keep_failures(const Survey& survey, LibrariesSeen& seen) {
+void find_failures(const Survey& survey, Cache& cache, LibrariesSeen& seen) {
   State& state = *survey.guard_state;
-  Cache cache = open_cache(survey);
-  Doubts kept = recall_doubts(cache);
   for (size_t at = 0; at < survey.drivers.size(); ++at) {
     const DriverRecord& driver = survey.drivers[at];
     const PlanEntry& entry = state.plan[at];
     const DriverResult& checked = state.account.drivers[at].checked;
     if (!entry.was_rehearsed) continue;
-    std::erase_if(kept, [&](const Doubt& old) {
-      return is_about(old, driver.candidate) && scope_of(old)->is_for_all_programs();
-    });
     if (has_hung_device(checked)) {
       DriverHistory(cache, survey.inputs, driver.candidate, entry, {}).note_hang({});
     }
     auto failure = doubt_from_check(driver, entry, checked, os::file_clock());
     if (!failure) continue;
-    failure->scope.files =
-        files_behind(driver.candidate.library, entry, seen.while_loading[driver.candidate.library]);
+    const std::string& library = driver.candidate.library;
+    failure->scope.files = files_behind(library, entry, seen.while_loading[library]);
     state.failures.emplace_back(*failure);
-    add_doubt(kept, *failure);
   }
-  keep_doubts(cache, std::move(kept));
+}
+
+// This check's failures replace the doubts that all programs had about its drivers. A single
+// program's doubts stay, since a check lacks that program's libraries.
+Doubts after_check(Doubts kept, const Survey& survey) {
+  const State& state = *survey.guard_state;
+  for (size_t at = 0; at < survey.drivers.size(); ++at) {
+    if (!state.plan[at].was_rehearsed || state.why_no_child) continue;
+    std::erase_if(kept, [&](const Doubt& old) {
+      return is_about(old, survey.drivers[at].candidate) && scope_of(old)->is_for_all_programs();
+    });
+  }
+  for (const auto& failure : state.failures) add_doubt(kept, failure);
+  return kept;
+}
+
+void keep_for_all_users(const Survey& survey) {
+  const Settings& settings = survey.inputs.settings;
+  const std::string folder = os::writable_machine_folder();
+  if (folder.empty() || !settings.cache_folder.empty()) return;
+  Doubts kept = recall_machine_doubts();
+  if (kept.empty() && survey.guard_state->failures.empty()) return;
+  std::erase_if(kept, [](const Doubt& old) {
+    return !std::ranges::all_of(scope_of(old)->files, is_unchanged);
+  });
+  if (!keep_machine_doubts(after_check(std::move(kept), survey))) {
+    account_in(survey).findings.push_back(cause::check_not_shared{folder});
+  }
+}
+
+void keep_failures(const Survey& survey, LibrariesSeen& seen) {
+  Cache cache = open_cache(survey);
+  find_failures(survey, cache, seen);
+  keep_doubts(cache, after_check(recall_doubts(cache), survey));
+  keep_for_all_users(survey);
 }
 
 void renew_plan(Survey& survey, ChildRunner& runner) {

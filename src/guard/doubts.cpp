@@ -1,6 +1,7 @@
 #include "guard/doubts.h"
 
 #include "guard/cache/history.h"
+#include "guard/cache/machine_doubts.h"
 #include "os/path.h"
 
 namespace cleat::guard {
@@ -48,6 +49,7 @@ void add_kept_doubts(Survey& survey, Cache& cache, const Survey* own_check) {
     for (const auto& failure : own_check->guard_state->failures) add_doubt(kept, failure);
   }
   for (const auto& doubt : kept) add_kept_doubt(survey, doubt);
+  for (const auto& doubt : recall_machine_doubts()) add_kept_doubt(survey, doubt);
 }
 
 void add_doubts_from_plan(Survey& survey, StepWalker& walker) {

@@ -9,8 +9,8 @@ namespace cleat::guard {
 // those, and the report has the endings.
 Endings take_in_endings(const Survey& survey, Cache& cache);
 
-// Endings and failures. `own_check` is this program's check, if it has made one: its failures count
-// even where there is no cache.
+// Endings and failures, the user's and root's. `own_check` is this program's check, if it has made
+// one: its failures count even where there is no cache.
 void add_kept_doubts(Survey& survey, Cache& cache, const Survey* own_check);
 
 // Deaths in the rehearsal, and libraries of the program's that may clash. This is a step of its

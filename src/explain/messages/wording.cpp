@@ -560,6 +560,10 @@ Template template_for(Cause cause) {
               CLEAT_UPDATE};
     case not_checked:
       return {skipped, never, "it was not checked, because that needs a child process"};
+    case check_not_shared:
+      return {ok, never,
+              "other users will not learn of this check, since {folder} cannot be written, or is "
+              "not root's alone"};
     case device_withheld:
       return {ok, always, "the device {device} of {driver} is withheld: {reason}",
               "Update or reinstall the driver, or hide the device with CLEAT_DEVICES={term:x}"};

@@ -52,6 +52,7 @@ TEST_F(Homes, AnotherGpuKernelModuleOrKernelIsRehearsed) {
 
 TEST_F(Homes, TwoMachinesWithOneHomeKeepTheirOwnPlansAndChecks) {
   const std::string other =
+      "mount --no-mtab -t tmpfs none /var/cache;"
       "exec unshare --uts sh -c 'hostname other; exec \"$0\" \"$@\"' \"$0\" \"$@\"";
   origin_after_login();
   more_mounts = other;
