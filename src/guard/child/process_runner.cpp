@@ -6,6 +6,7 @@
 // driver in turn. `unavailable` then says why, and the drivers load untested.
 #include "base/archive.h"
 #include "base/log.h"
+#include "guard/child/kernel_caches.h"
 #include "guard/child/preloaded_tools.h"
 #include "guard/child/runner.h"
 #include "guard/child/waiting.h"
@@ -77,8 +78,10 @@ class ProcessRunner final : public ChildRunner {
   }
 
   Result<ChildReport> run_in_child(const Request& request, const ChildOptions& options) {
-    const os::ChildStart start{library_, encode(request),
-                               environment_for(request.sequence).entries(),
+    if (unavailable) return unavailable;
+    Environment environment = environment_for(request.sequence);
+    const KernelCaches caches(request.sequence.drivers, environment);
+    const os::ChildStart start{library_, encode(request), environment.entries(),
                                request.sequence.options.library_path};
     // Try a second child, since something outside may have killed the first.
     for (int attempt = 1; !unavailable; ++attempt) {

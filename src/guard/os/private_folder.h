@@ -59,6 +59,11 @@ class PrivateFolder {
   std::string locked_name_;
 };
 
+// A new folder inside `parent`, which is made if need be. Empty if that fails, and on Windows.
+std::string make_scratch_folder(const std::string& parent);
+// With all that is in it. Follows no link.
+void remove_scratch_folder(const std::string& path);
+
 bool is_own_folder(const std::string& path);
 // Cleat's runtime folder in an ordinary login of this user; empty where the system has none.
 std::string usual_runtime_folder();

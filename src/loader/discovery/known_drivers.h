@@ -42,23 +42,25 @@ struct KnownDriver {
   TableText node_hint{};        // how to make them
   TableText docker_options{};   // that pass them into a container
 
-  TableText variables{};      // that steer it, as prefixes of NAME=value
-  TableText debug_switch{};   // with this set, it also reads variables in mixed case
-  TableText hiding{};         // variables that can take its devices away
-  TableText enabling{};       // and that can give it one without hardware
-  TableText shown{};          // further variables whose values are no secret
-  TableText needed{};         // NAME=value, of a variable that it needs where it has no GPU
-  TableText home_variable{};  // it may die unless this names the folder that holds its `lib`
-  TableText gpu_values{};     // MODULE=value, which that variable must list for each GPU
-  TableText files{};          // that steer it
-  TableText optional{};       // libraries that it tries to load, and does without
-  TableText cache_folders{};  // it must be able to write the first whose variable is set
-  TableText install_hint{};   // what to install
-  TableText package{};        // that has it,
-  TableText distributions{};  // in these, as ID-VERSION_ID of os-release
-  TableText stuck_hint{};     // what to try if all is in place, and it has no device
-  TableText slow_hint{};      // if it takes seconds to start
-  TableText wsl_hint{};       // what its GPUs need under WSL
+  TableText variables{};       // that steer it, as prefixes of NAME=value
+  TableText debug_switch{};    // with this set, it also reads variables in mixed case
+  TableText hiding{};          // variables that can take its devices away
+  TableText enabling{};        // and that can give it one without hardware
+  TableText shown{};           // further variables whose values are no secret
+  TableText needed{};          // NAME=value, of a variable that it needs where it has no GPU
+  TableText home_variable{};   // it may die unless this names the folder that holds its `lib`
+  TableText gpu_values{};      // MODULE=value, which that variable must list for each GPU
+  TableText files{};           // that steer it
+  TableText optional{};        // libraries that it tries to load, and does without
+  TableText cache_folders{};   // it must be able to write the first whose variable is set
+  TableText cache_variable{};  // by which a child gives it a folder that is removed afterwards
+  TableText cache_off{};       // or else NAME=value, with which it keeps no kernel
+  TableText install_hint{};    // what to install
+  TableText package{};         // that has it,
+  TableText distributions{};   // in these, as ID-VERSION_ID of os-release
+  TableText stuck_hint{};      // what to try if all is in place, and it has no device
+  TableText slow_hint{};       // if it takes seconds to start
+  TableText wsl_hint{};        // what its GPUs need under WSL
 };
 
 std::span<const KnownDriver> known_drivers();

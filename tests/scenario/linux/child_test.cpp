@@ -164,5 +164,14 @@ TEST_F(Child, AFileThatChangesDuringTheRehearsalMakesThePlanStale) {
   }
 }
 
+TEST_F(Child, AKnownDriversKernelCacheIsSwitchedOffThereAndNotInTheProgram) {
+  const Fake driver{"nvidia-opencl", Machine::copy(target().library("fake_driver"),
+                                                   machine.root / "libnvidia-opencl.so.1")};
+  driver.configure(fault("daemon", "build", {"command=echo \"[$CUDA_CACHE_DISABLE]\" >>seen"}));
+  machine.register_library("nvidia", driver.library);
+  machine.run({"check", "kernels"});
+  EXPECT_THAT(lines_of(read_file(machine.root / "seen")), ElementsAre("[1]", "[]"));
+}
+
 }  // namespace
 }  // namespace harness

@@ -232,5 +232,15 @@ TEST_P(AllSeven, EveryDeviceWorksExceptOnePocl) {
 
 INSTANTIATE_TEST_SUITE_P(Real, AllSeven, Values(0, 1, 2, 3));
 
+TEST(ScratchCaches, ChecksLeaveNoFileInPoclsCache) {
+  for (const auto& driver : {pocl3(), pocl7()}) {
+    Machine machine;
+    INSTALL_REAL(machine, driver);
+    machine.unset("POCL_CACHE_DIR");
+    for (int check = 0; check < 2; ++check) EXPECT_EQ(machine.cleat({"check", "--all"}).status, 0);
+    EXPECT_TRUE(fs::is_empty(machine.root / ".cache/pocl"));
+  }
+}
+
 }  // namespace
 }  // namespace harness

@@ -1,10 +1,13 @@
 #include "guard/os/private_folder.h"
 
+#include <ftw.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
 
+#include <cstdio>
+#include <cstdlib>
 #include <ctime>
 #include <new>
 
@@ -177,6 +180,23 @@ std::optional<std::string> PrivateFolder::take_if_abandoned(const std::string& n
   std::string bytes = read_up_to(file.get(), std::min(static_cast<size_t>(status.st_size), limit));
   if (unlinkat(static_cast<int>(handle_), name.c_str(), 0) != 0) return std::nullopt;
   return bytes;
+}
+
+std::string make_scratch_folder(const std::string& parent) {
+  make_folders(parent);
+  std::string path = path_in(absolute(parent), "cleat-XXXXXX");
+  if (mkdtemp(path.data()) == nullptr) return {};
+  chmod(path.c_str(), 0700);
+  return path;
+}
+
+void remove_scratch_folder(const std::string& path) {
+  constexpr int most_descriptors = 4;
+  const auto remove_one = [](const char* file, const struct stat*, int, FTW*) {
+    std::remove(file);
+    return 0;
+  };
+  nftw(path.c_str(), remove_one, most_descriptors, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 
 bool is_own_folder(const std::string& path) {

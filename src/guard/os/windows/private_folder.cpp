@@ -197,6 +197,10 @@ std::optional<std::string> PrivateFolder::take_if_abandoned(const std::string& n
 }
 
 // What Cleat makes inside has an access list of its own, and the elevated use no store.
+std::string make_scratch_folder(const std::string& /*parent*/) { return {}; }
+
+void remove_scratch_folder(const std::string& /*path*/) {}
+
 bool is_own_folder(const std::string& path) { return stamp_of(path).kind == FileKind::folder; }
 
 std::string usual_runtime_folder() { return {}; }
