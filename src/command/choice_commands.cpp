@@ -10,6 +10,7 @@
 #include "command/os/editing.h"
 #include "command/rule_book.h"
 #include "command/rule_writing.h"
+#include "command/subject.h"
 #include "command/term_rules.h"
 #include "explain/report/inventory.h"
 #include "os/path.h"
@@ -30,28 +31,6 @@ std::vector<DriverReport> fetch_inventory(const std::string& loader) {
   if (auto drivers = decode_inventory(bytes)) return std::move(*drivers);
   throw std::runtime_error(required_loader() + " gave no list of devices; reinstall Cleat");
 }
-
-// A relative path would mean nothing to the program.
-std::string program_glob(const std::string& program) {
-  return is_bare_name(program) || program.starts_with('*') ? program : os::absolute(program);
-}
-
-// What --for names.
-struct Subject {
-  explicit Subject(const std::string& name) : glob(name.empty() ? name : program_glob(name)) {
-    if (glob.empty()) return;
-    model = model_of(glob, Environment::of_this_process());
-    paths = {model.named, os::real_path(model.named), model.executable};
-  }
-  // Where the Cleat is that it gets, by itself or under `cleat run`.
-  std::string loader() const {
-    return model.is_cleat || !model.prefix.empty() ? model.loader : required_loader();
-  }
-
-  std::string glob;  // empty for the programs that no rule names
-  ProgramModel model;
-  Strings paths;
-};
 
 class Preview {
  public:
@@ -182,16 +161,6 @@ class Choice {
   std::string program_;
   Rules rules_;
 };
-
-void warn_of_other_loader(const Subject& subject) {
-  const ProgramModel& model = subject.model;
-  if (model.loader.empty() || model.is_cleat) return;
-  const bool is_built_in = model.loader == model.executable;
-  warn(concat(
-      {subject.glob,
-       is_built_in ? " has another loader built in" : " gets another loader, " + model.loader,
-       ", so no rule reaches it", is_built_in ? "" : " unless it is started with `cleat run`"}));
-}
 
 void warn_if_out_of_reach(const Subject& subject, const Settings& settings) {
   if (settings.privileged) warn("programs that are elevated, as this one is, ignore your rules");
