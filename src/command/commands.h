@@ -24,7 +24,6 @@ struct Options {
 };
 
 int show_report(const Options& options);
-int run_check(const Options& options);
 int show_which(const std::string& program, const Options& options);
 
 int make_bundle(const std::string& folder, const Options& options);
@@ -32,6 +31,7 @@ int make_bundle(const std::string& folder, const Options& options);
 int run_program(const Strings& command, const Options& options);
 
 // `program` is what --for names, or empty.
+int run_check(const std::string& program, const Options& options);
 int show_devices_for(const std::string& program, const Options& options);
 int prefer_devices(const std::string& term, const std::string& program, const Options& options);
 int hide_devices(const std::string& term, const std::string& program, const Options& options);

@@ -70,7 +70,7 @@ int run(cleat::Strings arguments) {
     choice->add_option("TERM", term, "As in CLEAT_DEVICES: an index, type, name, UUID or address")
         ->required();
   }
-  for (auto* choice : {prefer, hide, devices}) {
+  for (auto* choice : {prefer, hide, devices, check}) {
     choice->add_option("--for", program, "For this program alone: a name, a path or a glob")
         ->type_name("PROGRAM")
         ->check([](const std::string& name) { return name.empty() ? "name a program" : ""; });
@@ -116,7 +116,7 @@ int run(cleat::Strings arguments) {
   if (devices->parsed() && !program.empty()) return show_devices_for(program, options);
   options.devices_only = devices->parsed();
   if (which->parsed()) return show_which(program, options);
-  return check->parsed() ? run_check(options) : show_report(options);
+  return check->parsed() ? run_check(program, options) : show_report(options);
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "cleat/cleat.h"
 #include "command/commands.h"
 #include "command/os/console.h"
+#include "command/subject.h"
 #include "explain/report/inventory.h"
 #include "loader/discovery/devices/selector.h"
 #include "loader/settings/environment.h"
@@ -79,6 +80,21 @@ int check_requirements(const std::string& terms) {
   return status;
 }
 
+// False if there is no such program.
+bool check_drivers_of(const std::string& program) {
+  const Subject subject(program);
+  if (!os::stamp_of(subject.model.named).exists()) {
+    warn(program + " was not found");
+    return false;
+  }
+  warn_of_other_loader(subject);
+  std::vector<const char*> paths;
+  for (const auto& path : subject.paths) paths.push_back(path.c_str());
+  paths.push_back(nullptr);
+  fetch<CheckFor>(check_for_function)(subject.loader().c_str(), paths.data(), show_progress);
+  return true;
+}
+
 }  // namespace
 
 void* function_of_loader(const char* name) { return fetch<void*>(name); }
@@ -103,7 +119,8 @@ int show_report(const Options& options) {
   return print_answer(options, fetch<clGetLoaderReportCLEAT_fn>("clGetLoaderReportCLEAT"));
 }
 
-int run_check(const Options& options) {
+int run_check(const std::string& program, const Options& options) {
+  if (!program.empty() && !check_drivers_of(program)) return exit_misuse;
   const auto check = fetch<clCheckRequiredDevicesCLEAT_fn>("clCheckRequiredDevicesCLEAT");
   const int status = print_answer(options, [&](cl_report_flags_cleat flags, cl_uint* devices,
                                                size_t size, void* value, size_t* size_ret) {

@@ -160,11 +160,22 @@ cl_int CL_API_CALL give_inventory(const char* loader, TakeInventory take, void* 
   });
 }
 
+cl_int CL_API_CALL check_for_program(const char* loader, const char* const* program_paths,
+                                     cl_check_progress_cleat progress) {
+  assume_place_of(loader);
+  assume_program(program_paths);
+  const cl_int code = check_devices_in_children(0, progress, nullptr, nullptr, 0, nullptr, nullptr);
+  assume_place_of(nullptr);
+  assume_program(nullptr);
+  return code;
+}
+
 }  // namespace
 
 void* cleat_function(std::string_view wanted) {
   if (wanted == command_greeting) return address_of(start_as_command);
   if (wanted == inventory_function) return address_of<GiveInventory>(give_inventory);
+  if (wanted == check_for_function) return address_of<CheckFor>(check_for_program);
   if (wanted == "clChooseDeviceCLEAT") {
     return address_of<clChooseDeviceCLEAT_fn>(choose_working_device);
   }

@@ -9,6 +9,7 @@ namespace cleat {
 namespace {
 
 constinit const char* assumed_loader = nullptr;
+constinit const char* const* assumed_program = nullptr;
 
 // The program may have changed its folder since, which leaves the shell's PWD as it was.
 std::string path_at_start(const std::string& path, const Environment& environment,
@@ -44,7 +45,11 @@ std::string interpreter_line(const std::string& file) {
 }
 
 Strings program_paths(const Settings& settings, const Host& host) {
-  Strings paths = {host.program};
+  Strings paths;
+  for (const auto* path = assumed_program; path != nullptr && *path != nullptr; ++path)
+    paths.emplace_back(*path);
+  if (!paths.empty()) return paths;
+  paths = {host.program};
   // The caller of a privileged program can start it under any name.
   const std::string started = settings.privileged ? std::string() : os::started_file();
   if (started.empty()) return paths;
@@ -59,6 +64,8 @@ Strings program_paths(const Settings& settings, const Host& host) {
 }
 
 void assume_place_of(const char* loader) { assumed_loader = loader; }
+
+void assume_program(const char* const* paths) { assumed_program = paths; }
 
 void place_host(Host& host, const std::string& loader) {
   // An RPATH may have led here by way of "." and "..", and `lib` may be a link.

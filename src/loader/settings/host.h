@@ -27,6 +27,8 @@ void place_host(Host& host, const std::string& loader);
 // For the `cleat` command: start-up then finds what a loader in that place would. The text must
 // last.
 void assume_place_of(const char* loader);
+// Likewise, the rules are then those for a program with these paths. The list ends in a null.
+void assume_program(const char* const* paths);
 
 // A script's first line, with its "#!". Empty for any other file.
 std::string interpreter_line(const std::string& file);

@@ -72,5 +72,29 @@ TEST_F(OtherProgram, WhichKnowsAStaticCopy) {
   EXPECT_EQ(story.json("/is_cleat"), "true");
 }
 
+TEST(CheckFor, ItChecksTheDriversOfTheProgramsEnvironmentUnderItsRules) {
+  Machine machine;
+  machine.install("system");
+  const fs::path prefix = machine.root / "env";
+  const fs::path program = Machine::copy(target().program("client"), prefix / "bin/solver");
+  machine.tool({"patchelf", "--force-rpath", "--set-rpath", "$ORIGIN/../lib", program});
+  Machine::place_loader(prefix / "lib");
+  const fs::path vendors = prefix / "etc/OpenCL/vendors";
+  write_file(vendors / "own.icd", machine.place("own", {"wrong_result=1"}).spelled());
+  write_file(vendors / "good.icd", machine.place("good").spelled());
+  machine.unset("OCL_ICD_VENDORS");
+  machine.set("CLEAT_DRIVERS", "own,good");
+
+  EXPECT_EQ(machine.cleat({"check", "--json"}).driver("own.icd", "status"), "no such driver");
+  const auto story = machine.cleat({"check", "--all", "--json", "--for", program});
+  EXPECT_EQ(story.status, 1);
+  EXPECT_EQ(story.json("/faulty_drivers"), R"(["own.icd"])");
+  EXPECT_THAT(machine.execute({program, "devices"}).devices(), ElementsAre("good device"));
+
+  write_file(vendors / "env.rules", "deny program=solver library=libown*");
+  EXPECT_EQ(machine.cleat({"check", "--all", "--for", program}).status, 0);
+  EXPECT_EQ(machine.cleat({"check", "--for", "no-such-program"}).status, 2);
+}
+
 }  // namespace
 }  // namespace harness
