@@ -46,7 +46,8 @@ int run(cleat::Strings arguments) {
       ->add_option("--require", options.required,
                    "Fail unless each of these terms of CLEAT_DEVICES matches a device that works")
       ->type_name("TERMS");
-  check->add_flag("--all", options.needs_all, "Fail if any driver or device has a fault");
+  check->add_flag("--all", options.needs_all,
+                  "Fail if any driver or device has a fault, or a rule or setting cannot be read");
   auto* run = app.add_subcommand("run", "Run PROGRAM [ARGS] on Cleat, and pass its exit status on");
   run->add_option("--devices", options.devices, "Set CLEAT_DEVICES")->type_name("LIST");
   run->add_flag("--trace{failures}", options.trace,

@@ -37,7 +37,8 @@ std::string words_for(const Report& report, cl_report_flags_cleat flags) {
 Answer answer_from(Report report, const Inputs& inputs, cl_report_flags_cleat flags) {
   if ((flags & CL_REPORT_SYSTEM_LOADER_CLEAT) != 0) add_other_programs(report, inputs.settings);
   report.needs_all = (flags & report_needs_all) != 0;
-  const bool has_failed = report.needs_all && !faulty_drivers(report).empty();
+  const bool has_failed =
+      report.needs_all && (!faulty_drivers(report).empty() || has_unreadable_setting(report));
   return {words_for(report, flags), has_failed ? 0 : report.usable_devices(),
           report.is_incomplete()};
 }

@@ -50,6 +50,9 @@ Headline headline_of(const Report& report) {
     return {concat({"Not everything works: there is a fault in ", join(faulty, ", "), "."}),
             Color::broken};
   }
+  if (report.needs_all && has_unreadable_setting(report)) {
+    return {"Not everything works: a rule or a setting cannot be read.", Color::broken};
+  }
   const std::string_view start = report.is_check ? "OpenCL works" : "OpenCL is available";
   if (!gpu.empty()) {
     const bool only_cpus = std::ranges::all_of(device_rows(report), [&](const DeviceRow& row) {

@@ -91,6 +91,8 @@ void add_requirements(Report& report, const Selector& terms);
 
 // Their names. To have no hardware here, or to be left out on purpose, is no fault.
 Strings faulty_drivers(const Report& report);
+// Whether a rule, a setting or a file of either could not be read.
+bool has_unreadable_setting(const Report& report);
 
 struct TextStyle {
   bool verbose = false;

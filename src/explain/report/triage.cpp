@@ -117,6 +117,16 @@ void add_notes(std::vector<Problem>& problems, const Report& report) {
 
 }  // namespace
 
+bool has_unreadable_setting(const Report& report) {
+  return std::ranges::any_of(report.notes, [](const Finding& note) {
+    using enum Cause;
+    return is_one_of(note, {bad_value, bad_term, not_a_setting, settings_not_text, rules_not_text,
+                            rule_action, rule_field, rule_version, rule_type, rule_identity,
+                            rule_quote, rule_size, rule_extension, is_a_folder, not_a_regular_file,
+                            dangling_link, unreadable, file_too_large});
+  });
+}
+
 Strings faulty_drivers(const Report& report) {
   Strings names;
   for (const auto& driver : report.drivers) {

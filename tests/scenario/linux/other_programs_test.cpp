@@ -96,5 +96,21 @@ TEST(CheckFor, ItChecksTheDriversOfTheProgramsEnvironmentUnderItsRules) {
   EXPECT_EQ(machine.cleat({"check", "--for", "no-such-program"}).status, 2);
 }
 
+TEST(CheckAll, ItFailsOnARuleOrSettingThatCannotBeRead) {
+  for (const char* mistake :
+       {"echo dney vendor=x >site.rules", "echo deny vendr=x >site.rules",
+        "truncate -s 1M site.rules", "ln -s nowhere site.rules", "echo CLEAT_PORBE=off >cleat.conf",
+        "echo CLEAT_STRICT=maybe >cleat.conf", "echo CLEAT_DEVICES=cpu,gpu:x >cleat.conf"}) {
+    Machine machine;
+    machine.install("good");
+    ASSERT_EQ(machine.cleat({"check", "--all"}).status, 0);
+    machine.tool({"sh", "-ec", std::string("cd vendors; ") + mistake});
+    const auto story = machine.cleat({"check", "--all"});
+    EXPECT_EQ(story.status, 1) << mistake;
+    EXPECT_THAT(story.out, StartsWith("Not everything works")) << mistake;
+    EXPECT_EQ(machine.cleat({"check"}).status, 0) << mistake;
+  }
+}
+
 }  // namespace
 }  // namespace harness
