@@ -29,8 +29,14 @@ extern "C" {
  * NULL means any. The user's rules and CLEAT_DEVICES still apply.
  * A pass is remembered, so a later start creates no process. Where no child can run, the first
  * match is given untested.
- * time_limit_ms bounds all waiting for children, provided that this is the program's first OpenCL
- * call. With 0, the usual time-outs apply.
+ * A failure protects the user's other programs. If this is the program's first OpenCL call, a
+ * device that failed is not offered to it either.
+ * time_limit_ms bounds all of this call's waiting for child processes, and for another thread's
+ * start-up. It does not bound the time that drivers take to load and list their devices in this
+ * process, so one that has begun to hang since its last pass stalls one start. Ending a child that
+ * is stuck in the kernel can add a few seconds. With 0, the usual time-outs apply.
+ * A step of a driver's that takes over two fifths of the limit counts as a hang, if another device
+ * then works. Several threads may call this at once.
  * Returns CL_DEVICE_NOT_FOUND if no device matches, works or could be tried in time: the report
  * then says why. Returns CL_INVALID_VALUE if a term makes no sense, or device is NULL.
  * From Cleat 0.4 on. */
