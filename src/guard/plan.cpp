@@ -100,6 +100,8 @@ Interruption rehearse_in_turn(Survey& survey, Cache& cache, PlanCache& plans,
   const auto share_ms = share_in_rehearsal(survey.inputs, search);
   Interruption interruption;
   if (share_ms) {
+    PlanCache cut_short(cache, survey.inputs, share_ms);
+    if (use_cached_plan(survey, cut_short)) return {};
     // The process whose turn it is may be waiting far longer for a driver that hangs.
     plans.await_turn(os::Deadline::in_milliseconds(*share_ms / 4));
   } else {
@@ -154,8 +156,9 @@ Interruption get_plan(Survey& survey, Cache& cache, const Endings& endings,
 
 Interruption make_plan(Survey& survey, Cache& cache, ChildRunner& runner) {
   const Inputs& inputs = survey.inputs;
-  // Both look at the files before the rehearsal, so that a change during it makes the plan stale.
-  PlanCache plans(cache, inputs);
+  // These look at the files before the rehearsal, so that a change during it makes the plan stale.
+  PlanCache whole_plans(cache, inputs);
+  PlanCache cut_short_plans(cache, inputs, runner.share_ms);
   FileWatch watch = watch_drivers(inputs);
   runner.meanwhile = [&] {
     cache.show_progress();
@@ -167,6 +170,7 @@ Interruption make_plan(Survey& survey, Cache& cache, ChildRunner& runner) {
   survey.guard_state->why_no_child = runner.unavailable;
   survey.guard_state->rehearsed_with_share = runner.share_ms.has_value();
 
+  bool is_cut_short = false;
   for (size_t at = 0; at < plan.size(); ++at) {
     if (!plan[at].was_rehearsed) continue;
     const Candidate& driver = inputs.discovery.drivers[at];
@@ -174,8 +178,12 @@ Interruption make_plan(Survey& survey, Cache& cache, ChildRunner& runner) {
                   watch.libraries_of(driver.library, runner.libraries_seen));
     if (plan[at].fault.cause == Cause::hung) {
       DriverHistory(cache, inputs, driver, plan[at], {}).note_hang(runner.share_ms);
+      is_cut_short = runner.share_ms.has_value();
+      // It may only be slow, so a trial decides.
+      if (is_cut_short && is_unregistered(driver)) plan[at].is_adoptable = true;
     }
   }
+  PlanCache& plans = is_cut_short ? cut_short_plans : whole_plans;
   // If children stopped starting halfway, this start uses what was found, and none of it is kept.
   if (!runner.unavailable) {
     PlanFiles files = watch.files_with(runner.libraries_seen);

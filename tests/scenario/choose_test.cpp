@@ -73,9 +73,11 @@ TEST_F(Choosing, ABusyDeviceIsPassedOverAndStaysOnOffer) {
 }
 
 TEST_F(Choosing, AFallbackDriverTakesThePlaceOfAGpuThatFails) {
-  machine.install("gpu", {"gpus=1", "cpus=0", "wrong_result=1"});
   write_file(machine.vendors / "app.rules", "fallback platform=cpu");
-  EXPECT_THAT(chosen({"choose 0 gpu,cpu"}), ElementsAre("cpu device"));
+  for (const char* trouble : {"wrong_result=1", "build_error=-11"}) {
+    machine.install("gpu", {"gpus=1", "cpus=0", trouble});
+    EXPECT_THAT(chosen({"choose 0 gpu,cpu"}), ElementsAre("cpu device")) << trouble;
+  }
 }
 
 TEST_F(Choosing, ADriverThatItSawDieIsTriedByProgramsUnderOnCrash) {

@@ -15,12 +15,12 @@ using Folder = Cache::Folder;
 // What changes the order of the platforms or the repairs. It need not hold what can make a driver
 // die: a death in it is only a doubt. A bundle unpacks Cleat anew at each run, so only the
 // size tells its builds apart.
-std::string set_up_of(const Inputs& inputs) {
+std::string set_up_of(const Inputs& inputs, std::optional<int64_t> share_ms) {
   const Settings& settings = inputs.settings;
   Writer key;
   key(os::stamp_of(inputs.host.own_file).size, os::stamp_of(os::linker_cache_file()),
-      inputs.host.dlopen_wrapped, settings.strict, settings.assume_icd, settings.timeout_ms,
-      steering_entries(settings.environment));
+      inputs.host.dlopen_wrapped, settings.strict, settings.assume_icd,
+      share_ms.value_or(settings.timeout_ms), steering_entries(settings.environment));
   for (const auto& rule : rules_on_drivers(inputs.rules)) {
     key(rule.action, rule.conditions, rule.is_users);
   }
@@ -49,8 +49,10 @@ bool fits(const StoredPlan& plan, const Inputs& inputs) {
 
 }  // namespace
 
-PlanCache::PlanCache(Cache& cache, const Inputs& inputs)
-    : cache_(cache), inputs_(inputs), set_up_(cache ? set_up_of(inputs) : std::string()) {}
+PlanCache::PlanCache(Cache& cache, const Inputs& inputs, std::optional<int64_t> share_ms)
+    : cache_(cache),
+      inputs_(inputs),
+      set_up_(cache ? set_up_of(inputs, share_ms) : std::string()) {}
 
 // Reading the hardware is too slow for a warm start, so the runtime folder's key has the boot's ID
 // instead.

@@ -25,7 +25,9 @@ struct StoredPlan {
 // The cached plan, as keyed for one program.
 class PlanCache {
  public:
-  PlanCache(Cache& cache, const Inputs& inputs);
+  // A plan in which a driver has used up its share of a time limit is only for programs that give
+  // the same share.
+  PlanCache(Cache& cache, const Inputs& inputs, std::optional<int64_t> share_ms = {});
 
   std::optional<StoredPlan> recall();
   // False if the runtime folder could not be written.

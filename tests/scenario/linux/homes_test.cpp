@@ -127,5 +127,19 @@ TEST_F(Homes, AnUnregisteredGpuThatWasBusyDuringTheRehearsalIsAdoptedOnceItIsFre
   EXPECT_THAT(run({"kernels"}).computed(), ElementsAre("good", "nvidia-opencl"));
 }
 
+TEST_F(Homes, AnUnregisteredGpuThatOneProgramsTimeLimitCutShortIsAdoptedByTheNext) {
+  machine.unset("CLEAT_ADOPT");
+  machine.set("CLEAT_DRIVERS", "!*igdrcl*,!*rusticl*");  // this machine's own
+  machine.log_in("first");
+  add_gpu("0000:01:00.0", "10de", "nvidia");
+  add_node("nvidiactl");
+  const auto nvidia = imitate("nvidia/libnvidia-opencl.so.1", fault("hang", "constructor"));
+  machine.search_first(nvidia.folder());
+  EXPECT_THAT(run({"choose 5000 gpu,cpu"}).after("chose "), ElementsAre("good device"));
+  nvidia.configure({"cpus=0", "gpus=1"});
+  EXPECT_THAT(run({"choose 5000 gpu,cpu"}).after("chose "), ElementsAre("nvidia-opencl device"));
+  EXPECT_THAT(run({"kernels"}).computed(), ElementsAre("good", "nvidia-opencl"));
+}
+
 }  // namespace
 }  // namespace harness
