@@ -67,7 +67,8 @@ class Choice {
     return DeviceTrial(survey_, device, search_).known_result().has_value();
   }
 
-  // False if a driver may only have lacked the time, and then the advice is as it was before.
+  // False if a driver may only have lacked the time, and then the advice is as it was before. The
+  // doubts that the cache has gained stay.
   bool try_with_shares(const Program& program, ChildRunner& runner, int64_t share_ms) {
     State& state = *survey_.guard_state;
     const DriverRecords drivers_before = survey_.drivers;

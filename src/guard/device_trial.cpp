@@ -70,7 +70,7 @@ DriverHistory DeviceTrial::history() {
 DeviceTest test_device(const Survey& survey, const OfferedDevice& device, bool is_last,
                        DeviceSearch& search) {
   if (!is_guarded(survey)) return {};
-  // The program may have locked itself down, unless this very call has started up.
+  // The program may have locked itself down since start-up. Once this call has a test, it has not.
   const bool may_be_confined = search.tests.empty() && !survey.inputs.has_consent;
   if (may_be_confined && os::inspect_confinement() != os::Confinement::none) return {};
   DeviceTrial trial(survey, device, search);

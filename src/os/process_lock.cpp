@@ -26,7 +26,7 @@ bool ProcessLock::try_lock_for(std::chrono::milliseconds patience) {
   for (uint32_t holder = 0; !holder_.compare_exchange_strong(holder, self);) {
     if (left_ms <= 0) return false;
     const int64_t began = monotonic_microseconds();
-    wait_while(holder_, holder, slice_ms);
+    wait_while(holder_, holder, static_cast<int>(std::min<int64_t>(slice_ms, left_ms)));
     left_ms -= std::min<int64_t>((monotonic_microseconds() - began + 500) / 1000, slice_ms);
     slice_ms = 1000;
     if (holder_ != holder || is_thread_of_this_process(holder)) holder = 0;

@@ -126,7 +126,7 @@ class ChildWait {
   // Meanwhile the drivers remove their lock files, which the application would trip over.
   void wait_until_gone(int64_t limit_ms) {
     Stopwatch stopwatch;
-    while (!is_gone() && stopwatch.running_ms() < limit_ms) {
+    while (!is_gone() && stopwatch.running_ms() < limit_ms && !terms_.deadline.has_passed()) {
       listen();
       stopwatch.tick(child_, os::Child::State::running);
     }
