@@ -59,7 +59,8 @@ class PrivateFolder {
   std::string locked_name_;
 };
 
-// A new folder inside `parent`, which is made if need be. Empty if that fails, and on Windows.
+// A new folder inside `parent`, which is made if need be. Empty if that fails, and on Windows. It
+// removes those that programs were killed too soon to remove, after a day.
 std::string make_scratch_folder(const std::string& parent);
 // With all that is in it. Follows no link.
 void remove_scratch_folder(const std::string& path);

@@ -237,6 +237,9 @@ TEST(ScratchCaches, ChecksLeaveNoFileInPoclsCache) {
     Machine machine;
     INSTALL_REAL(machine, driver);
     machine.unset("POCL_CACHE_DIR");
+    const fs::path left = machine.root / ".cache/pocl/cleat-scratch-killed";
+    write_file(left / "program.bc", "");
+    fs::last_write_time(left, fs::last_write_time(left) - std::chrono::days(2));
     for (int check = 0; check < 2; ++check) EXPECT_EQ(machine.cleat({"check", "--all"}).status, 0);
     EXPECT_TRUE(fs::is_empty(machine.root / ".cache/pocl"));
   }

@@ -184,7 +184,14 @@ std::optional<std::string> PrivateFolder::take_if_abandoned(const std::string& n
 
 std::string make_scratch_folder(const std::string& parent) {
   make_folders(parent);
-  std::string path = path_in(absolute(parent), "cleat-XXXXXX");
+  constexpr uint64_t day = uint64_t{24} * 60 * 60 * 1'000'000'000;
+  for (const auto& name : list_folder(parent).names) {
+    const std::string old = path_in(parent, name);
+    if (glob_matches("cleat-scratch-??????", name) && stamp_of(old).modified + day < file_clock()) {
+      remove_scratch_folder(old);
+    }
+  }
+  std::string path = path_in(absolute(parent), "cleat-scratch-XXXXXX");
   if (mkdtemp(path.data()) == nullptr) return {};
   chmod(path.c_str(), 0700);
   return path;
