@@ -366,10 +366,11 @@ void* khr_form(const Table& table, size_t index) {
   constexpr std::array<size_t, 3> with_khr_form = {slot::clGetKernelSubGroupInfo,
                                                    slot::clCreateProgramWithIL,
                                                    slot::clGetKernelSuggestedLocalWorkSize};
-  const auto* place = std::find(with_khr_form.begin(), with_khr_form.end(), index);
+  const auto place =
+      static_cast<size_t>(std::ranges::find(with_khr_form, index) - with_khr_form.begin());
   const TableOwner& owner = *table.owner;
-  if (place == with_khr_form.end() || owner.platform == nullptr || owner.strict) return nullptr;
-  auto& known = table.khr_forms[static_cast<size_t>(place - with_khr_form.begin())];
+  if (place == with_khr_form.size() || owner.platform == nullptr || owner.strict) return nullptr;
+  auto& known = table.khr_forms[place];
   void* const none = &known;
   void* function = known.load();
   if (function == nullptr) {
