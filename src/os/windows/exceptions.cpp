@@ -4,12 +4,15 @@
 #include <csetjmp>
 
 #include "os/compiler.h"
+#include "os/windows/raised_exceptions.h"
 #include "os/windows/win32.h"
 
 namespace cleat::os {
 namespace {
 
 bool catching = true;
+
+#ifndef _MSC_VER
 thread_local std::jmp_buf* way_out = nullptr;
 
 CLEAT_NEVER_INLINE bool survives_own_kind(const std::function<void()>& work) {
@@ -23,12 +26,11 @@ CLEAT_NEVER_INLINE bool survives_own_kind(const std::function<void()>& work) {
 
 }  // namespace
 
-// Takes what software raised. A fault of the processor's means damage, and is not survived.
 extern "C" [[gnu::used]] EXCEPTION_DISPOSITION NTAPI cleat_on_exception(EXCEPTION_RECORD* record,
                                                                         void* /*frame*/,
                                                                         CONTEXT* /*context*/,
                                                                         void* /*dispatcher*/) {
-  const bool raised = (record->ExceptionCode & APPLICATION_ERROR_MASK) != 0;
+  const bool raised = was_raised_by_software(record->ExceptionCode);
   if (raised && (record->ExceptionFlags & EXCEPTION_UNWIND) == 0) std::longjmp(*way_out, 1);
   return ExceptionContinueSearch;
 }
@@ -37,9 +39,7 @@ namespace {
 
 CLEAT_NEVER_INLINE bool run_with_handler(const std::function<void()>& work) {
   volatile bool survived = false;  // which also keeps this frame on the stack
-#if defined(_MSC_VER)
-  survived = survives_own_kind(work);
-#elif defined(__i386__)
+#ifdef __i386__
   // GCC 12 takes the thread's block, which has a small address in its segment, for a null pointer.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Warray-bounds"
@@ -56,19 +56,22 @@ CLEAT_NEVER_INLINE bool run_with_handler(const std::function<void()>& work) {
   return survived;
 }
 
-}  // namespace
-
-bool survives(const std::function<void()>& work) {
-  if (!catching) {
-    work();
-    return true;
-  }
+bool survives_raised(const std::function<void()>& work) {
   std::jmp_buf here;
   std::jmp_buf* const outer = std::exchange(way_out, &here);
   volatile bool survived = false;
   if (setjmp(here) == 0) survived = run_with_handler(work);
   way_out = outer;
   return survived;
+}
+#endif
+
+}  // namespace
+
+bool survives(const std::function<void()>& work) {
+  if (catching) return survives_raised(work);
+  work();
+  return true;
 }
 
 void let_exceptions_end_the_process() { catching = false; }

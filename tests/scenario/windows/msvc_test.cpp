@@ -80,6 +80,33 @@ TEST_F(MicrosoftAbi, CleatItselfWouldCatchEveryExceptionAndAllowLargeObjects) {
                                                Not(HasSubstr("/EHs"))))));
 }
 
+TEST_F(MicrosoftAbi, ItsFilterSurvivesAThrowAndNotAnAccessViolation) {
+  write_file(machine.root / "source/main.cpp", R"(#include "os/windows/raised_exceptions.h"
+    LONG WINAPI on_unhandled(EXCEPTION_POINTERS*) { ExitProcess(42); }
+    void raise_as_throw() { RaiseException(0xE06D7363, EXCEPTION_NONCONTINUABLE, 0, nullptr); }
+    int* volatile nowhere;
+    __declspec(noinline) void crash() { *nowhere = 1; }
+    int main() {
+      SetUnhandledExceptionFilter(on_unhandled);
+      if (cleat::os::survives_raised(raise_as_throw)) return 1;
+      cleat::os::survives_raised(crash);
+      return 2;
+    })");
+  write_file(
+      machine.root / "source/CMakeLists.txt",
+      "cmake_minimum_required(VERSION 3.22)\nproject(Filter CXX)\nadd_executable(main main.cpp)\n"
+      "target_compile_options(main PRIVATE /EHa /std:c++20)\n"
+      // For Wine's headers.
+      "target_compile_definitions(main PRIVATE USE_COMPILER_EXCEPTIONS "
+      "_InterlockedCompareExchange128=unused)\n"
+      "target_include_directories(main PRIVATE \"" +
+          (target().source / "src").string() + "\")\n");
+  machine.tool({"cmake", "-S", "source", "-B", "build", "-G", "Ninja", "--toolchain",
+                target().source / "tests/scenario/windows/clang-cl.cmake"});
+  machine.tool({"cmake", "--build", "build"});
+  EXPECT_EQ(machine.execute({"wine", "build/main.exe"}).status, 42);
+}
+
 struct PrivateDll : MicrosoftAbi {
   // The host has an OpenCL.dll already. Each side has vendors of its own, to tell them apart.
   void expect_kept_apart(const fs::path& toolchain) const {
