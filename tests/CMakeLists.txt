@@ -181,7 +181,10 @@ add_suite(real_tests
 
 # .ci/run drives these, since they need a cross build or take minutes.
 add_suite(windows_tests MANUAL
-  scenario/windows/choices_test.cpp scenario/windows/msvc_test.cpp scenario/windows/windows_test.cpp)
+  scenario/windows/choices_test.cpp
+  scenario/windows/msvc_test.cpp
+  scenario/windows/rules_test.cpp
+  scenario/windows/windows_test.cpp)
 add_suite(newer_drivers_tests MANUAL scenario/real/newer_drivers_test.cpp)
 add_suite(comparison_tests MANUAL scenario/real/comparison_test.cpp)
 add_subdirectory(scenario/packages)

@@ -25,6 +25,11 @@ std::string path_in(std::string_view folder, std::string_view name) {
   return concat({folder, os::conventions.folder_separators.substr(0, 1), name});
 }
 
+bool path_matches(std::string_view glob, std::string_view path) {
+  if (!contains(os::conventions.folder_separators, "\\")) return glob_matches(glob, path);
+  return glob_matches(replace_all(glob, "\\", "/"), replace_all(path, "\\", "/"));
+}
+
 bool is_bare_name(std::string_view path) { return last_separator(path) == std::string_view::npos; }
 
 bool has_suffix(std::string_view path, std::string_view suffix) {

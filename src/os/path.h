@@ -10,6 +10,8 @@ std::string_view file_name(std::string_view path);
 // Empty for a bare name.
 std::string folder_of(std::string_view path);
 std::string path_in(std::string_view folder, std::string_view name);
+// As glob_matches(), with all of the system's folder separators alike.
+bool path_matches(std::string_view glob, std::string_view path);
 bool is_bare_name(std::string_view path);
 // Ignores letter case. `suffix` is in lower case.
 bool has_suffix(std::string_view path, std::string_view suffix);

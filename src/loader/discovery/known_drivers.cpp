@@ -45,7 +45,9 @@ const KnownDriver* known_driver_for(std::string_view library) {
     for (std::string_view rest = known.patterns; !rest.empty();) {
       const std::string_view pattern = rest.substr(0, rest.find(' '));
       rest.remove_prefix(std::min(pattern.size() + 1, rest.size()));
-      if (glob_matches(pattern, contains(pattern, "/") ? library : name)) return &known;
+      if (contains(pattern, "/") ? path_matches(pattern, library) : glob_matches(pattern, name)) {
+        return &known;
+      }
     }
   }
   return nullptr;

@@ -16,7 +16,7 @@ std::string path_of(const Candidate& candidate) {
 bool path_names(const std::string& pattern, const Candidate& driver, os::Confinement confinement) {
   for (const auto& path : {path_of(driver), driver.folder, driver.library}) {
     if (path.empty()) continue;
-    if (glob_matches(pattern, path) || glob_matches(pattern + ".icd", path)) return true;
+    if (path_matches(pattern, path) || path_matches(pattern + ".icd", path)) return true;
     if (os::lead_to_one_place(pattern, path, confinement)) return true;
   }
   return false;

@@ -57,7 +57,7 @@ bool version_meets(std::string_view version, const Condition& condition) {
 }
 
 bool library_meets(const std::string& library, const Condition& condition) {
-  return glob_matches(condition.value,
+  return path_matches(condition.value,
                       is_bare_name(condition.value) ? file_name(library) : library);
 }
 
@@ -65,7 +65,7 @@ bool program_meets(const std::string& path, const Condition& condition,
                    os::Confinement confinement) {
   const std::string& glob = condition.value;
   const std::string_view text = is_bare_name(glob) ? file_name(path) : path;
-  return glob_matches(glob, text) || glob_matches(glob + ".exe", text) ||
+  return path_matches(glob, text) || path_matches(glob + ".exe", text) ||
          (os::is_absolute(glob) && os::lead_to_one_place(glob, path, confinement));
 }
 
