@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "loader/linker/diagnosis.h"
+#include "os/conventions.h"
 #include "os/files.h"
 #include "os/path.h"
 #include "os/unconfined.h"
@@ -25,7 +26,7 @@ void add(LibraryClash& clash, const os::Module& held, const std::string& own) {
   }
   if (clash.sign.note) return;
   // Only a library of the same name can be replaced by preloading.
-  clash.sign.note = file_name(held.path) == file_name(own)
+  clash.sign.note = is_same_library_name(file_name(held.path), file_name(own))
                         ? held_by_process(held.path, own, {}, os::Confinement::none)
                         : cause::library_clash{.held = held.path, .own = own};
 }
@@ -65,12 +66,13 @@ void ClashFinder::add_other_versions(LibraryClash& clash, const PlanEntry& drive
 
 void ClashFinder::add_other_copies(LibraryClash& clash, const PlanEntry& driver) const {
   for (const auto& library : driver.libraries) {
-    if (!library.is_shipped) continue;
+    if (!library.counts_by_name) continue;
     const std::string_view stem = library_stem(library.path);
     for (const auto& module : host_.modules) {
-      if (!module.soname.starts_with(stem) || library_stem(module.soname) != stem) continue;
+      if (module.path == library.path || !is_same_library_name(library_stem(module.soname), stem))
+        continue;
       // Under another name, a compiler matters only if it is global: see add_other_versions().
-      const bool takes_its_place = module.soname == file_name(library.path);
+      const bool takes_its_place = is_same_library_name(module.soname, file_name(library.path));
       if ((takes_its_place || !is_compiler_or_pool(kind_of_library(stem))) &&
           !os::is_same_file(module.path, library.path)) {
         add(clash, module, library.path);
@@ -109,12 +111,14 @@ std::vector<UsedLibrary> libraries_that_may_clash(const std::string& driver, Str
     const auto is_it = [&](const UsedLibrary& known) {
       return library_stem(known.path) == library_stem(path);
     };
-    if (kind == LibraryKind::runtime || is_loader_name(file_name(path)) || path == driver ||
-        std::any_of(used.begin(), used.end(), is_it)) {
+    const bool all_count = os::conventions.programs_bring_runtimes;
+    if ((kind == LibraryKind::runtime && !all_count) || is_loader_name(file_name(path)) ||
+        path == driver || std::any_of(used.begin(), used.end(), is_it)) {
       continue;
     }
-    const bool shipped = !folders.empty() && contains(folders, os::real_path(folder_of(path)));
-    if (shipped || is_compiler_or_pool(kind)) used.push_back({path, shipped});
+    const bool counts_by_name =
+        all_count || (!folders.empty() && contains(folders, os::real_path(folder_of(path))));
+    if (counts_by_name || is_compiler_or_pool(kind)) used.push_back({path, counts_by_name});
   }
   return used;
 }

@@ -3,8 +3,9 @@
 // The rehearsal runs without the program's libraries, and a trial at every start would be too slow.
 // So this compares the libraries that the plan says a driver uses with those that the program
 // holds. There are two signs: another version of a compiler or thread pool whose symbols are
-// global, and another copy of a library that the driver ships. A program with libLLVM-14, beside a
-// PoCL that uses libLLVM-15, shows the first. A sign is only a doubt, and a trial decides.
+// global, and another copy of a library that the driver ships, or on Windows of any that it loads.
+// A program with libLLVM-14, beside a PoCL that uses libLLVM-15, shows the first. A sign is only a
+// doubt, and a trial decides.
 #pragma once
 
 #include "guard/child/protocol.h"

@@ -19,6 +19,8 @@ struct Conventions {
   // LD_LIBRARY_PATH outranks an RPATH, a RUNPATH is inherited, and no file is passed over.
   bool searches_as_musl;
   bool names_ignore_case;  // of variables and of libraries
+  bool
+      programs_bring_runtimes;  // which may be older than the system's, as an msvcp140.dll often is
   bool sorts_platforms;
   bool privileged_may_spawn;
   bool shell_is_cmd;

@@ -249,7 +249,9 @@ Template template_for(Cause cause) {
       return {failed, if_no_device,
               "this process already has {taken}, [which lacks {lacking}, |]where the driver needs "
               "its own {own}",
-              "Start the program with [LD_LIBRARY_PATH={folder:q} |]LD_PRELOAD={preload:q}"};
+              "[{preload:n}Start the program with |Update the program, or move its copy away, so "
+              "that it gets the other one.]"
+              "[LD_LIBRARY_PATH={folder:q} |][LD_PRELOAD={preload:q}|]"};
 
     case another_loader:
       return {skipped, if_no_device, "{file} is an ICD loader, not a driver",

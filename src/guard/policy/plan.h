@@ -11,10 +11,10 @@
 namespace cleat {
 
 struct UsedLibrary {
-  void fields(auto& each) { each(path, is_shipped); }
+  void fields(auto& each) { each(path, counts_by_name); }
 
   std::string path;
-  bool is_shipped = false;  // in the driver's own folders
+  bool counts_by_name = false;  // so that another copy of it in a program is a sign of a clash
 };
 
 struct PlanEntry {

@@ -171,6 +171,10 @@ Strings files_to_preload(const std::string& library, os::Confinement confinement
 
 Finding held_by_process(const std::string& taken, const std::string& own_copy,
                         std::string_view lacking, os::Confinement confinement) {
+  if (!os::conventions.can_preload) {
+    return cause::held_by_process{
+        .taken = taken, .own = own_copy, .lacking = lacking, .preload = "", .folder = ""};
+  }
   Strings files = files_to_preload(own_copy, confinement);
   // LD_PRELOAD has no way to quote a space.
   const std::string folder = contains(files.front(), " ") ? folder_of(files.front()) : "";

@@ -18,6 +18,7 @@ constinit const Conventions conventions = {
     .searches_as_musl = true,
 #endif
     .names_ignore_case = false,
+    .programs_bring_runtimes = false,
     .sorts_platforms = true,
     .privileged_may_spawn = false,
     .shell_is_cmd = false,

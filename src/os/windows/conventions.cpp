@@ -14,6 +14,7 @@ constinit const Conventions conventions = {
     .libraries_have_links = false,
     .searches_as_musl = false,
     .names_ignore_case = true,
+    .programs_bring_runtimes = true,
     .sorts_platforms = false,  // discovery order carries the user's GPU preference
     .privileged_may_spawn = true,
     .shell_is_cmd = true,

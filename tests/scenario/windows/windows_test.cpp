@@ -242,6 +242,30 @@ TEST_F(Windows, TheSystemsDllComesBeforeTheProgramsInEveryProcess) {
   fs::remove(system);
 }
 
+// As an old msvcp140.dll does to a driver from a new Visual Studio.
+TEST_F(Windows, AProgramsOwnOldDllIsAClashAndMovingItAwayCures) {
+  write_file(machine.app / "vendors/new.icd",
+             machine.place("new", {}, "fake_driver_with_helper").spelled());
+  write_file(machine.app / "vendors/other.icd", machine.place("other").spelled());
+  const fs::path system =
+      Machine::copy(target().library("helper"),
+                    own_variable("WINEPREFIX") + "/drive_c/windows/system32/helper.dll");
+  const fs::path own =
+      Machine::copy(target().library("helper_crashing"), machine.app / "HELPER.DLL");
+  const Strings commands = {"open helper.dll", "kernels"};
+  for (const bool is_elevated : {false, true}) {
+    if (is_elevated) machine.set("FAKE_ELEVATED", "1");
+    const auto story = machine.run(commands);
+    EXPECT_THAT(story.computed(), ElementsAre("other"));
+    EXPECT_THAT(story.log,
+                AllOf(HasSubstr("this process already has " + target().spell(machine.app)),
+                      HasSubstr("move its copy away"), Not(HasSubstr("LD_PRELOAD"))));
+  }
+  fs::remove(own);
+  EXPECT_THAT(machine.run(commands).computed(), ElementsAre("new", "other"));
+  fs::remove(system);
+}
+
 TEST_F(Windows, ACommaInItsOwnPathDoesNotStopTheRehearsal) {
   const fs::path folder = machine.root / "Acme, Inc";
   Machine::place_loader(folder);
