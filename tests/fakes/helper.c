@@ -17,6 +17,10 @@ int helper_data = 1;
 
 #ifndef HELPER_LACKS_AT_ONCE
 int helper_at_once(void) {
+#ifdef HELPER_FAULTS
+  static int* volatile nowhere;
+  *nowhere = 1; /* NOLINT(clang-analyzer-core.NullDereference) */
+#endif
   if (HELPER_VALUE < 0) abort();
   return HELPER_VALUE;
 }

@@ -189,7 +189,8 @@ void run_cache(std::string_view bytes) {
 Strings cache_seeds(const std::string& /*samples*/, const std::string& /*source*/) {
   PlanEntry driver;
   driver.preloads = {{"/lib/b.so", "b.so", "/c/b.so"}};
-  driver.fault = cause::crashed{.call = "clGetDeviceIDs", .words = "words", .signal = "SIGSEGV"};
+  driver.fault = cause::crashed{
+      .call = "clGetDeviceIDs", .words = "words", .signal = "SIGSEGV", .library = ""};
   driver.result.platforms = sample_platforms();
   return {encode(StoredPlan{false, {"c.so"}, {"/c/c.so"}, {driver, driver}}),
           encode(Doubts{Failed{.scope = {"/lib/a.so"}, .note = driver.fault}, EndedInDriver{}}),

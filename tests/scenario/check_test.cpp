@@ -155,15 +155,17 @@ TEST(Rehearsal, OnlyTheQueriesThatNearlyEveryProgramMakesCanWithholdADriver) {
   }
 }
 
-// Follows: crashed
+// Follows: crashed exited
 TEST(Remedies, LeavingOutACrashingDriverEndsTheWarning) {
-  Machine machine;
-  machine.install("it's bad, really", fault("abort", "constructor"));
-  machine.install("good");
-  machine.follow(machine.run({"list"}).log);
-  const auto story = machine.run({"list"});
-  EXPECT_THAT(story.platforms(), ElementsAre("good"));
-  EXPECT_EQ(story.log, "");
+  for (const char* kind : {"abort", "exit"}) {
+    Machine machine;
+    machine.install("it's bad, really", fault(kind, "constructor"));
+    machine.install("good");
+    machine.follow(machine.run({"list"}).log);
+    const auto story = machine.run({"list"});
+    EXPECT_THAT(story.platforms(), ElementsAre("good"));
+    EXPECT_EQ(story.log, "");
+  }
 }
 
 TEST(Log, AtDebugTheLastLineBeforeACrashNamesTheCulprit) {

@@ -386,5 +386,19 @@ TEST(Cache, ItsSizeIsBoundedAndThePlansInUseStay) {
   EXPECT_TRUE(fs::exists(in_use));
 }
 
+TEST(Rehearsal, ACrashNamesTheLibraryThatItHappenedInUnlessThatIsTheDriver) {
+  Machine machine;
+  machine.install("own", fault("segfault", "platform_ids"));
+  const auto driver = machine.install("needy", {}, "fake_driver_with_helper");
+  const fs::path helper =
+      Machine::copy(target().library("helper_faulting"),
+                    driver.folder() / (target().windows ? "helper.dll" : "libhelper.so"));
+  const auto story = machine.run({"report"});
+  EXPECT_THAT(story.driver("needy.icd", "reason"), HasSubstr("inside " + target().spell(helper)));
+  EXPECT_THAT(story.driver("needy.icd", "remedy"), StartsWith("Update " + target().spell(helper)));
+  EXPECT_THAT(story.driver("own.icd", "reason"),
+              AllOf(HasSubstr("crashed"), Not(HasSubstr("inside"))));
+}
+
 }  // namespace
 }  // namespace harness

@@ -32,7 +32,7 @@ endforeach()
 set(folder "${CMAKE_CURRENT_BINARY_DIR}/cleat-self-test")
 set(product cleat_opencl cleat_helper cleat cleat_trace)
 set(testing scenarios compare_loaders client fallback fake_driver fake_driver_like_a_loader
-  fake_driver_with_helper fake_layer fake_old_layer helper helper_newer helper_without_at_once)
+  fake_driver_with_helper fake_layer fake_old_layer helper helper_faulting helper_newer helper_without_at_once)
 list(TRANSFORM product REPLACE ".+" "$<TARGET_FILE:\\0>")
 list(TRANSFORM testing REPLACE ".+" "$<TARGET_FILE:\\0>")
 add_custom_target(self_test_zip VERBATIM

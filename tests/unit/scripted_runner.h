@@ -79,7 +79,8 @@ struct ScriptedRunner : ChildRunner {
     const char* call = "call";
     if (fate >= Fate::crash) {
       const Finding hang = cause::hung{.call = call, .words = "", .milliseconds = "1"};
-      const Finding crash = cause::crashed{.call = call, .words = "", .signal = "SIGSEGV"};
+      const Finding crash =
+          cause::crashed{.call = call, .words = "", .signal = "SIGSEGV", .library = ""};
       report.death = fate == Fate::hang
                          ? Death{step.driver, Death::Kind::hang, hang, step.stage, opened}
                          : Death{step.driver, Death::Kind::crash, crash, step.stage, opened};

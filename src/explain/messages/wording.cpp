@@ -367,8 +367,10 @@ Template template_for(Cause cause) {
               "[{hint}|If you do not need it, set CLEAT_DRIVERS={driver:x}]"};
 
     case crashed:
-      return {Status::crashed, always, "it crashed with {signal} " CLEAT_WHERE CLEAT_LAST_WORDS,
-              CLEAT_UPDATE};
+      return {Status::crashed, always,
+              "it crashed with {signal} " CLEAT_WHERE "[, inside {library}]" CLEAT_LAST_WORDS,
+              "[Update {library} and the driver, or leave the driver|Update or reinstall the "
+              "driver, or leave it] out with CLEAT_DRIVERS={this:x}."};
     case exited:
       return {Status::crashed, always, "it called exit({status}) " CLEAT_WHERE CLEAT_LAST_WORDS,
               CLEAT_UPDATE};

@@ -49,6 +49,7 @@ enum class Record : char {
   device = 'd',   // encode(driver, platform, device, number): a test kernel begins
   checked = 'k',  // encode(KernelResult)
   exit = 'x',     // the status, in decimal
+  site = 'w',     // the path of the library whose code has crashed
   crash = 's',    // the signal or exception, in decimal
   killed = 'o',   // the signal, in decimal
   done = 'z',

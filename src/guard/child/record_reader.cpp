@@ -1,9 +1,12 @@
 #include "guard/child/record_reader.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/archive.h"
 #include "build_config.h"
+#include "loader/linker/linker.h"
+#include "os/path.h"
 #include "os/process.h"
 
 namespace cleat {
@@ -18,12 +21,14 @@ void append_keeping_end(std::string& kept, std::string_view more) {
   if (kept.size() > output_kept) kept.erase(0, kept.size() - output_kept);
 }
 
-Finding finding_for(os::ChildEnd ending, std::string_view call, std::string_view words) {
+Finding finding_for(os::ChildEnd ending, std::string_view call, std::string_view words,
+                    std::string_view library) {
   using Kind = os::ChildEnd::Kind;
   switch (ending.kind) {
     case Kind::crash:
     case Kind::killed:
-      return cause::crashed{.call = call, .words = words, .signal = os::crash_name(ending.code)};
+      return cause::crashed{
+          .call = call, .words = words, .signal = os::crash_name(ending.code), .library = library};
     case Kind::exit:
       return cause::exited{.call = call, .words = words, .status = decimal(ending.code)};
     case Kind::timeout:
@@ -49,8 +54,8 @@ Death::Kind kind_of(os::ChildEnd::Kind kind) {
 }  // namespace
 
 RecordReader::RecordReader(const Request& request)
-    : steps_(request.sequence.steps),
-      host_libraries_(request.host_libraries.size()),
+    : request_(request),
+      steps_(request.sequence.steps),
       report_{std::vector<DriverRun>(request.sequence.drivers.size())} {}
 
 void RecordReader::add_records(std::string_view bytes) {
@@ -101,7 +106,7 @@ bool RecordReader::begin_phase(size_t driver) {
 }
 
 bool RecordReader::begin_host_library() {
-  if (phases() > 0 || host_libraries_begun_ == host_libraries_) return false;
+  if (phases() > 0 || host_libraries_begun_ == request_.host_libraries.size()) return false;
   ++host_libraries_begun_;
   return true;
 }
@@ -153,6 +158,9 @@ bool RecordReader::apply(Record kind, std::string_view contents) {
       return begin_kernel(contents);
     case Record::module:
       add_library(contents);
+      return true;
+    case Record::site:
+      crash_site_ = contents;
       return true;
     case Record::exit:
       own_ending_ = ending_from(os::ChildEnd::Kind::exit, contents);
@@ -232,13 +240,24 @@ os::ChildEnd RecordReader::true_ending(os::ChildEnd seen) const {
   return seen.kind == Kind::timeout ? seen : *own_ending_;
 }
 
+// A crash in the driver's own file says nothing new, nor one in a library that every process has.
+std::string RecordReader::library_to_blame() const {
+  const bool is_programs =
+      std::ranges::count(request_.host_libraries, crash_site_, &HostLibrary::path) != 0;
+  const bool is_everyones = contains(report_.base_libraries, crash_site_) && !is_programs;
+  const std::string& driver = request_.sequence.drivers[current_driver()].library;
+  const bool is_drivers = is_same_library_name(file_name(crash_site_), file_name(driver));
+  return is_everyones || is_drivers ? std::string() : crash_site_;
+}
+
 void RecordReader::add_death(os::ChildEnd ending) {
   DriverRun& last = report_.drivers[current_driver()];
   count_time();
   if (call_ == extensions_question) last.result.notes.push_back(cause::died_on_extensions{});
   const std::string words = last_line_of(device_ ? outputs_.back().text() : last.result.output);
-  report_.death = {current_driver(), kind_of(ending.kind), finding_for(ending, call_, words),
-                   stage(),          drivers_opened_,      device_};
+  report_.death = {
+      current_driver(), kind_of(ending.kind), finding_for(ending, call_, words, library_to_blame()),
+      stage(),          drivers_opened_,      device_};
 }
 
 ChildReport RecordReader::conclude(os::ChildEnd ending) {

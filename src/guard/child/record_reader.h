@@ -52,6 +52,7 @@ class RecordReader {
   void give_output_to_drivers();
   // Of what the system has seen and what the child has said, the one to believe.
   os::ChildEnd true_ending(os::ChildEnd seen) const;
+  std::string library_to_blame() const;
   void add_death(os::ChildEnd ending);
 
   // None before the first step, and in a kernel.
@@ -60,8 +61,8 @@ class RecordReader {
   }
   void count_time();
 
+  const Request& request_;
   const std::vector<Step>& steps_;
-  const size_t host_libraries_;
   ChildReport report_;
   std::string unread_;
   size_t host_libraries_begun_ = 0;
@@ -75,6 +76,7 @@ class RecordReader {
   std::vector<size_t> phase_owners_;
   std::vector<TracedOutput> outputs_{1};  // before the first phase, then one for each
   std::string call_;
+  std::string crash_site_;
   std::optional<DevicePlace> device_;
   std::optional<os::ChildEnd> own_ending_;
 };

@@ -61,6 +61,7 @@ void send_last_records(os::ChildEnd ending) {
   std::array<char, 24> digits{};
   std::to_chars(digits.data(), &digits.back(), static_cast<uint32_t>(ending.code));
   send_reentry();
+  if (const auto site = os::in_child::crash_site(); !site.empty()) send_short(Record::site, site);
   const Record if_signal =
       ending.kind == os::ChildEnd::Kind::killed ? Record::killed : Record::crash;
   send_short(ending.kind == os::ChildEnd::Kind::exit ? Record::exit : if_signal, digits.data());

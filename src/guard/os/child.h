@@ -101,7 +101,9 @@ void begin_driver();
 Strings replaced_signal_handlers();
 // Given what main() received, where there is one.
 std::string read_request(int count, char** arguments);
-// These two allocate nothing.
+// These three allocate nothing.
+// The path of the library whose code the processor has faulted in. Empty if that is not known.
+std::string_view crash_site();
 void send(std::string_view bytes);
 void for_each_module(void (*visit)(std::string_view path));
 // Ends as a program would, so that drivers remove what they made.

@@ -24,7 +24,7 @@ inline std::string in_words(Reach reach) {
 }
 
 inline Finding a_crash() {
-  return cause::crashed{.call = "call", .words = "", .signal = "SIGSEGV"};
+  return cause::crashed{.call = "call", .words = "", .signal = "SIGSEGV", .library = ""};
 }
 inline Finding a_hang() { return cause::hung{.call = "call", .words = "", .milliseconds = "1"}; }
 

@@ -31,6 +31,7 @@ struct ChildProcess {
   void (*on_death)(ChildEnd) = nullptr;
   bool has_reported_death = false;
   bool runs_destructors = false;
+  uintptr_t faulting_code = 0;
   const link_map* first_module = nullptr;
   // Three positions in the list of libraries: where the program's begin, where the drivers' own
   // do, and where the latest driver's do.
@@ -83,10 +84,25 @@ void run_destructors_of(const link_map& map) {
   run_drivers_destructors_and_leave(self.last_before_driver);
 }
 
+// 0 on a processor that is not known here.
+uintptr_t instruction_in([[maybe_unused]] const ucontext_t& context) {
+#if defined(__x86_64__)
+  return static_cast<uintptr_t>(context.uc_mcontext.gregs[REG_RIP]);
+#elif defined(__i386__)
+  return static_cast<uintptr_t>(context.uc_mcontext.gregs[REG_EIP]);
+#elif defined(__aarch64__)
+  return context.uc_mcontext.pc;
+#else
+  return 0;
+#endif
+}
+
 // Processes that a driver forks inherit the handlers, and must not speak for this one.
-void on_fatal_signal(int number, siginfo_t* fault, void* /*context*/) {
+void on_fatal_signal(int number, siginfo_t* fault, void* context) {
   if (getpid() == self.pid) {
     const bool was_sent = fault->si_code == SI_USER && fault->si_pid != self.pid;
+    const bool is_processors = fault->si_code > 0;  // and not from abort() or another process
+    if (is_processors) self.faulting_code = instruction_in(*static_cast<ucontext_t*>(context));
     end_with(was_sent ? ChildEnd{ChildEnd::Kind::killed, number} : end_by_signal(number));
   }
   raise(number);
@@ -207,6 +223,16 @@ std::string in_child::read_request(int count, char** arguments) {
   std::string request;
   for (int index = 1; index < count; ++index) request += arguments[index];
   return request;
+}
+
+// A library's code lies between its base and its dynamic section.
+std::string_view in_child::crash_site() {
+  for (const link_map* map = self.first_module; map != nullptr; map = map->l_next) {
+    const bool holds_it = map->l_addr != 0 && self.faulting_code >= map->l_addr &&
+                          self.faulting_code < reinterpret_cast<uintptr_t>(map->l_ld);
+    if (holds_it && map->l_name != nullptr) return map->l_name;
+  }
+  return {};
 }
 
 void in_child::send(std::string_view bytes) {

@@ -20,12 +20,44 @@ namespace {
 
 HANDLE channel = nullptr;
 void (*death_handler)(ChildEnd) = nullptr;
+std::array<char, 3072> faulting_module{};
+
+// Empty if it does not fit.
+std::string_view path_of_module(HMODULE module, std::array<char, 3072>& path) {
+  static std::array<wchar_t, 1024> wide;  // as the stack may have overflowed
+  const DWORD length = GetModuleFileNameW(module, wide.data(), static_cast<DWORD>(wide.size()));
+  const int bytes =
+      WideCharToMultiByte(CP_UTF8, 0, wide.data(), static_cast<int>(length), path.data(),
+                          static_cast<int>(path.size() - 1), nullptr, nullptr);
+  path[static_cast<size_t>(bytes)] = '\0';
+  return path.data();
+}
+
+// This sees a fault before anyone handles it. The system handles one in a DllMain, and unloads the
+// DLL.
+LONG WINAPI note_fault(EXCEPTION_POINTERS* exception) {
+  const EXCEPTION_RECORD& record = *exception->ExceptionRecord;
+  if (record.ExceptionCode != EXCEPTION_ACCESS_VIOLATION &&
+      record.ExceptionCode != EXCEPTION_ILLEGAL_INSTRUCTION) {
+    return EXCEPTION_CONTINUE_SEARCH;
+  }
+  MEMORY_BASIC_INFORMATION memory{};
+  VirtualQuery(record.ExceptionAddress, &memory, sizeof memory);
+  faulting_module[0] = '\0';
+  if (memory.Type == MEM_IMAGE)
+    path_of_module(static_cast<HMODULE>(memory.AllocationBase), faulting_module);
+  return EXCEPTION_CONTINUE_SEARCH;
+}
 
 // Ending here keeps debuggers and crash dialogs from starting.
 [[noreturn]] void end_with(DWORD exception) {
   // A DLL, or a function of one, could not be delay-loaded, which the program may be able to do.
   constexpr std::array<DWORD, 2> void_ones = {0xC06D007E, 0xC06D007F};
   const bool is_void = std::ranges::count(void_ones, exception) != 0;
+  // Otherwise that fault was one that the driver has handled.
+  if (exception != EXCEPTION_ACCESS_VIOLATION && exception != EXCEPTION_ILLEGAL_INSTRUCTION) {
+    faulting_module[0] = '\0';
+  }
   if (death_handler != nullptr) {
     const auto handler = std::exchange(death_handler, nullptr);
     handler({is_void ? ChildEnd::Kind::killed : ChildEnd::Kind::crash, exception});
@@ -71,6 +103,7 @@ void initialise(const std::string& variable) {
   SetHandleInformation(channel, HANDLE_FLAG_INHERIT, 0);
   SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX);
   _set_error_mode(_OUT_TO_STDERR);
+  AddVectoredExceptionHandler(1, note_fault);
   on_exception_in_dll = end_with;  // the system catches what a DllMain throws, so no filter sees it
   std::signal(SIGABRT, [](int) { end_with(abort_exception); });
   std::setvbuf(stdout, nullptr, _IONBF, 0);
@@ -87,21 +120,17 @@ std::string read_request(int /*count*/, char** /*arguments*/) {
   return request;
 }
 
+std::string_view crash_site() { return faulting_module.data(); }
+
 void send(std::string_view bytes) { write_all(channel, bytes); }
 
 void for_each_module(void (*visit)(std::string_view path)) {
   static std::array<HMODULE, 1024> modules;
-  static std::array<wchar_t, 1024> wide;
-  static std::array<char, 3 * wide.size()> path;
+  static std::array<char, 3072> buffer;
   DWORD size = 0;
   EnumProcessModules(GetCurrentProcess(), modules.data(), sizeof modules, &size);
   for (size_t index = 0; index < std::min<size_t>(modules.size(), size / sizeof(void*)); ++index) {
-    const DWORD length =
-        GetModuleFileNameW(modules[index], wide.data(), static_cast<DWORD>(wide.size()));
-    const int bytes =
-        WideCharToMultiByte(CP_UTF8, 0, wide.data(), static_cast<int>(length), path.data(),
-                            static_cast<int>(path.size()), nullptr, nullptr);
-    if (bytes > 0) visit({path.data(), static_cast<size_t>(bytes)});
+    if (const auto path = path_of_module(modules[index], buffer); !path.empty()) visit(path);
   }
 }
 
