@@ -1,13 +1,12 @@
 // The ways in which the fake driver misbehaves, and when.
 //
 //   fault=KIND, fault_in=STEP   segfault, abort, exit, throw, hang, kill, trap, dump_core, stop,
-//                               flood, slow, throw_int,
-//                               throw_bad_alloc, throw_foreign (as Microsoft's
-//                               compiler does), reenter, reenter_in_thread, or empty (no device
-//                               from then on). On Linux also close_descriptors, garble (Cleat's
-//                               records), need_executable_stack, daemon (runs `command`), flush
-//                               (and abort), take_signals. On Windows fast_fail, abort_in_ucrt,
-//                               terminate, delay_load
+//                               flood, slow, throw_int, throw_bad_alloc, throw_foreign (as
+//                               Microsoft's compiler does), reenter, reenter_in_thread, daemon
+//                               (runs `command`), or empty (no device from then on). On Linux also
+//                               close_descriptors, garble (Cleat's records), need_executable_stack,
+//                               flush (and abort), take_signals. On Windows fast_fail,
+//                               abort_in_ucrt, terminate, delay_load
 //   fault_after=MARK            only once a driver with mark=MARK has loaded into the process
 //   fault_on_gpu=1              in a context, queue or build, only for a GPU
 //   gate=STEP                   makes the file `reached` there, and waits for the file `go`
@@ -125,6 +124,7 @@ inline void do_portable_fault(const std::string& kind) {
   if (kind == "throw_bad_alloc") throw std::bad_alloc();
   if (kind == "throw_foreign") test_system::throw_foreign_exception();
   if (kind == "flush" && std::fflush(nullptr) == 0) std::abort();
+  if (kind == "daemon" && std::system(config().text("command").c_str()) != 0) std::abort();
   if (kind == "empty") lost_its_devices = true;
   if (kind == "reenter") call_the_loader();
   if (kind == "reenter_in_thread") call_the_loader_from_a_thread();
@@ -157,7 +157,6 @@ inline void do_fault_of_this_system(const std::string& kind) {
     if (kind == "close_descriptors") close(descriptor);
     if (kind == "garble" && descriptor >= 100 && write(descriptor, "1:?", 3) > 0) break;
   }
-  if (kind == "daemon" && std::system(config().text("command").c_str()) != 0) std::abort();
   if (kind == "need_executable_stack") {
     const std::string check = "grep -q 'rwxp.*stack' /proc/" + std::to_string(getpid()) + "/maps";
     if (std::system(check.c_str()) != 0) std::abort();

@@ -160,6 +160,17 @@ TEST_F(Windows, DependenciesAreSoughtAsUnderTheKhronosLoader) {
   expect_helper({"list"}, "1");
 }
 
+TEST_F(Windows, ANarrowedSearchLeavesADriverItsToolsOnPath) {
+  write_file(machine.root / "tools/linker.bat", "@exit 0\r\n");
+  machine.set_paths("WINEPATH", {machine.root / "tools"});
+  const auto driver =
+      machine.place("good", fault("daemon", "platform_ids", {"command=linker.bat"}));
+  machine.set_paths("OCL_ICD_FILENAMES", {driver.library});
+  const auto story = machine.run({"narrow_search", "list"});
+  EXPECT_THAT(story.platforms(), ElementsAre("good"));
+  EXPECT_EQ(driver.children(), 1);
+}
+
 TEST_F(Windows, APathNeedsNoSuffixAndACallLooksAgainUntilADriverIsRegistered) {
   const std::string path = machine.place("late").spelled();
   const auto story =

@@ -10,6 +10,7 @@
 
 #include "build_config.h"
 #include "os/files.h"
+#include "os/modules.h"
 #include "os/path.h"
 #include "os/windows/win32.h"
 
@@ -51,6 +52,30 @@ bool is_in_package() {
 bool is_crash(DWORD status) {
   constexpr DWORD heap_corruption = 0xC0000374;
   return status == heap_corruption || !crash_name(status).starts_with("exception");
+}
+
+// The helper is to find DLLs where this program would, and a driver's tools too. This gives it the
+// program's PATH, and returns what it must do besides: see initialise() in in_child.cpp.
+std::string share_search(const Strings& library_folders, Strings& environment) {
+  const auto is_path = [](const std::string& entry) { return lower(entry).starts_with("path="); };
+  auto path = std::ranges::find_if(environment, is_path);
+  if (path == environment.end()) path = environment.insert(path, "PATH=");
+  const Strings on_path = split_list(path->substr(path->find('=') + 1), ';');
+  const Strings search = dll_search_path();
+  const auto is_left_out = [&](const std::string& folder) { return !contains(search, folder); };
+  if (!search.empty() && std::ranges::any_of(on_path, is_left_out)) {
+    Strings folders = library_folders;
+    std::erase_if(folders, [](const std::string& folder) {
+      return is_same_file(folder, system_library_folders().front());
+    });
+    return ";only;" + join(folders, ";");
+  }
+  for (const auto& folder : library_folders) {
+    if (!contains(on_path, folder)) *path += ";" + folder;
+  }
+  if (contains(search, ".")) return {};
+  return ";first;" +
+         path_from([](wchar_t* buffer, DWORD size) { return GetDllDirectoryW(size, buffer); });
 }
 
 // The child inherits these and nothing else. It starts suspended.
@@ -147,18 +172,9 @@ Child::Child(const ChildStart& start) : handles_(std::make_unique<Handles>()) {
   Pipe records(size_t{64} << 10);
   Pipe output(size_t{64} << 10);
   Strings marked = start.environment;
-  // It is to find DLLs where this program would.
-  const Strings search = dll_search_path();
-  const auto is_path = [](const std::string& entry) { return lower(entry).starts_with("path="); };
-  std::erase_if(marked, is_path);
-  marked.push_back("PATH=" + join(start.library_folders, ";"));
-  const std::string first_folder =
-      contains(search, ".") ? "" : ";" + path_from([](wchar_t* buffer, DWORD size) {
-                                     return GetDllDirectoryW(size, buffer);
-                                   });
-  marked.push_back(
-      concat({child_variable, "=", decimal(reinterpret_cast<intptr_t>(records.writer.get())),
-              first_folder}));
+  const std::string search = share_search(start.library_folders, marked);
+  marked.push_back(concat(
+      {child_variable, "=", decimal(reinterpret_cast<intptr_t>(records.writer.get())), search}));
   PROCESS_INFORMATION process{};
   if (!write_all(input.writer.get(), start.request) ||
       !spawn(start.library, marked, {input.reader.get(), output.writer.get(), records.writer.get()},

@@ -90,12 +90,19 @@ Strings replaced_signal_handlers() {
   return filter == on_exception ? Strings() : Strings{"unhandled exceptions"};
 }
 
-// The variable holds the channel, and then what SetDllDirectory is to be given, if anything.
+// The variable holds the channel, and then how the program has changed its search for DLLs, if it
+// has: "12;first;FOLDER" after SetDllDirectory, or "12;only;FOLDER;FOLDER" after
+// SetDefaultDllDirectories.
 void initialise(const std::string& variable) {
-  const size_t end = variable.find(';');
-  channel = reinterpret_cast<HANDLE>(
-      static_cast<uintptr_t>(parse_number(variable.substr(0, end)).value_or(0)));
-  if (end != std::string::npos) SetDllDirectoryW(widen(variable.substr(end + 1)).c_str());
+  Strings parts = split(variable, ';');
+  parts.resize(std::max<size_t>(parts.size(), 3));
+  channel = reinterpret_cast<HANDLE>(static_cast<uintptr_t>(parse_number(parts[0]).value_or(0)));
+  if (parts[1] == "first") SetDllDirectoryW(widen(parts[2]).c_str());
+  if (parts[1] == "only") {
+    SetDefaultDllDirectories(LOAD_LIBRARY_SEARCH_USER_DIRS | LOAD_LIBRARY_SEARCH_SYSTEM32);
+    // The folder that is added last is searched first.
+    for (size_t at = parts.size() - 1; at >= 2; --at) AddDllDirectory(widen(parts[at]).c_str());
+  }
   // This runs if a driver exits, and not if the process is ended from outside.
   std::atexit([] {
     if (death_handler != nullptr) death_handler({ChildEnd::Kind::exit, ChildEnd::unknown_status});
