@@ -56,6 +56,10 @@ Template template_for(Cause cause) {
     case ignored_when_privileged:
       return {ok, never,
               "{variable} is ignored because this process is privileged (set-uid or elevated)"};
+    case users_files_ignored:
+      return {ok, never,
+              "the user's own rules and settings are ignored because this process is privileged "
+              "(set-uid or elevated)"};
     case drivers_variable_ignored:
       return {ok, if_no_device,
               "{variable} is ignored because this process is privileged (set-uid or elevated)",

@@ -226,6 +226,7 @@ Report make_report(const Survey& survey, const std::vector<LayerOutcome>& layers
                 found.rule_files,     inputs.settings.variables,
                 inputs.findings,      is_check};
   for (const auto& note : account.findings) report.notes.push_back(note);
+  if (inputs.settings.privileged) report.notes.push_back(cause::users_files_ignored{});
   for (size_t at = 0; at < survey.drivers.size(); ++at) {
     report.drivers.push_back(report_on(survey.drivers[at], account.drivers[at], kind));
   }

@@ -301,10 +301,13 @@ TEST_F(Windows, AnElevatedProcessIgnoresTheVariablesThatChooseCode) {
   const auto story = machine.run({"list", "report"});
   EXPECT_THAT(story.platforms(), ElementsAre("own"));
   EXPECT_THAT(story.json("/notes"),
-              AllOf(HasSubstr("OCL_ICD_FILENAMES is ignored"), HasSubstr("the cache is ignored")));
+              AllOf(HasSubstr("OCL_ICD_FILENAMES is ignored"), HasSubstr("the cache is ignored"),
+                    HasSubstr("own rules and settings are ignored")));
   EXPECT_THAT(story.json("/notes/0/remedy"), EndsWith(target().spell(machine.app / "vendors")));
   EXPECT_THAT(planted.journal(""), IsEmpty());
   EXPECT_FALSE(fs::exists(machine.cache));
+  write_file(machine.app / "vendors/cleat.conf", "CLEAT_PROBE=on-crash");
+  EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("own")) << "it could never learn";
   fs::remove(machine.app / "vendors/bad.icd");
   machine.set("CLEAT_PROBE", "off");
   EXPECT_EQ(machine.run({"report"}).json("/loader/rehearsal"), "none");
