@@ -45,6 +45,8 @@ void warn(std::string_view text);
 // throws.
 std::string own_loader();
 std::string required_loader();
+// For advice on Windows: " and PATH" for the helper beside that library, or empty if it has none.
+std::string and_its_helper();
 // Loads it. Throws if it lacks the function.
 void* function_of_loader(const char* name);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "command/commands.h"
 #include "loader/discovery/system_loader.h"
 #include "os/conventions.h"
 #include "os/files.h"
@@ -49,7 +50,8 @@ Strings obstacles_to_cleat(const ProgramModel& model, const Environment& environ
     const std::string usual = find_in(os::system_library_folders(), os::conventions.loader_name);
     if (!beside.empty() && !os::is_same_file(beside, usual) && !is_cleat(beside)) {
       obstacles.push_back(concat({program, " keeps ", beside, ", which is not Cleat. Windows ",
-                                  "prefers the loader beside a program, so replace that file."}));
+                                  "prefers the loader beside a program, so copy ", own_loader(),
+                                  and_its_helper(), " there."}));
     }
     return obstacles;
   }

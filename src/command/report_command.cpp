@@ -106,6 +106,11 @@ std::string required_loader() {
       concat({os::conventions.loader_name, " was not found beside this command; reinstall Cleat"}));
 }
 
+std::string and_its_helper() {
+  const std::string helper = find_in({folder_of(own_loader())}, "cleat-helper.exe");
+  return helper.empty() ? helper : " and " + helper;
+}
+
 std::string own_loader() {
   const std::string folder = folder_of(os::own_file(os::Confinement::none));
   for (const auto& place : {folder, os::real_path(path_in(folder, build::library_from_command))}) {

@@ -95,11 +95,13 @@ std::string as_text(const Answer& answer) {
   if (!answer.model.is_cleat && !is_built_in && !own.empty()) {
     const bool is_renamed =
         !answer.model.loader.empty() && !is_loader_name(file_name(answer.model.loader));
-    lines.push_back(os::conventions.can_preload
-                        ? concat({"To give it Cleat, use `cleat run`, or start it with LD_PRELOAD=",
-                                  shell_word(own)})
-                        : concat({"To give it Cleat, copy ", own,
-                                  is_renamed ? " over that file." : " into its folder."}));
+    lines.push_back(
+        os::conventions.can_preload
+            ? concat({"To give it Cleat, use `cleat run`, or start it with LD_PRELOAD=",
+                      shell_word(own)})
+            : concat({"To give it Cleat, copy ", own, and_its_helper(),
+                      is_renamed ? " into that folder, with the DLL under that file's name."
+                                 : " into its folder."}));
   }
   std::string text;
   for (const auto& line : lines) text += printable(line) + '\n';

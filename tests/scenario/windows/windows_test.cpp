@@ -433,6 +433,17 @@ TEST(WindowsCommand, ABundleHasTheHelperAndTheLicence) {
   }
 }
 
+TEST(WindowsCommand, AdviceOnGivingAProgramCleatBringsTheHelper) {
+  Machine machine;
+  const fs::path program =
+      Machine::copy(target().program("fallback"), machine.root / "theirs/app.exe");
+  Machine::copy(target().library("fake_driver_like_a_loader"), machine.root / "theirs/OpenCL.dll");
+  EXPECT_THAT(machine.cleat({"which", target().spell(program)}).out,
+              HasSubstr("cleat-helper.exe into its folder"));
+  EXPECT_THAT(machine.cleat({"run", target().spell(program)}).log,
+              HasSubstr("cleat-helper.exe there"));
+}
+
 TEST(WindowsCommand, RunGivesAProgramElsewhereCleatItsArgumentsAndItsStatus) {
   Machine machine;
   machine.install("both", {"numbered=1", "gpus=1"});
