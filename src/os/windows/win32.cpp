@@ -27,7 +27,11 @@ std::string error_text(DWORD code) {
   const DWORD length =
       FormatMessageW(FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS, nullptr, code, 0,
                      buffer.data(), static_cast<DWORD>(buffer.size()), nullptr);
-  return concat({trim(narrow({buffer.data(), length})), " (error ", decimal(code), ")"});
+  std::string text = narrow({buffer.data(), length});
+  // These stand for a file, or for details that only the system knew.
+  text = replace_all(text, "%1", "that file");
+  for (const char* place : {"%2", "%3", "%hs"}) text = replace_all(text, place, "...");
+  return concat({trim(text), " (error ", decimal(code), ")"});
 }
 
 Handle open_shared(const std::string& path, DWORD access, DWORD flags) {

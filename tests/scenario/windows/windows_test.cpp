@@ -444,6 +444,13 @@ TEST(WindowsCommand, AdviceOnGivingAProgramCleatBringsTheHelper) {
               HasSubstr("cleat-helper.exe there"));
 }
 
+TEST(WindowsCommand, AMessageOfTheSystemsHasNoPlaceholder) {
+  Machine machine;
+  Machine::copy(target().library("helper"), machine.root / "library.exe");
+  EXPECT_THAT(machine.cleat({"run", target().spell(machine.root / "library.exe")}).log,
+              AllOf(HasSubstr("that file"), HasSubstr("(error 193)"), Not(HasSubstr("%"))));
+}
+
 TEST(WindowsCommand, RunGivesAProgramElsewhereCleatItsArgumentsAndItsStatus) {
   Machine machine;
   machine.install("both", {"numbered=1", "gpus=1"});
