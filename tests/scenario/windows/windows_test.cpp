@@ -416,6 +416,14 @@ TEST_F(Windows, TheDllAndTheCommandHaveFullVersionResources) {
               AllOf(ContainsRegex("FILEVERSION 3, 1, [1-9]"), HasSubstr("PRODUCTVERSION 0, ")));
 }
 
+TEST_F(Windows, TheProgramsHaveAManifestForLongPaths) {
+  for (const auto& file : {target().build / "bin/cleat-helper.exe", target().program("cleat")}) {
+    EXPECT_THAT(machine.tool({"llvm-readobj", "--coff-resources", file}).out,
+                HasSubstr("Type: MANIFEST"));
+    EXPECT_THAT(read_file(file), AllOf(HasSubstr(">true</longPathAware>"), HasSubstr("asInvoker")));
+  }
+}
+
 TEST(WindowsCrashes, AFastFailAndAnotherRuntimesAbortAreNamed) {
   Machine machine;
   machine.install("fast", fault("fast_fail", "platform_ids"));
