@@ -183,6 +183,7 @@ add_suite(real_tests
 add_suite(windows_tests MANUAL
   scenario/windows/choices_test.cpp
   scenario/windows/msvc_test.cpp
+  scenario/windows/real_drivers_test.cpp
   scenario/windows/rules_test.cpp
   scenario/windows/windows_test.cpp)
 add_suite(newer_drivers_tests MANUAL scenario/real/newer_drivers_test.cpp)

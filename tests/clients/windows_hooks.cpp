@@ -3,9 +3,8 @@
 // Under Wine every process is elevated, so the token is made to read as an ordinary user's unless
 // FAKE_ELEVATED is set. Functions that the mock cfgmgr32.dll has are taken from it.
 #include <cstdlib>
-#include <cstring>
 
-#include "clients/system.h"
+#include "clients/imports.h"
 
 namespace {
 
@@ -30,30 +29,11 @@ void WINAPI debug_string(const wchar_t* text) {
   if (std::getenv("FAKE_DEBUGGER") != nullptr) std::printf("debugger: %ls", text);
 }
 
-void replace_import(const char* name, void* replacement) {
-  char* base = static_cast<char*>(test_system::loader_library());
-  const auto* headers = reinterpret_cast<IMAGE_NT_HEADERS*>(
-      base + reinterpret_cast<IMAGE_DOS_HEADER*>(base)->e_lfanew);
-  const DWORD imports =
-      headers->OptionalHeader.DataDirectory[IMAGE_DIRECTORY_ENTRY_IMPORT].VirtualAddress;
-  for (auto* library = reinterpret_cast<IMAGE_IMPORT_DESCRIPTOR*>(base + imports);
-       library->Name != 0; ++library) {
-    auto* address = reinterpret_cast<void**>(base + library->FirstThunk);
-    for (auto* entry = reinterpret_cast<uintptr_t*>(base + library->OriginalFirstThunk);
-         *entry != 0; ++entry, ++address) {
-      if (IMAGE_SNAP_BY_ORDINAL(*entry) || std::strcmp(base + *entry + 2, name) != 0) continue;
-      DWORD protection = 0;
-      VirtualProtect(address, sizeof *address, PAGE_READWRITE, &protection);
-      *address = replacement;
-    }
-  }
-}
-
 const struct Hooks {
   Hooks() {
-    replace_import("GetTokenInformation", reinterpret_cast<void*>(token_information));
-    replace_import("OutputDebugStringW", reinterpret_cast<void*>(debug_string));
-    replace_import("GetProcAddress", reinterpret_cast<void*>(procedure_address));
+    test_system::replace_import("GetTokenInformation", reinterpret_cast<void*>(token_information));
+    test_system::replace_import("OutputDebugStringW", reinterpret_cast<void*>(debug_string));
+    test_system::replace_import("GetProcAddress", reinterpret_cast<void*>(procedure_address));
   }
 } hooks;
 
