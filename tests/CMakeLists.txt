@@ -185,6 +185,7 @@ add_suite(windows_tests MANUAL
   scenario/windows/msvc_test.cpp
   scenario/windows/real_drivers_test.cpp
   scenario/windows/rules_test.cpp
+  scenario/windows/self_test_test.cpp
   scenario/windows/windows_test.cpp)
 add_suite(newer_drivers_tests MANUAL scenario/real/newer_drivers_test.cpp)
 add_suite(comparison_tests MANUAL scenario/real/comparison_test.cpp)

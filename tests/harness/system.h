@@ -19,6 +19,8 @@ void hide_machines_cache();
 
 // Where the harness is a Windows program, the self-test's folder. Otherwise empty.
 fs::path self_test_folder();
+// In UTF-8.
+std::string variable_of_this_process(const char* name);
 // For the programs that are started from now on.
 void fix_addresses();
 

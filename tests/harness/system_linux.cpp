@@ -63,6 +63,11 @@ void hide_machines_cache() {
 
 fs::path self_test_folder() { return {}; }
 
+std::string variable_of_this_process(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
 void fix_addresses() { personality(ADDR_NO_RANDOMIZE); }
 
 }  // namespace harness

@@ -64,7 +64,15 @@ void hide_machines_cache() {}
 
 fs::path self_test_folder() {
   static const char anchor = 0;
-  return fs::path(test_system::file_holding(&anchor)).parent_path().parent_path();
+  // MinGW would take each byte of a narrow string for a letter.
+  return fs::path(test_system::wide(test_system::file_holding(&anchor)))
+      .parent_path()
+      .parent_path();
+}
+
+std::string variable_of_this_process(const char* name) {
+  const wchar_t* value = _wgetenv(test_system::wide(name).c_str());
+  return value != nullptr ? fs::path(value).string() : "";
 }
 
 void fix_addresses() {}

@@ -120,9 +120,6 @@ const Target& target() {
   return chosen;
 }
 
-std::string own_variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
+std::string own_variable(const char* name) { return variable_of_this_process(name); }
 
 }  // namespace harness
