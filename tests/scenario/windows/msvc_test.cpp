@@ -107,6 +107,33 @@ TEST_F(MicrosoftAbi, ItsFilterSurvivesAThrowAndNotAnAccessViolation) {
   EXPECT_EQ(machine.execute({"wine", "build/main.exe"}).status, 42);
 }
 
+using VcpkgWrapper = MicrosoftAbi;
+
+// vcpkg's toolchain calls the port's wrapper in this way. It cannot be had here for Windows.
+TEST_F(VcpkgWrapper, EveryProgramGetsTheHelperWithoutCleatBundle) {
+  const fs::path prefix = install(target().build);
+  const fs::path source = machine.root / "source";
+  Machine::copy(target().source / "packaging/vcpkg/cleat/vcpkg-cmake-wrapper.cmake",
+                prefix / "share/opencl/vcpkg-cmake-wrapper.cmake");
+  Machine::copy(target().source / "examples/fallback.c", source / "tool/main.c");
+  write_file(source / "CMakeLists.txt",
+             "cmake_minimum_required(VERSION 3.22)\nproject(Consumer C)\nadd_subdirectory(tool)");
+  write_file(source / "tool/CMakeLists.txt", R"(macro(find_package)
+      set(ARGS ${ARGV})
+      include("${CMAKE_PREFIX_PATH}/share/opencl/vcpkg-cmake-wrapper.cmake")
+    endmacro()
+    find_package(OpenCL REQUIRED)
+    find_package(Cleat REQUIRED)
+    add_executable(tool main.c)
+    set_target_properties(tool PROPERTIES RUNTIME_OUTPUT_DIRECTORY out)
+    target_link_libraries(tool OpenCL::OpenCL))");
+  machine.tool({"cmake", "-S", "source", "-B", "build", "-G", "Ninja",
+                "-DCMAKE_PREFIX_PATH=" + prefix.string(), "--toolchain",
+                target().source / "tests/scenario/windows/clang-cl.cmake"});
+  machine.tool({"cmake", "--build", "build", "--target", "tool"});
+  EXPECT_TRUE(fs::exists(machine.root / "build/tool/out/cleat-helper.exe"));
+}
+
 struct PrivateDll : MicrosoftAbi {
   // The host has an OpenCL.dll already. Each side has vendors of its own, to tell them apart.
   void expect_kept_apart(const fs::path& toolchain) const {
