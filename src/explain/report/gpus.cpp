@@ -12,6 +12,7 @@ struct Generation {
   TableText name{};
   TableText pci_vendor{};
   TableText models{};           // how their device IDs start
+  TableText module{};           // or else the kernel module that drives them all
   TableText drivers{};          // the only ones that serve them, by their names in drivers.def
   TableText more_gpu_values{};  // as KnownDriver::gpu_values
   TableText needed_library{};   // that a driver can do without for other GPUs
@@ -26,7 +27,8 @@ constexpr Generation generations[] = {
 Generation generation_of(const os::Gpu& gpu) {
   for (const auto& row : generations) {
     if (gpu.vendor == std::string_view(row.pci_vendor) &&
-        starts_with_one_of(gpu.model, words_of(row.models))) {
+        (starts_with_one_of(gpu.model, words_of(row.models)) ||
+         contains(words_of(row.module), gpu.module))) {
       return row;
     }
   }

@@ -194,5 +194,25 @@ TEST_F(MissingGpu, WhereCleatDoesNotKnowItSaysSoAndShowsWhatTheDriverPrinted) {
               EndsWith("Cleat does not know why; it printed: firmware too old"));
 }
 
+TEST_F(MissingGpu, RocmIsNotAdvisedForAnyGpuOfTheRadeonModule) {
+  hide_real_drivers();
+  add_node("dri/renderD128");
+  for (const char* model : {"68b8", "9640", "9900"}) {
+    add_gpu(address, "1002", "radeon", model);
+    EXPECT_THAT(run({"report"}).remedy_for("no driver serves"),
+                AllOf(HasSubstr("Mesa"), Not(HasSubstr("ROCm"))));
+  }
+}
+
+TEST_F(MissingGpu, EachCrescentIslandNeedsLevelZero) {
+  hide_real_drivers();
+  add_node("dri/renderD128");
+  install_imitation("libigdrcl.so", {"compiler=libze_intel_gpu.so.1"});
+  for (const char* model : {"674c", "674d", "6751"}) {
+    add_gpu(address, "8086", "xe", model);
+    EXPECT_THAT(run({"report"}).driver("igdrcl.icd", "reason"), HasSubstr("libze_intel_gpu.so.1"));
+  }
+}
+
 }  // namespace
 }  // namespace harness
