@@ -29,18 +29,6 @@ Gpus gpus_for(const KnownDriver& known, Gpus gpus) {
   return gpus;
 }
 
-// Null if it is not installed.
-const DriverReport* entry_of(const KnownDriver& known, const Report& report) {
-  for (const auto& driver : report.drivers) {
-    const Cause failure = driver.result.failure.cause;
-    if (known_driver_for(driver.candidate.library) == &known && failure != Cause::library_missing &&
-        failure != Cause::missing_in_sandbox) {
-      return &driver;
-    }
-  }
-  return nullptr;
-}
-
 bool lacks_hardware(const KnownDriver& known, const Gpus& gpus) {
   if (known.hardware.empty() || !gpus_for(known, gpus).empty()) return false;
   if (!os::conventions.shows_hardware) return !gpus.empty();

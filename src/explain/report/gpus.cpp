@@ -155,6 +155,17 @@ std::string name_of_gpu(const os::Gpu& gpu) {
   return gpu.address.empty() ? name : concat({name, " at ", gpu.address});
 }
 
+const DriverReport* entry_of(const KnownDriver& known, const Report& report) {
+  for (const auto& driver : report.drivers) {
+    const Cause failure = driver.result.failure.cause;
+    if (known_driver_for(driver.candidate.library) == &known && failure != Cause::library_missing &&
+        failure != Cause::missing_in_sandbox) {
+      return &driver;
+    }
+  }
+  return nullptr;
+}
+
 bool is_listed(const os::Gpu& gpu, const DeviceInfo& device) {
   if (!is_of_type(device, "gpu")) return false;
   const KnownDriver* maker = makers_driver(gpu);

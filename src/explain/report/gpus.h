@@ -32,6 +32,8 @@ std::string_view sandbox_name(const Environment& environment);
 // Such as "AMD GPU at 0000:03:00.0".
 std::string name_of_gpu(const os::Gpu& gpu);
 
+// Null if it is not installed.
+const DriverReport* entry_of(const KnownDriver& known, const Report& report);
 bool is_listed(const os::Gpu& gpu, const DeviceInfo& device);
 // Those that a driver could serve, and that none has listed.
 Gpus unlisted_gpus(const Report& report);
