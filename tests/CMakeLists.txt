@@ -125,6 +125,7 @@ add_suite(linux_tests
   scenario/linux/history_test.cpp
   scenario/linux/homes_test.cpp
   scenario/linux/hosts_test.cpp
+  scenario/linux/install_advice_test.cpp
   scenario/linux/isolation_test.cpp
   scenario/linux/no_hardware_test.cpp
   scenario/linux/other_programs_test.cpp

@@ -63,7 +63,7 @@ struct SystemInfo {
   std::string kernel;
   std::string c_library;
   std::string host{};
-  std::string distribution{};  // such as debian-12
+  Strings distributions{};  // what it is or derives from, such as ubuntu-24.04, noble and debian
 };
 
 SystemInfo describe_system();

@@ -21,7 +21,7 @@ struct MadeUpSystem : Test {
   void add_gpu_off_the_bus(const std::string& module) const;
   void add_node(const std::string& name) const { write_file(machine.root / "dev" / name, ""); }
 
-  // The GPU drivers that this machine really has.
+  // The drivers that this machine really has.
   void hide_real_drivers();
 
   Story run(const Strings& commands) const;

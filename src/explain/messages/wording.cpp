@@ -28,6 +28,10 @@ struct Template {
 #define CLEAT_GUARD_OFF "the guard is off and drivers load untested, because "
 #define CLEAT_CONSENT \
   "If it may start processes and call memfd_create and flock, set the variable CLEAT_PROBE=auto"
+#define CLEAT_INSTALL                                                                        \
+  "[Install {drivers}. For {packaged}, run: {command}|Install {drivers}: {command}|Install " \
+  "{drivers}.]"
+#define CLEAT_POCL "PoCL runs OpenCL on the CPU[: {command}|.]"
 #define CLEAT_UPDATE "Update or reinstall the driver, or leave it out with CLEAT_DRIVERS={this:x}."
 
 Template template_for(Cause cause) {
@@ -109,15 +113,14 @@ Template template_for(Cause cause) {
 
     case no_folder:
       return {ok, never, "the vendors folder {folder} does not exist",
-              "Install an OpenCL driver (your GPU maker's, or PoCL for the CPU), or set "
-              "OCL_ICD_VENDORS to a folder of .icd files."};
+              "Install an OpenCL driver, or set OCL_ICD_VENDORS to a folder of .icd "
+              "files. " CLEAT_POCL};
     case vendors_gone:
       return {ok, never, "{variable} is set, and {path} does not exist",
               "Correct it, or unset {variable} to search the usual places."};
     case empty_folder:
       return {ok, never, "the vendors folder {folder} has no .icd file",
-              "Install an OpenCL driver (your GPU maker's, or PoCL for the CPU), or add an .icd "
-              "file that names one."};
+              "Install an OpenCL driver, or add an .icd file that names one. " CLEAT_POCL};
     case nothing_registered:
       return {ok, never, "no OpenCL driver is registered", "Install your GPU maker's driver."};
     case too_many_entries:
@@ -311,8 +314,7 @@ Template template_for(Cause cause) {
               "{running}",
               "After an update, restart the machine. Otherwise install one version of both."};
     case gpu_too_old:
-      return {no_devices, if_no_device, "its newer releases do not serve the {gpu}",
-              "[Install {driver}.]"};
+      return {no_devices, if_no_device, "its newer releases do not serve the {gpu}", CLEAT_INSTALL};
     case no_gpu_under_wsl:
       return {no_devices, if_no_device, "the GPU that WSL passes in (/dev/dxg) is not served",
               "{hint}"};
@@ -347,8 +349,9 @@ Template template_for(Cause cause) {
       return {no_devices, if_no_device, "it cannot write the temporary folder {folder}",
               "Set TMPDIR to a folder that this user can write."};
     case gpu_without_driver:
-      return {ok, never, "no driver serves the {gpu}",
-              "[Install {driver}.|None exists for it. PoCL runs OpenCL on the CPU.]"};
+      return {ok, never, "no driver serves the {gpu}", CLEAT_INSTALL};
+    case gpu_unsupported:
+      return {ok, never, "no driver serves the {gpu}", "None exists for it. " CLEAT_POCL};
     case gpu_needs_variable:
       return {ok, never, "{driver} does not offer the {gpu} unasked", "Set {variable}={value:q}"};
     case empty_platform_listed:

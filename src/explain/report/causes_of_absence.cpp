@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "explain/report/gpus.h"
+#include "explain/report/packages.h"
 #include "loader/linker/diagnosis.h"
 #include "os/conventions.h"
 #include "os/path.h"
@@ -94,9 +95,11 @@ Finding wrong_module(const KnownDriver& known, const Gpus& gpus) {
                                  .modules = join(words_of(known.modules), " or ")};
 }
 
-bool serves_none(const KnownDriver& known, const Gpus& gpus) {
-  return !gpus.empty() &&
-         std::ranges::none_of(gpus, [&](const os::Gpu& gpu) { return serves(known, gpu); });
+bool serves_none(const KnownDriver& known, const DriverReport& driver, const Gpus& gpus,
+                 const Environment& environment) {
+  return !gpus.empty() && std::ranges::none_of(gpus, [&](const os::Gpu& gpu) {
+    return serves(known, gpu) || is_packaged_for(gpu, driver.candidate.library, environment);
+  });
 }
 
 // `gpus` are those that it is for.
@@ -216,7 +219,7 @@ Findings obstacles_to(const KnownDriver& known, const DriverReport& driver, cons
   if (!has_died || !known.hardware.empty()) {
     add_cause(causes, lack_of_permission(&known, confinement));
   }
-  if (!serves_none(known, gpus)) {
+  if (!serves_none(known, driver, gpus, environment)) {
     add_cause(causes, unreachable_hardware(known, driver.candidate.library, gpus, confinement));
   }
   add_cause(causes, missing_setting(known, driver, report, inputs));
@@ -248,10 +251,12 @@ Findings causes_for(const DriverReport& driver, const KnownDriver* known, const 
   const Gpus gpus = gpus_for(*known, report.gpus);
   // A driver that is not registered may have failed its trial in any way.
   const bool has_answered = !has_died && driver.status() != Status::skipped;
-  if (serves_none(*known, gpus)) {
-    causes.push_back(cause::gpu_too_old{
-        .gpu = name_of_gpu(gpus.front()),
-        .driver = drivers_to_install(gpus.front(), inputs.settings.environment)});
+  if (serves_none(*known, driver, gpus, inputs.settings.environment)) {
+    const InstallAdvice advice = advice_for(gpus.front(), report, inputs.settings.environment);
+    causes.push_back(cause::gpu_too_old{.gpu = name_of_gpu(gpus.front()),
+                                        .drivers = advice.drivers,
+                                        .packaged = advice.packaged,
+                                        .command = advice.command});
   } else if (causes.empty() && !gpus.empty() && has_answered) {
     causes.push_back(cause::all_in_place{.hint = known->stuck_hint,
                                          .words = last_line_of(driver.result.output)});
@@ -329,8 +334,11 @@ Finding why_unserved(const os::Gpu& gpu, const Report& report, const Environment
     Finding missing = missing_node(advised, {gpu});
     if (missing.cause == Cause::gpu_not_passed_in) return missing;
   }
+  const InstallAdvice advice = advice_for(gpu, report, environment);
   return cause::gpu_without_driver{.gpu = name_of_gpu(gpu),
-                                   .driver = drivers_to_install(gpu, environment)};
+                                   .drivers = advice.drivers,
+                                   .packaged = advice.packaged,
+                                   .command = advice.command};
 }
 
 }  // namespace
@@ -378,7 +386,8 @@ void add_unserved_gpus(Report& report, const Environment& environment, const Str
   const auto is_gpu = [](const DeviceRow& row) { return is_of_type(*row.device, "gpu"); };
   if (std::ranges::any_of(device_rows(report), is_gpu)) return;
   for (const auto& gpu : unsupported_gpus(report)) {
-    report.notes.push_back(cause::gpu_without_driver{.gpu = name_of_gpu(gpu), .driver = ""});
+    report.notes.push_back(cause::gpu_unsupported{
+        .gpu = name_of_gpu(gpu), .command = command_to_install_pocl(report, environment)});
   }
 }
 

@@ -111,22 +111,6 @@ std::string_view sandbox_name(const Environment& environment) {
   return environment.get("SNAP").empty() ? "" : "snap";
 }
 
-std::string drivers_to_install(const os::Gpu& gpu, const Environment& environment) {
-  const std::string distribution = os::describe_system().distribution;
-  const std::string_view sandbox = sandbox_name(environment);
-  Strings names;
-  for (const auto& known : known_drivers()) {
-    if (known.install_hint.empty() || !serves(known, gpu)) continue;
-    names.emplace_back(known.install_hint);
-    if (contains(words_of(known.distributions), distribution) && sandbox.empty()) {
-      names.back() += concat({" (the package ", known.package, ")"});
-    }
-  }
-  if (names.empty() || sandbox.empty()) return join(names, ", or ");
-  return concat({join(names, ", or "), " inside this ", sandbox,
-                 " or its runtime, since a package on the host does not reach it"});
-}
-
 Strings values_for(const KnownDriver& known, const os::Gpu& gpu) {
   Strings values;
   if (known.gpu_values.empty()) return values;

@@ -21,8 +21,6 @@ bool is_for(const KnownDriver& known, const os::Gpu& gpu);
 bool serves(const KnownDriver& known, const os::Gpu& gpu);
 // Null for one that no known driver serves, such as a server's display chip.
 const KnownDriver* driver_to_advise(const os::Gpu& gpu);
-// All that would serve it, in words that fit this system. Empty if none would.
-std::string drivers_to_install(const os::Gpu& gpu, const Environment& environment);
 // What the driver's `needed` variable must list for it.
 Strings values_for(const KnownDriver& known, const os::Gpu& gpu);
 // Whether the driver loads that library only to see if it is there.

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "explain/report/gpus.h"
+#include "explain/report/packages.h"
 #include "loader/discovery/devices/choice.h"
 #include "loader/loading/board.h"
 #include "os/path.h"
@@ -185,6 +186,13 @@ void sharpen_findings(Report& report, const Inputs& inputs) {
   }
 }
 
+void add_command_to_empty_search(Report& report, const Environment& environment) {
+  for (auto& note : report.notes) {
+    if (note.cause != Cause::empty_folder && note.cause != Cause::no_folder) continue;
+    note.facts.back() = command_to_install_pocl(report, environment);
+  }
+}
+
 void add_what_the_machine_shows(Report& report, const Inputs& inputs, ReportKind kind) {
   sharpen_findings(report, inputs);
   const auto has_died = [](const DriverReport& driver) { return is_death(driver.result.failure); };
@@ -198,6 +206,7 @@ void add_what_the_machine_shows(Report& report, const Inputs& inputs, ReportKind
   const Strings unreached = add_unreached_drivers(report, inputs);
   add_causes_of_absence(report, inputs);
   add_unserved_gpus(report, inputs.settings.environment, unreached);
+  add_command_to_empty_search(report, inputs.settings.environment);
   add_system(report, inputs);
 }
 

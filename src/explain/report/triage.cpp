@@ -25,8 +25,8 @@ Urgency urgency_of(const Finding& note) {
                        drivers_variable_ignored})) {
     return Urgency::setting;
   }
-  if (is_one_of(note, {gpu_without_driver, gpu_needs_variable, gpu_not_passed_in, no_gpu_under_wsl,
-                       no_kernel_module})) {
+  if (is_one_of(note, {gpu_without_driver, gpu_unsupported, gpu_needs_variable, gpu_not_passed_in,
+                       no_gpu_under_wsl, no_kernel_module})) {
     return Urgency::gpu;
   }
   if (is_one_of(note, {device_withheld, device_listed_last})) return Urgency::death;

@@ -313,12 +313,12 @@ class Search {
 
   void explain_empty_search() {
     for (const auto& folder : existing_folders_) {
-      findings_.push_back(cause::empty_folder{folder});
+      findings_.push_back(cause::empty_folder{.folder = folder, .command = ""});
     }
     if (is_replaced() || !existing_folders_.empty()) return;
     const Strings system = os::system_vendor_folders();
     findings_.push_back(system.empty() ? Finding(cause::nothing_registered{})
-                                       : cause::no_folder{system.front()});
+                                       : cause::no_folder{.folder = system.front(), .command = ""});
   }
 
   std::vector<Candidate> search_layers() {

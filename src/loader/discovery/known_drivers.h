@@ -55,9 +55,7 @@ struct KnownDriver {
   TableText cache_folders{};   // it must be able to write the first whose variable is set
   TableText cache_variable{};  // by which a child gives it a folder that is removed afterwards
   TableText cache_off{};       // or else NAME=value, with which it keeps no kernel
-  TableText install_hint{};    // what to install
-  TableText package{};         // that has it,
-  TableText distributions{};   // in these, as ID-VERSION_ID of os-release
+  TableText install_hint{};    // what to install; vendors/packages.def says how
   TableText stuck_hint{};      // what to try if all is in place, and it has no device
   TableText slow_hint{};       // if it takes seconds to start
   TableText wsl_hint{};        // what its GPUs need under WSL

@@ -170,10 +170,15 @@ SystemInfo describe_system() {
   const auto value_of = [&](std::string_view start) {
     const auto line =
         std::ranges::find_if(lines, [&](const auto& one) { return one.starts_with(start); });
-    return line != lines.end() ? replace_all(line->substr(start.size()), "\"", "") : "";
+    std::string value = line != lines.end() ? line->substr(start.size()) : "";
+    if (value.size() >= 2 && value.starts_with('\'')) value = value.substr(1, value.size() - 2);
+    return replace_all(value, "\"", "");
   };
   if (std::string name = value_of("PRETTY_NAME="); !name.empty()) info.name = std::move(name);
-  info.distribution = concat({value_of("ID="), "-", value_of("VERSION_ID=")});
+  info.distributions =
+      split_list(concat({value_of("ID="), "-", value_of("VERSION_ID="), " ", value_of("ID="), " ",
+                         value_of("UBUNTU_CODENAME="), " ", value_of("ID_LIKE=")}),
+                 ' ');
   return info;
 }
 

@@ -53,6 +53,7 @@ TEST_F(MissingGpu, NvidiasLibraryMustHaveTheVersionOfItsKernelModule) {
 }
 
 TEST_F(MissingGpu, AnOlderIntelGpuNeedsTheLegacyRuntime) {
+  hide_real_drivers();
   install_imitation("libigdrcl.so", {"error=-1001"});
   add_node("dri/renderD128");
   add_gpu(address, "8086", "i915", "9a49");
@@ -152,26 +153,9 @@ TEST_F(MissingGpu, ItsGenerationDecidesWhichDriverIsAdvisedIfAny) {
   add_gpu(address, "8086", "i915", "0126");
   EXPECT_THAT(advice(), AllOf(StartsWith("None exists"), Not(HasSubstr("Install"))));
   add_gpu(address, "1002", "amdgpu", "67df");
-  EXPECT_THAT(advice(), AllOf(HasSubstr("rusticl"), Not(HasSubstr("ROCm"))));
+  EXPECT_THAT(advice(), AllOf(HasSubstr("Mesa"), Not(HasSubstr("ROCm"))));
   install_imitation("libamdocl64.so", {"cpus=0"});
-  EXPECT_THAT(run({"report"}).remedy_for("from before Vega"), HasSubstr("rusticl"));
-}
-
-TEST_F(MissingGpu, APackageIsNamedOnlyWhereItIsKnownToExistAndToReachTheProgram) {
-  add_gpu(address, "8086", "i915", "9a49");
-  add_node("dri/renderD128");
-  more_mounts = "$m os-release /etc/os-release";
-  hide_real_drivers();
-  const auto advice_on = [&](const std::string& system) {
-    write_file(machine.root / "os-release", system);
-    return run({"report"}).remedy_for("no driver serves");
-  };
-  const std::string debian = "ID=debian\nVERSION_ID=\"12\"\n";
-  EXPECT_THAT(advice_on(debian), HasSubstr("the package intel-opencl-icd"));
-  EXPECT_THAT(advice_on("ID=debian\nVERSION_ID=\"13\"\n"), Not(HasSubstr("intel-opencl-icd")));
-  EXPECT_THAT(advice_on("ID=fedora\nVERSION_ID=42\n"), Not(HasSubstr("the package")));
-  machine.set("FLATPAK_ID", "org.example.App");
-  EXPECT_THAT(advice_on(debian), AllOf(HasSubstr("inside this Flatpak"), Not(HasSubstr("-icd"))));
+  EXPECT_THAT(run({"report"}).remedy_for("from before Vega"), HasSubstr("Mesa"));
 }
 
 TEST_F(MissingGpu, WhatWasObservedComesBeforeTheGpusAge) {
