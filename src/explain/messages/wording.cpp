@@ -332,6 +332,9 @@ Template template_for(Cause cause) {
     case variable_needed:
       return {no_devices, if_no_device, "it needs {variable} to offer one",
               "Set {variable}={value:q}"};
+    case not_built_for:
+      return {no_devices, if_no_device, "it was built without support for the {gpu}",
+              "Use a newer build of it, or another driver."};
     case home_variable_unset:
       return {no_devices, if_no_device, "some of its releases cannot start without {variable}",
               "[Set {variable}={value:q}]"};

@@ -11,6 +11,7 @@
 #include "explain/report/packages.h"
 #include "loader/linker/diagnosis.h"
 #include "os/conventions.h"
+#include "os/files.h"
 #include "os/path.h"
 
 namespace cleat {
@@ -112,6 +113,14 @@ Finding unreachable_hardware(const KnownDriver& known, const std::string& librar
   return missing_node(known, gpus);
 }
 
+// Empty if they would show nothing. The library is large, so it is read only for a GPU.
+std::string bytes_of_library(const KnownDriver& known, const DriverReport& driver,
+                             const Gpus& gpus) {
+  constexpr size_t most = size_t{64} << 20;
+  if (known.unbuilt_text.empty() || gpus.empty()) return {};
+  return os::File(driver.candidate.library).read_up_to(most);
+}
+
 // The driver's variable, extended for the GPUs that are not listed yet. Setting it replaces the
 // driver's default, so the value also names the devices that work now.
 Finding lacking_value(const KnownDriver& known, const DriverReport& driver, const Report& report,
@@ -135,9 +144,16 @@ Finding lacking_value(const KnownDriver& known, const DriverReport& driver, cons
   }
   const size_t kept = values.size();
   const Gpus waiting = gpus_for(known, unlisted_gpus(report));
-  for (const auto& gpu : waiting.empty() ? gpus : waiting) add(values_for(known, gpu));
+  const std::string library = bytes_of_library(known, driver, gpus);
+  Finding unbuilt;
+  for (const auto& gpu : waiting.empty() ? gpus : waiting) {
+    const Strings built = values_for(known, gpu, library);
+    add(built);
+    if (built.empty() && !values_for(known, gpu).empty())
+      unbuilt = cause::not_built_for{name_of_gpu(gpu)};
+  }
   if (std::ranges::all_of(gpus, is_wsl_gpu)) add({setting[1]});
-  if (values.size() == kept) return {};
+  if (values.size() == kept) return unbuilt;
   return cause::variable_needed{.variable = setting[0], .value = join(values, ",")};
 }
 
@@ -300,13 +316,14 @@ PartInAbsence part_of(const KnownDriver& known, const DriverReport& entry, const
   }
   const Finding lack =
       is_wsl_gpu(gpu) ? Finding() : lacking_value(known, entry, report, environment);
-  if (lack && has_device) {
+  const bool needs_value = lack.cause == Cause::variable_needed;
+  if (needs_value && has_device) {
     return {.needed_variable = cause::gpu_needs_variable{.driver = entry.candidate.label,
                                                          .gpu = name_of_gpu(gpu),
                                                          .variable = lack.facts[0],
                                                          .value = lack.facts[1]}};
   }
-  return {.is_explained_in_its_entry = is_advised || (lack && is_without_device(entry))};
+  return {.is_explained_in_its_entry = is_advised || (needs_value && is_without_device(entry))};
 }
 
 // Nothing if a driver's own entry in the report says why the GPU is not listed.

@@ -111,13 +111,16 @@ std::string_view sandbox_name(const Environment& environment) {
   return environment.get("SNAP").empty() ? "" : "snap";
 }
 
-Strings values_for(const KnownDriver& known, const os::Gpu& gpu) {
+Strings values_for(const KnownDriver& known, const os::Gpu& gpu, std::string_view library) {
   Strings values;
   if (known.gpu_values.empty()) return values;
   for (const auto& choice :
        words_of(concat({known.gpu_values, " ", generation_of(gpu).more_gpu_values}))) {
-    const Strings pair = split(choice, '=');
-    if (glob_matches(pair[0], gpu.module)) add_once(values, pair[1]);
+    const Strings parts = split(choice, '=');
+    if (glob_matches(parts[0], gpu.module) &&
+        !contains(library, concat({parts.back(), known.unbuilt_text}))) {
+      add_once(values, parts[1]);
+    }
   }
   return values;
 }

@@ -21,8 +21,9 @@ bool is_for(const KnownDriver& known, const os::Gpu& gpu);
 bool serves(const KnownDriver& known, const os::Gpu& gpu);
 // Null for one that no known driver serves, such as a server's display chip.
 const KnownDriver* driver_to_advise(const os::Gpu& gpu);
-// What the driver's `needed` variable must list for it.
-Strings values_for(const KnownDriver& known, const os::Gpu& gpu);
+// What the driver's `needed` variable must list for it. Given the bytes of the driver's library, it
+// leaves out what that was built without.
+Strings values_for(const KnownDriver& known, const os::Gpu& gpu, std::string_view library = {});
 // Whether the driver loads that library only to see if it is there.
 bool is_optional(const KnownDriver& known, std::string_view library, const Gpus& gpus);
 // "Flatpak", "snap" or nothing.

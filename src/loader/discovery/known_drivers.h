@@ -49,7 +49,8 @@ struct KnownDriver {
   TableText shown{};           // further variables whose values are no secret
   TableText needed{};          // NAME=value, of a variable that it needs where it has no GPU
   TableText home_variable{};   // it may die unless this names the folder that holds its `lib`
-  TableText gpu_values{};      // MODULE=value, which that variable must list for each GPU
+  TableText gpu_values{};      // MODULE=value[=NAME], which that variable must list for each GPU
+  TableText unbuilt_text{};    // in the library, after the NAME or value of a part that it lacks
   TableText files{};           // that steer it
   TableText optional{};        // libraries that it tries to load, and does without
   TableText cache_folders{};   // it must be able to write the first whose variable is set

@@ -198,5 +198,20 @@ TEST_F(MissingGpu, EachCrescentIslandNeedsLevelZero) {
   }
 }
 
+TEST_F(MissingGpu, NoValueIsAdvisedThatThisBuildOfRusticlLacks) {
+  hide_real_drivers();
+  for (const char* node : {"dri/renderD128", "kfd"}) add_node(node);
+  const fs::path library = install_rusticl("iris").library;
+  write_file(library, read_file(library) + "radeonsi: driver missing\n");
+  add_gpu(address, "1002", "amdgpu");
+  const auto story = run({"report"});
+  EXPECT_THAT(story.driver("RusticlOpenCL.icd", "reason"), HasSubstr("built without support"));
+  EXPECT_THAT(story.out, Not(HasSubstr("RUSTICL_ENABLE=")));
+  EXPECT_THAT(story.remedy_for("no driver serves"),
+              AllOf(HasSubstr("ROCm"), Not(HasSubstr("Mesa"))));
+  add_gpu(address, "8086", "xe");
+  EXPECT_EQ(remedy_for("RusticlOpenCL.icd"), "Set RUSTICL_ENABLE=iris");
+}
+
 }  // namespace
 }  // namespace harness
