@@ -160,6 +160,10 @@ Template template_for(Cause cause) {
     case not_registered:
       return {skipped, never, "{library} is installed but not registered",
               "Write that path into {icd_file}, or set OCL_ICD_FILENAMES={library:q}"};
+    case installed_without_icd:
+      return {skipped, never, "{library} is installed, but is no ICD, so it cannot be registered",
+              "Ask the maker of the board for a build with cl_khr_icd, or start the program with "
+              "LD_PRELOAD={library:q}"};
     case adopted:
       return {ok, never, "it is not registered, and is used because no registered driver has a GPU",
               "For other loaders to find it, write {library} into {icd_file}"};

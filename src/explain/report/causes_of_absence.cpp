@@ -376,7 +376,8 @@ void add_causes_of_absence(Report& report, const Inputs& inputs) {
     if (known == nullptr || known->hardware.empty()) {
       driver.is_idle = driver.status() == Status::no_devices && causes.empty();
     } else if (is_empty || failure == Cause::library_missing || failure == Cause::not_registered ||
-               failure == Cause::missing_in_sandbox || failure == Cause::in_driver_store) {
+               failure == Cause::installed_without_icd || failure == Cause::missing_in_sandbox ||
+               failure == Cause::in_driver_store) {
       driver.is_idle = lacks_hardware(*known, report.gpus) || is_spare(*known, report);
     }
     // After a crash, the notes from the crash come before the causes that the machine suggests.

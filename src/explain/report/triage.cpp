@@ -132,10 +132,10 @@ Strings faulty_drivers(const Report& report) {
   for (const auto& driver : report.drivers) {
     using enum Cause;
     const Finding& failure = driver.result.failure;
-    const bool has_failed =
-        failure && !driver.is_idle && !is_deliberate(failure) &&
-        device_count(driver.result.platforms) == 0 &&
-        !is_one_of(failure, {denied, other_architecture, not_registered, in_driver_store});
+    const bool has_failed = failure && !driver.is_idle && !is_deliberate(failure) &&
+                            device_count(driver.result.platforms) == 0 &&
+                            !is_one_of(failure, {denied, other_architecture, not_registered,
+                                                 installed_without_icd, in_driver_store});
     const bool is_withheld =
         message_for(failure).warn == Warn::always || failure.cause == held_by_process;
     if (has_failed || is_withheld ||

@@ -26,6 +26,7 @@ struct KnownDriver {
   TableText name{};         // of its usual .icd file
   TableText patterns{};     // on the library's file name, or its path if they have a folder
   TableText library{};      // to look for if nothing registers it
+  TableText other_names{};  // of that, which only the report looks for. They may be no ICD
   TableText folders{};      // where it is usually installed, besides the linker's search
   TableText store_files{};  // its names in the DriverStore of Windows, in lower case
   bool adoptable = false;   // a GPU driver that is used even if it is not registered

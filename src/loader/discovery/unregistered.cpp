@@ -33,7 +33,26 @@ bool is_worth_adopting(const KnownDriver& known) {
                              !existing_paths(known.nodes).empty());
 }
 
-// At most one copy of each driver, and none of those in `registered`. `folders` are searched last.
+// `folders` are searched last.
+std::optional<Candidate> find_installed(const KnownDriver& known, const std::string& name,
+                                        LibraryFinder& finder, const Strings& folders) {
+  Candidate candidate = candidate_from_name({}, name);
+  finder.resolve(candidate);
+  if (candidate.refusal || !candidate.stamp.exists()) {
+    std::string file = find_in(existing_paths(known.folders), name);
+    if (file.empty()) file = find_in(folders, name);
+    if (file.empty()) return std::nullopt;
+    candidate = candidate_from_name({}, file);
+    finder.resolve(candidate);
+  }
+  // The process may have that soname from a file of any name.
+  if (candidate.refusal || known_driver_for(candidate.library) != &known) return std::nullopt;
+  candidate.usual_entry =
+      path_in(os::system_vendor_folders().front(), concat({known.name, ".icd"}));
+  return candidate;
+}
+
+// At most one copy of each driver, and none of those in `registered`.
 std::vector<Candidate> installed_drivers(const std::vector<const KnownDriver*>& registered,
                                          bool only_adoptable, LibraryFinder& finder,
                                          const Strings& folders = {}) {
@@ -44,22 +63,26 @@ std::vector<Candidate> installed_drivers(const std::vector<const KnownDriver*>& 
         (only_adoptable && !is_worth_adopting(known))) {
       continue;
     }
-    Candidate candidate = candidate_from_name({}, std::string(known.library));
-    finder.resolve(candidate);
-    if (candidate.refusal || !candidate.stamp.exists()) {
-      std::string file = find_in(existing_paths(known.folders), known.library);
-      if (file.empty()) file = find_in(folders, known.library);
-      if (file.empty()) continue;
-      candidate = candidate_from_name({}, file);
-      finder.resolve(candidate);
+    for (const auto& name :
+         words_of(concat({known.library, " ", only_adoptable ? TableText() : known.other_names}))) {
+      if (auto candidate = find_installed(known, name, finder, folders)) {
+        installed.push_back(std::move(*candidate));
+        break;
+      }
     }
-    // The process may have that soname from a file of any name.
-    if (known_driver_for(candidate.library) != &known) continue;
-    candidate.usual_entry =
-        path_in(os::system_vendor_folders().front(), concat({known.name, ".icd"}));
-    if (!candidate.refusal) installed.push_back(std::move(candidate));
   }
   return installed;
+}
+
+// Some boards ship a library that only a program which links it can use.
+Finding why_unused(const Candidate& driver) {
+  constexpr size_t most = size_t{128} << 20;
+  const bool may_be_no_icd = !known_driver_for(driver.library)->other_names.empty();
+  if (may_be_no_icd &&
+      !contains(os::File(driver.library).read_up_to(most), "clIcdGetPlatformIDsKHR")) {
+    return cause::installed_without_icd{driver.library};
+  }
+  return not_registered(driver);
 }
 
 // Windows also keeps the packages of old versions and of GPUs that have gone, so none is loaded.
@@ -134,7 +157,7 @@ std::vector<Candidate> unregistered_drivers(const Settings& settings, const Host
   for (auto& candidate : installed_drivers(registered, false, finder)) {
     const std::string entry = entry_that_switches_off(*known_driver_for(candidate.library), usual);
     candidate.refusal = entry.empty()
-                            ? not_registered(candidate)
+                            ? why_unused(candidate)
                             : cause::switched_off{.library = candidate.library, .file = entry};
     unregistered.push_back(std::move(candidate));
   }

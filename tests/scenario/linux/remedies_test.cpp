@@ -272,5 +272,26 @@ TEST_F(Remedy, ADriverThatHangsOrEndsTheProgramIsLeftOut) {
   expect_warning_to_end("has ended inside it");
 }
 
+TEST_F(Remedy, ABoardsDriverUnderAnotherNameIsNamedAndNotAskedFor) {
+  add_node("kgsl-3d0");
+  machine.search_first(imitate("board/libOpenCL_adreno.so", {"gpus=1", "cpus=0"}).folder());
+  EXPECT_THAT(run({"report"}).out, Not(HasSubstr("Qualcomm")));
+  expect_cure("libOpenCL_adreno.so is installed", "OpenCL_adreno");
+}
+
+// Follows: installed_without_icd
+TEST_F(Remedy, ABoardsLibraryThatIsNoIcdIsPreloaded) {
+  add_node("mali0");
+  machine.set("ASAN_OPTIONS", "verify_asan_link_order=0:detect_leaks=0");
+  const fs::path library = Machine::copy(target().library("board"), machine.root / "board/libmali.so");
+  machine.tool({"patchelf", "--set-soname", "libmali.so", library});
+  machine.search_first(library.parent_path());
+  const auto story = run({"report"});
+  EXPECT_THAT(story.out, Not(HasSubstr("Install Arm")));
+  machine.follow(story.remedy_for("libmali.so is installed"));
+  EXPECT_THAT(machine.start_built("client", {"list"}).wait().after("platform "),
+              ElementsAre("board"));
+}
+
 }  // namespace
 }  // namespace harness
