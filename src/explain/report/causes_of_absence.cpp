@@ -336,6 +336,8 @@ Finding why_unserved(const os::Gpu& gpu, const Report& report, const Environment
     if (!is_for(known, gpu)) continue;
     if (!known.wsl_hint.empty()) wsl_hints.emplace_back(known.wsl_hint);
     const DriverReport* entry = entry_of(known, report);
+    if (entry == nullptr && known.wsl_needs_it)
+      wsl_hints.push_back(concat({"It also needs ", known.install_hint, "."}));
     if (entry == nullptr) continue;
     const PartInAbsence part = part_of(known, *entry, gpu, report, environment);
     if (part.is_explained_in_its_entry) return {};

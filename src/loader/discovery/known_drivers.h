@@ -61,6 +61,7 @@ struct KnownDriver {
   TableText stuck_hint{};      // what to try if all is in place, and it has no device
   TableText slow_hint{};       // if it takes seconds to start
   TableText wsl_hint{};        // what its GPUs need under WSL
+  bool wsl_needs_it = false;   // they also need this driver there
 };
 
 std::span<const KnownDriver> known_drivers();

@@ -213,5 +213,14 @@ TEST_F(MissingGpu, NoValueIsAdvisedThatThisBuildOfRusticlLacks) {
   EXPECT_EQ(remedy_for("RusticlOpenCL.icd"), "Set RUSTICL_ENABLE=iris");
 }
 
+TEST_F(MissingGpu, UnderWslIntelsRuntimeIsAskedForOnlyIfItIsMissing) {
+  hide_real_drivers();
+  add_node("dxg");
+  EXPECT_THAT(run({"report"}).remedy_for("is not served"), HasSubstr("Intel's compute runtime"));
+  install_imitation("libigdrcl.so", {"error=-1001"});
+  EXPECT_THAT(run({"report"}).out,
+              AllOf(HasSubstr("Windows driver"), Not(HasSubstr("compute runtime"))));
+}
+
 }  // namespace
 }  // namespace harness
