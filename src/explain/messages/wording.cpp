@@ -139,7 +139,7 @@ Template template_for(Cause cause) {
               "{file} is not a regular file (it is a FIFO, socket or device)"};
     case dangling_link:
       return {skipped, if_no_device, "{file} is a dangling link",
-              "Reinstall the driver, or remove the link."};
+              "Restore the file that it leads to, or remove the link."};
     case unreadable:
       return {skipped, if_no_device, "{file} cannot be read: {error}"};
     case file_too_large:

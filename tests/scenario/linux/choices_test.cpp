@@ -287,5 +287,18 @@ TEST_F(Choices, AFileWithOverAThousandRulesTakesAnother) {
   EXPECT_THAT(machine.cleat({"hide", "big"}).log, HasSubstr("no device for p0"));
 }
 
+TEST_F(Choices, ARulesFileThatIsADeadLinkBlamesNoDriver) {
+  fs::create_directories(file.parent_path());
+  fs::create_symlink("gone", file);
+  for (const Story& story :
+       {machine.cleat({"--verbose"}), machine.cleat({"prefer", "host"}), machine.run({"list"})}) {
+    EXPECT_THAT(story.out + story.log,
+                AllOf(HasSubstr("user.rules is a dangling link"), HasSubstr("remove the link"),
+                      Not(HasSubstr("nstall"))));
+  }
+  fs::remove(file);
+  choose({"prefer", "host"});
+}
+
 }  // namespace
 }  // namespace harness
