@@ -353,8 +353,9 @@ Template template_for(Cause cause) {
       return {no_devices, if_no_device, "it cannot write its cache folder {folder}",
               "Set {variable} to a folder that this user can write."};
     case temporary_folder_unwritable:
-      return {no_devices, if_no_device, "it cannot write the temporary folder {folder}",
-              "Set TMPDIR to a folder that this user can write."};
+      return {no_devices, if_no_device,
+              "it cannot write the temporary folder {folder}, which may or may not be why",
+              "Set TMPDIR to a folder that this user can write, and try again."};
     case gpu_without_driver:
       return {ok, never, "no driver serves the {gpu}", CLEAT_INSTALL};
     case gpu_unsupported:

@@ -148,8 +148,12 @@ Message DriverReport::explanation() const {
   }
   const Message note = message_for(*cause, candidate.label);
   message.reason += concat({"; ", note.reason});
-  // A driver that dies for lack of its hardware is best left out.
-  if (!note.remedy.empty() && (cause->cause != Cause::no_hardware || !is_death(result.failure))) {
+  // Two causes keep the first remedy. Nothing links a failure to the temporary folder, and a driver
+  // that dies for lack of its hardware is best left out.
+  if (cause->cause == Cause::temporary_folder_unwritable) {
+    message.remedy = std::string(trim(concat({note.remedy, " ", message.remedy})));
+  } else if (!note.remedy.empty() &&
+             (cause->cause != Cause::no_hardware || !is_death(result.failure))) {
     message.remedy = note.remedy;
   }
   message.warn = std::max(message.warn, note.warn);

@@ -293,5 +293,13 @@ TEST_F(Remedy, ABoardsLibraryThatIsNoIcdIsPreloaded) {
               ElementsAre("board"));
 }
 
+TEST_F(Remedy, ACrashBesideAReadOnlyTemporaryFolderKeepsItsOwnRemedy) {
+  more_mounts = read_only_opt;
+  machine.set("TMPDIR", "/opt");
+  machine.install("good");
+  machine.install("bad", fault("abort", "constructor"));
+  expect_warning_to_end("may or may not be why");
+}
+
 }  // namespace
 }  // namespace harness
