@@ -178,7 +178,7 @@ add_suite(real_tests
   scenario/real/released_test.cpp
   scenario/real/report_test.cpp
   scenario/real/run_test.cpp
-  scenario/real/trace_programs_test.cpp)
+  scenario/real/old_runtime_test.cpp scenario/real/trace_programs_test.cpp)
 
 # .ci/run drives these, since they need a cross build or take minutes.
 add_suite(windows_tests MANUAL

@@ -259,7 +259,7 @@ Template template_for(Cause cause) {
     case held_by_process:
       return {failed, if_no_device,
               "this process already has {taken}, [which lacks {lacking}, |]where the driver needs "
-              "its own {own}",
+              "{own}",
               "[{preload:n}Start the program with |Update the program, or move its copy away, so "
               "that it gets the other one.]"
               "[LD_LIBRARY_PATH={folder:q} |][LD_PRELOAD={preload:q}|]"};

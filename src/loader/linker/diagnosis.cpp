@@ -72,7 +72,9 @@ Finding missing_version(const Closure& closure, const Strings& own, os::Confinem
       // The dynamic linker lets a library without any versions pass.
       if (provider == closure.end() || provider->binary.versions.empty()) continue;
       if (contains(provider->binary.versions, need.version)) continue;
-      const std::string copy = other_copy(*provider, own);
+      std::string copy = other_copy(*provider, own);
+      // A driver that is part of the system has no copy of its own, and was built for the system's.
+      if (copy.empty() && provider->in_process) copy = Linker({}).find(provider->name);
       if (contains(read_binary(copy, Detail::linking)->versions, need.version)) {
         return displaced(*provider, copy, need.version, confinement);
       }
