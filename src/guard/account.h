@@ -15,8 +15,9 @@ struct Ending {
   std::string program;
   std::string driver;
   std::string library;
-  std::string call;  // empty while the library was being opened
-  int64_t time = 0;  // in seconds since 1970
+  std::string call;              // empty while the library was being opened
+  int64_t time = 0;              // in seconds since 1970
+  bool keeps_happening = false;  // only in an account: at each of the program's last three starts
 };
 
 // What a trial has kept from a program.

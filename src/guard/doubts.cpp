@@ -38,7 +38,9 @@ std::vector<LibraryClash> find_clashes(const Survey& survey) {
 Endings take_in_endings(const Survey& survey, Cache& cache) {
   Endings endings = update_endings(cache);
   for (const auto& counted : endings.in_drivers) {
-    account_in(survey).endings.push_back(counted.ending);
+    // Two in a row bring a trial, which may be the cure.
+    account_in(survey).endings.emplace_back(counted.ending).keeps_happening =
+        counted.streak.length >= 3;
   }
   return endings;
 }

@@ -39,13 +39,30 @@ TEST(Endings, AProgramThatIsEndedDuringASlowBuildLosesNothingHoweverOften) {
     driver.configure(fault("abort", "build", {"fault_where=app"}));
     const auto story = machine.start_built("client", {"list", "kernels"}).wait();
     EXPECT_THAT(story.after("platform "), ElementsAre("slow"));
-    EXPECT_THAT(story.log, Not(HasSubstr("cleat:")));
+    EXPECT_EQ(story.log.find("cleat:") != std::string::npos, start == 3) << story.log;
   }
   driver.configure({});
   EXPECT_THAT(machine.run({"kernels"}).computed(), ElementsAre("slow"));
   const size_t trials = driver.children();
   machine.run({"kernels"});
   EXPECT_EQ(driver.children(), trials);
+}
+
+// Follows: keeps_ending
+TEST(Endings, ADriverThatCrashesOnlyInTheProgramGetsTheCommandThatHidesIt) {
+  Machine machine;
+  machine.install("picky", fault("abort", "build", {"fault_where=app", "gpus=2"}));
+  machine.install("good");
+  const auto start = [&] { return machine.start_built("client", {"kernels_everywhere"}).wait(); };
+  for (int count = 0; count < 3; ++count) EXPECT_THAT(start().log, Not(HasSubstr("cleat:")));
+  const std::string name = target().program("client").filename().string();
+  EXPECT_THAT(start().log, HasSubstr("from it: cleat hide picky --for " + name));
+  EXPECT_THAT(machine.cleat({"--json"}).remedy_for("keeps ending"),
+              EndsWith("hide picky --for " + name));
+  EXPECT_EQ(machine.cleat({"hide", "picky", "--for", name}).status, 0);
+  const auto story = machine.run({"kernels_everywhere"});
+  EXPECT_THAT(story.computed(), ElementsAre("good device"));
+  EXPECT_EQ(story.log, "");
 }
 
 TEST(Endings, OneInterruptedBuildCostsTheNextStartNoChild) {

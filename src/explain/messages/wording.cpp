@@ -604,6 +604,12 @@ Template template_for(Cause cause) {
               "{driver}]"};
     case ended_in_call:
       return {ok, never, "{program} ended [inside {call} of|while opening] {driver}, {age} ago"};
+    case keeps_ending:
+      return {ok, always,
+              "{program} keeps ending [inside {call} of|while opening] {driver}, which passes "
+              "Cleat's own test",
+              "Unless you ended it yourself, [hide that driver's devices from it: cleat hide "
+              "{term:q} --for {program:q}|start it with CLEAT_DRIVERS={driver:x}]"};
     case waiting:
       return {ok, never, "waiting for {driver}"};
     case loading:

@@ -293,13 +293,6 @@ bool is_spare(const KnownDriver& known, const Report& report) {
          std::ranges::all_of(gpus_for(known, unlisted_gpus(report)), has_another);
 }
 
-bool has_faulty_device(const DriverReport& driver) {
-  return std::ranges::any_of(driver.result.platforms, [](const PlatformInfo& platform) {
-    return std::ranges::any_of(platform.devices,
-                               [](const DeviceInfo& device) { return bool{device.fault}; });
-  });
-}
-
 // What an installed driver has to do with a GPU that is not listed.
 struct PartInAbsence {
   bool is_explained_in_its_entry = false;  // of the report

@@ -96,6 +96,13 @@ bool may_explain_failure(const Finding& note) {
   return std::ranges::count(asides, note.cause) == 0;
 }
 
+bool has_faulty_device(const DriverReport& driver) {
+  return std::ranges::any_of(driver.result.platforms, [](const PlatformInfo& platform) {
+    return std::ranges::any_of(platform.devices,
+                               [](const DeviceInfo& device) { return bool{device.fault}; });
+  });
+}
+
 DriverReport report_on(const DriverRecord& driver, const DriverAccount& account, ReportKind kind) {
   DriverReport report{.candidate = driver.candidate,
                       .repairs = repairs_of(driver, account),

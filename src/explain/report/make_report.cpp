@@ -130,10 +130,14 @@ void add_notes_on_platforms(Report& report) {
   }
 }
 
+// These characters have a meaning in a term.
+std::string as_term(const std::string& name) {
+  return replace_all(replace_all(replace_all(name, ":", "?"), ",", "?"), "&", "?");
+}
+
 // Its name, unless that would match another device too.
 std::string term_for(const DeviceRow& row, const std::vector<DeviceRow>& rows) {
-  const std::string name =
-      replace_all(replace_all(replace_all(row.device->name, ":", "?"), ",", "?"), "&", "?");
+  const std::string name = as_term(row.device->name);
   const Selector terms = parse_selector(name, 0);
   const auto matches = [&](const DeviceRow& other) {
     return !terms.empty() && term_matches(terms[0], *other.platform, *other.device);
@@ -156,6 +160,49 @@ void add_notes_on_faulty_devices(Report& report) {
     } else if (!device.choice.removal) {
       report.notes.push_back(cause::device_listed_last{
           .device = device.name, .driver = driver, .reason = reason, .term = term_for(row, rows)});
+    }
+  }
+}
+
+// A term for all of the driver's devices and no other. Empty if there is none, or if `cleat hide`
+// would refuse it for leaving no device.
+std::string term_for(const DriverReport& driver, const std::vector<DeviceRow>& rows) {
+  const auto is_other = [&](const DeviceRow& row) {
+    return row.driver != &driver && row.device->choice.index;
+  };
+  if (driver.result.platforms.empty() || std::ranges::none_of(rows, is_other)) return {};
+  const PlatformInfo& platform = driver.result.platforms.front();
+  Strings names = {platform.name};
+  if (!platform.devices.empty()) names.push_back(platform.devices.front().name);
+  for (const auto& name : names) {
+    const Selector terms = parse_selector(as_term(name), 0);
+    const auto is_matched_rightly = [&](const DeviceRow& row) {
+      return term_matches(terms[0], *row.platform, *row.device) == (row.driver == &driver);
+    };
+    if (terms.size() == 1 && !name.starts_with('-') &&
+        std::ranges::all_of(rows, is_matched_rightly))
+      return as_term(name);
+  }
+  return {};
+}
+
+// Such a driver may crash on a program's own kernels, which no trial builds.
+void add_notes_on_endings(Report& report, const std::string& own_program, ReportKind kind) {
+  for (const auto& ending : report.endings) {
+    const std::string_view program = file_name(ending.program);
+    if (!ending.keeps_happening || (kind == ReportKind::brief && program != file_name(own_program)))
+      continue;
+    for (const auto& driver : report.drivers) {
+      const bool is_spared = std::ranges::any_of(
+          driver.withheld_elsewhere,
+          [&](const Withholding& other) { return file_name(other.program) == program; });
+      if (driver.candidate.library != ending.library || !driver.offered || driver.result.failure ||
+          has_faulty_device(driver) || is_spared)
+        continue;
+      report.notes.push_back(cause::keeps_ending{.program = program,
+                                                 .driver = ending.driver,
+                                                 .call = ending.call,
+                                                 .term = term_for(driver, device_rows(report))});
     }
   }
 }
@@ -256,6 +303,7 @@ Report make_report(const Survey& survey, const std::vector<LayerOutcome>& layers
     report.layers.emplace_back(layer, is_check ? LayerOutcome{layer.refusal} : layers[at]);
   }
   report.endings = account.endings;
+  add_notes_on_endings(report, inputs.host.program, kind);
   add_what_the_machine_shows(report, inputs, kind);
   return report;
 }

@@ -73,6 +73,7 @@ Report make_report(const Survey& survey, const std::vector<LayerOutcome>& layers
 DriverReport report_on(const DriverRecord& driver, const DriverAccount& account, ReportKind kind);
 
 bool may_explain_failure(const Finding& note);
+bool has_faulty_device(const DriverReport& driver);
 
 // These look at the machine, and go by the report's `gpus`.
 // Drivers that are there, and that this search did not reach. Returns the libraries of those that

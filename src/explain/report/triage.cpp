@@ -29,7 +29,7 @@ Urgency urgency_of(const Finding& note) {
                        no_gpu_under_wsl, no_kernel_module})) {
     return Urgency::gpu;
   }
-  if (is_one_of(note, {device_withheld, device_listed_last})) return Urgency::death;
+  if (is_one_of(note, {device_withheld, device_listed_last, keeps_ending})) return Urgency::death;
   const bool is_tip = is_one_of(note, {same_device_twice, same_device_unchecked, duplicate_device,
                                        cpu_listed_first, slow_driver});
   return is_tip ? Urgency::tip : Urgency::note;

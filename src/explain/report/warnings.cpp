@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "base/escape.h"
 #include "base/log.h"
 #include "explain/report/report.h"
@@ -11,7 +13,9 @@ namespace {
 // A quick test, which spares most starts the making of a report that would warn of nothing.
 bool may_need_warnings(const Survey& survey) {
   const Inputs& inputs = survey.inputs;
-  if (!inputs.findings.empty() || !guard::account_of(survey).findings.empty() ||
+  const Account account = guard::account_of(survey);
+  if (!inputs.findings.empty() || !account.findings.empty() ||
+      std::ranges::any_of(account.endings, &Ending::keeps_happening) ||
       !inputs.discovery.layers.empty() || filters_devices(survey) ||
       inputs.settings.default_platform) {
     return true;
