@@ -300,18 +300,21 @@ Template template_for(Cause cause) {
               "administrator for access; in a container, pass the device in.]"};
     case node_missing:
       return {no_devices, if_no_device, "the device node {node} is missing",
-              "In a container, pass it in. [{hint}|Otherwise reload the GPU's kernel module.]"};
+              "If the GPU was not ready yet, restart the program. In a container, pass it in. "
+              "[{hint}|Otherwise reload the GPU's kernel module.]"};
     case no_kernel_module:
       return {no_devices, if_no_device,
               "the GPU at {address} has [the kernel module {bound}|no kernel module]",
-              "It needs {modules}: install or load that, and look in dmesg if it fails."};
+              "It needs {modules}: install or load that, and look in dmesg if it fails. Then "
+              "restart the program."};
     case no_hardware:
       return {no_devices, never, "no {hardware} is present",
               "If there should be one, pass it into this container or virtual machine."};
     case gpu_not_passed_in:
       return {no_devices, if_no_device,
               "this container sees the {gpu}, but the device node {node} is missing",
-              "Pass the GPU in[, as with: docker run {options}|.]"};
+              "If the GPU was not ready yet, restart the program. Otherwise pass it in[, as with: "
+              "docker run {options}|.]"};
     case module_version_differs:
       return {no_devices, if_no_device,
               "its library has the version {version}, and the running kernel module {module} has "

@@ -301,5 +301,16 @@ TEST_F(Remedy, ACrashBesideAReadOnlyTemporaryFolderKeepsItsOwnRemedy) {
   expect_warning_to_end("may or may not be why");
 }
 
+TEST_F(Remedy, AServiceThatStartedBeforeItsGpuIsToldToRestart) {
+  add_gpu("0000:03:00.0", "1002", "");
+  install_imitation("libamdocl64.so", gpu_that_needs("/dev/kfd"));
+  EXPECT_THAT(run({"list"}).log, HasSubstr("restart the program"));
+  add_gpu("0000:03:00.0", "1002", "amdgpu");
+  add_node("dri/renderD128");
+  EXPECT_THAT(run({"list"}).log, HasSubstr("restart the program"));
+  add_node("kfd");
+  EXPECT_THAT(run({"kernels"}).computed(), ElementsAre("amdocl64"));
+}
+
 }  // namespace
 }  // namespace harness
