@@ -325,6 +325,11 @@ Template template_for(Cause cause) {
     case no_gpu_under_wsl:
       return {no_devices, if_no_device, "the GPU that WSL passes in (/dev/dxg) is not served",
               "{hint}"};
+    case small_bar:
+      return {
+          no_devices, if_no_device,
+          "it warns that the processor can reach only a little of the GPU's memory (a small BAR)",
+          "Turn on Resizable BAR and Above 4G Decoding in the firmware's (BIOS or UEFI) settings."};
     case all_in_place:
       return {no_devices, if_no_device,
               "Cleat does not know why, since its GPU, kernel module and device nodes are all in "

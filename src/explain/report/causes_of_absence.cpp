@@ -224,6 +224,12 @@ Finding missing_setting(const KnownDriver& known, const DriverReport& driver, co
   return unset_home(known, driver.candidate.library, environment, inputs.host.confinement);
 }
 
+// In the words of Intel's runtime, and of its newer releases.
+bool warns_of_small_bar(const DriverReport& driver) {
+  return contains(driver.result.output, "Small BAR detected") ||
+         contains(driver.result.output, "Resizable BAR not detected");
+}
+
 // For a known driver whose hardware may be there.
 Findings obstacles_to(const KnownDriver& known, const DriverReport& driver, const Report& report,
                       const Inputs& inputs) {
@@ -241,6 +247,7 @@ Findings obstacles_to(const KnownDriver& known, const DriverReport& driver, cons
   add_cause(causes, missing_setting(known, driver, report, inputs));
   add_cause(causes, unwritable_cache(known, inputs));
   if (has_died) return causes;
+  if (warns_of_small_bar(driver)) causes.push_back(cause::small_bar{});
   for (const auto& name : words_of(known.hiding)) {
     if (!environment.has(name)) continue;
     causes.push_back(cause::hidden_by_variable{.variable = name, .value = environment.get(name)});

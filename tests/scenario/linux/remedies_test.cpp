@@ -312,5 +312,17 @@ TEST_F(Remedy, AServiceThatStartedBeforeItsGpuIsToldToRestart) {
   EXPECT_THAT(run({"kernels"}).computed(), ElementsAre("amdocl64"));
 }
 
+TEST_F(Remedy, ASmallBarLeadsToTheFirmwaresSettings) {
+  add_gpu("0000:03:00.0", "8086", "i915", "56a0");
+  add_node("dri/renderD128");
+  for (const std::string words : {"Small BAR detected", "Resizable BAR not detected"}) {
+    fs::remove_all(machine.cache);
+    install_imitation("libigdrcl.so",
+                      fault("empty", "device_ids",
+                            {"last_words=WARNING: " + words + " for device 0000:03:00.0"}));
+    EXPECT_THAT(run({"list"}).log, HasSubstr("Turn on Resizable BAR")) << words;
+  }
+}
+
 }  // namespace
 }  // namespace harness
