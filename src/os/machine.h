@@ -47,6 +47,8 @@ struct Gpu {
 std::vector<Gpu> pci_gpus(Confinement confinement);
 // What has a render node and is not on the PCI bus. Not all of it is a GPU.
 std::vector<Gpu> other_render_devices();
+// Where the GPU's render node belongs, whether or not it is there. Empty if the kernel shows none.
+std::string render_node_of(const Gpu& gpu);
 // Of the running kernel. Empty if it is not loaded, or has none.
 std::string module_version(std::string_view module);
 bool is_in_container();

@@ -77,9 +77,16 @@ Finding missing_node(const KnownDriver& known, const Gpus& gpus) {
   const bool has_none = existing_paths(known.nodes).empty();
   Strings missing = words_of(known.required_nodes);
   if (missing.empty() && has_none) missing = words_of(known.nodes);
-  std::erase_if(missing, [](const std::string& node) { return !existing_paths(node).empty(); });
+  // The render node that is there may be another GPU's.
+  if (gpus.size() == 1 && contains(known.nodes, "renderD"))
+    missing.push_back(os::render_node_of(gpus.front()));
+  std::erase_if(missing, [](const std::string& node) {
+    return node.empty() || !existing_paths(node).empty();
+  });
   if (missing.empty()) return {};
-  if (!has_none || gpus.empty() || !os::is_in_container()) {
+  // Some nodes are made on demand, and the host may lack them too.
+  const bool can_be_made = !has_none && !known.node_hint.empty();
+  if (can_be_made || gpus.empty() || !os::is_in_container()) {
     return cause::node_missing{.node = missing.front(), .hint = known.node_hint};
   }
   return cause::gpu_not_passed_in{

@@ -127,6 +127,14 @@ std::string module_version(std::string_view module) {
 }
 
 // Docker, Podman, Apptainer, Kubernetes, and those that tell systemd.
+std::string render_node_of(const Gpu& gpu) {
+  for (const auto& name :
+       list_folder(concat({"/sys/bus/pci/devices/", gpu.address, "/drm"})).names) {
+    if (name.starts_with("renderD")) return "/dev/dri/" + name;
+  }
+  return {};
+}
+
 bool is_in_container() {
   return std::ranges::any_of(split("/.dockerenv /run/.containerenv /.singularity.d "
                                    "/run/secrets/kubernetes.io /run/systemd/container",

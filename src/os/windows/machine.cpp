@@ -107,6 +107,8 @@ std::vector<Gpu> other_render_devices() { return {}; }
 
 std::string module_version(std::string_view /*module*/) { return {}; }
 
+std::string render_node_of(const Gpu& /*gpu*/) { return {}; }
+
 bool is_in_container() { return false; }
 
 Strings files_in_driver_store(const Strings& names) {

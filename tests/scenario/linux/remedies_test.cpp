@@ -324,5 +324,18 @@ TEST_F(Remedy, ASmallBarLeadsToTheFirmwaresSettings) {
   }
 }
 
+TEST_F(Remedy, AContainerWithOnlySomeOfTheNodesGetsDockersOptions) {
+  write_file(machine.root / "run/.containerenv", "");
+  add_gpu("0000:03:00.0", "1002", "amdgpu");
+  add_node("dri/renderD128");
+  install_imitation("libamdocl64.so", gpu_that_needs("/dev/dri/renderD129"));
+  EXPECT_THAT(run({"list"}).log, ContainsRegex("/dev/kfd is missing.*docker run --device"));
+  add_node("kfd");
+  fs::create_directories(machine.root / "bus/pci/devices/0000:03:00.0/drm/renderD129");
+  expect_cure("/dev/dri/renderD129 is missing", "amdocl64", [&](const std::string& remedy) {
+    paste(remedy, R"(docker() { [[ "$*" = *"--device /dev/dri" ]] && touch dev/dri/renderD129; })");
+  });
+}
+
 }  // namespace
 }  // namespace harness
