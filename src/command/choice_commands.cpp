@@ -169,7 +169,7 @@ void warn_if_out_of_reach(const Subject& subject, const Settings& settings) {
       !os::stamp_of(subject.model.named).exists()) {
     warn(program + " was not found; the rule will hold for any program of that name");
   }
-  warn_of_other_loader(subject);
+  warn_if_not_reached(subject);
 }
 
 int make_choice(Rule::Action action, const std::string& term, const std::string& name,
@@ -205,7 +205,7 @@ int make_choice(Rule::Action action, const std::string& term, const std::string&
 int show_devices_for(const std::string& program, const Options& options) {
   const Preview preview(program);
   const size_t offered = preview.print(preview.book.rules(), options);
-  warn_of_other_loader(preview.subject);
+  warn_if_not_reached(preview.subject);
   return offered > 0 ? exit_good : exit_bad;
 }
 

@@ -87,7 +87,7 @@ bool check_drivers_of(const std::string& program) {
     warn(program + " was not found");
     return false;
   }
-  warn_of_other_loader(subject);
+  warn_if_not_reached(subject);
   std::vector<const char*> paths;
   for (const auto& path : subject.paths) paths.push_back(path.c_str());
   paths.push_back(nullptr);

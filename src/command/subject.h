@@ -15,6 +15,7 @@ struct Subject {
   Strings paths;
 };
 
-void warn_of_other_loader(const Subject& subject);
+// By Cleat, or by a rule that names it.
+void warn_if_not_reached(const Subject& subject);
 
 }  // namespace cleat::cli

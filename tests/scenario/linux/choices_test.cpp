@@ -300,5 +300,18 @@ TEST_F(Choices, ARulesFileThatIsADeadLinkBlamesNoDriver) {
   choose({"prefer", "host"});
 }
 
+TEST_F(Choices, OneForAWrapperScriptWarnsAndNamingTheProgramWorks) {
+  EXPECT_EQ(seen_by("office.bin"), all);
+  const fs::path script = machine.app / "office";
+  write_file(script, "#!/bin/sh\nexec \"$0.bin\" \"$@\"\n");
+  fs::permissions(script, fs::perms(0755));
+  for (const char* command : {"prefer", "hide"}) {
+    EXPECT_THAT(choose({command, "host", "--for", script}).log, HasSubstr("is a script"));
+  }
+  EXPECT_EQ(machine.execute({script, "devices"}).devices(), all);
+  EXPECT_EQ(choose({"prefer", "host", "--for", machine.app / "office.bin"}).log, "");
+  EXPECT_EQ(machine.execute({script, "devices"}).devices().at(0), "host0");
+}
+
 }  // namespace
 }  // namespace harness
