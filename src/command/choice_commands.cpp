@@ -13,6 +13,7 @@
 #include "command/subject.h"
 #include "command/term_rules.h"
 #include "explain/report/inventory.h"
+#include "loader/discovery/system_loader.h"
 #include "os/path.h"
 #include "os/process.h"
 #include "os/unconfined.h"
@@ -170,6 +171,11 @@ void warn_if_out_of_reach(const Subject& subject, const Settings& settings) {
     warn(program + " was not found; the rule will hold for any program of that name");
   }
   warn_if_not_reached(subject);
+  if (!subject.model.closure.empty()) return;
+  if (const Finding other = other_system_loader(settings.environment, required_loader())) {
+    warn(message_for(other).reason +
+         ", so the rule reaches only those that ship Cleat or are started with `cleat run`");
+  }
 }
 
 int make_choice(Rule::Action action, const std::string& term, const std::string& name,

@@ -313,5 +313,13 @@ TEST_F(Choices, OneForAWrapperScriptWarnsAndNamingTheProgramWorks) {
   EXPECT_EQ(machine.execute({script, "devices"}).devices().at(0), "host0");
 }
 
+TEST_F(Choices, OneForAllProgramsWarnsWhereTheyGetAnotherLoader) {
+  EXPECT_EQ(choose({"prefer", "small"}).log, "");
+  machine.unset("LD_LIBRARY_PATH");
+  EXPECT_THAT(choose({"prefer", "host"}).log,
+              AllOf(HasSubstr("the system's programs get"), HasSubstr("cleat run")));
+  EXPECT_EQ(machine.cleat({"run", target().program("client"), "devices"}).devices().at(0), "host0");
+}
+
 }  // namespace
 }  // namespace harness
