@@ -64,6 +64,20 @@ std::string as_json(const Answer& answer) {
   return json.take();
 }
 
+std::string how_to_give_it_cleat(const ProgramModel& program) {
+  const bool is_renamed = !program.loader.empty() && !is_loader_name(file_name(program.loader));
+  if (!os::conventions.can_preload) {
+    return concat({"To give it Cleat, copy ", own_loader(), and_its_helper(),
+                   is_renamed ? " into that folder, with the DLL under that file's name."
+                              : " into its folder."});
+  }
+  // A bare preload would lose the drivers of its environment or its wheel.
+  if (!program.prefix.empty() || is_renamed)
+    return "To give it Cleat, and keep its own drivers, use `cleat run`.";
+  return "To give it Cleat, use `cleat run`, or start it with LD_PRELOAD=" +
+         shell_word(own_loader());
+}
+
 std::string as_text(const Answer& answer) {
   const auto loader =
       concat({answer.model.loader, answer.model.is_cleat ? " (Cleat)" : " (not Cleat)"});
@@ -91,18 +105,8 @@ std::string as_text(const Answer& answer) {
                            : "That loader lacks these symbols:");
   }
   for (const auto& symbol : answer.missing) lines.push_back("  " + symbol);
-  const std::string own = own_loader();
-  if (!answer.model.is_cleat && !is_built_in && !own.empty()) {
-    const bool is_renamed =
-        !answer.model.loader.empty() && !is_loader_name(file_name(answer.model.loader));
-    lines.push_back(
-        os::conventions.can_preload
-            ? concat({"To give it Cleat, use `cleat run`, or start it with LD_PRELOAD=",
-                      shell_word(own)})
-            : concat({"To give it Cleat, copy ", own, and_its_helper(),
-                      is_renamed ? " into that folder, with the DLL under that file's name."
-                                 : " into its folder."}));
-  }
+  if (!answer.model.is_cleat && !is_built_in && !own_loader().empty())
+    lines.push_back(how_to_give_it_cleat(answer.model));
   std::string text;
   for (const auto& line : lines) text += printable(line) + '\n';
   return text;

@@ -166,6 +166,20 @@ TEST(Command, WhichListsWhatAnOlderLoaderLacks) {
                                HasSubstr("LD_PRELOAD=" + machine.app.string())));
 }
 
+TEST(Command, WhichAdvisesNothingThatLosesAnEnvironmentsDrivers) {
+  Machine machine;
+  machine.unset("OCL_ICD_VENDORS");
+  machine.set("CLEAT_DRIVERS", "own");
+  write_file(machine.root / "env/etc/OpenCL/vendors/own.icd", machine.place("own").spelled());
+  Machine::copy(target().library("fake_driver_with_api_names"),
+                machine.root / "env/lib/libOpenCL.so.1");
+  const fs::path program = Machine::copy(target().program("client"), machine.root / "env/bin/app");
+  machine.tool({"patchelf", "--force-rpath", "--set-rpath", "$ORIGIN/../lib", program});
+  EXPECT_THAT(machine.cleat({"which", program}).out,
+              AllOf(HasSubstr("cleat run"), Not(HasSubstr("LD_PRELOAD"))));
+  EXPECT_THAT(machine.cleat({"run", program, "list"}).platforms(), ElementsAre("own"));
+}
+
 TEST(Example, ItTakesADeviceThatWorks) {
   Machine machine;
   const auto bad = machine.install("bad", fault("abort", "build", {"gpus=1"}));
