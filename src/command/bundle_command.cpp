@@ -6,6 +6,7 @@
 #include "build_config.h"
 #include "command/commands.h"
 #include "command/os/console.h"
+#include "loader/discovery/system_loader.h"
 #include "os/conventions.h"
 #include "os/files.h"
 #include "os/modules.h"
@@ -22,6 +23,8 @@ std::string text_of_path(const fs::path& path) {
   const std::u8string text = path.u8string();
   return {text.begin(), text.end()};
 }
+
+std::string bytes_of(const std::string& file) { return os::File(file).read_up_to(256 << 20); }
 
 // Not in place, which would change a running program's copy, or the file behind a link.
 void replace_with_copy(const fs::path& from, const fs::path& to) {
@@ -63,8 +66,22 @@ void copy_command(const fs::path& own_folder, const fs::path& folder) {
   }
 }
 
+// The first file that the bundle would overwrite, and that is not Cleat's. Empty if there is none.
+fs::path file_in_the_way(const fs::path& copy, const Options& options) {
+  const fs::path folder = copy.parent_path();
+  std::vector<fs::path> libraries = {copy};
+  if (os::conventions.libraries_have_links) libraries.push_back(folder / "libOpenCL.so");
+  for (const auto& file : libraries) {
+    if (fs::exists(file) && !is_cleat(text_of_path(file))) return file;
+  }
+  const fs::path command = folder / path_of(os::own_file(os::Confinement::none)).filename();
+  const bool is_other_command = options.with_command && fs::exists(command) &&
+                                !contains(bytes_of(text_of_path(command)), "CLEAT_DEVICES");
+  return is_other_command ? command : fs::path();
+}
+
 bool opens_loader_at_run_time(const std::string& file) {
-  const std::string bytes = os::File(file).read_up_to(256 << 20);
+  const std::string bytes = bytes_of(file);
   return contains(bytes, "libOpenCL.so") || contains(bytes, "OpenCL.dll");
 }
 
@@ -102,6 +119,12 @@ int make_bundle(const std::string& folder_name, const Options& options) {
   fs::create_directories(path_of(folder_name));
   const fs::path folder = fs::canonical(path_of(folder_name));
   const fs::path copy = folder / loader.filename();
+  if (const fs::path other = file_in_the_way(copy, options);
+      !other.empty() && !options.may_replace) {
+    warn(text_of_path(other) +
+         " is not Cleat's, so nothing was written. To overwrite it, add --replace");
+    return exit_bad;
+  }
   replace_with_copy(loader, copy);
   // The name that plug-ins dlopen.
   if (os::conventions.libraries_have_links) {

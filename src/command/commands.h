@@ -21,6 +21,7 @@ struct Options {
   std::optional<std::string> trace_file;
   std::string vendors;
   bool with_command = false;
+  bool may_replace = false;
 };
 
 int show_report(const Options& options);

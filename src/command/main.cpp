@@ -93,6 +93,7 @@ int run(cleat::Strings arguments) {
       ->type_name("FOLDER");
   bundle->add_flag("--command", options.with_command,
                    "Also ship this command, for your users' reports");
+  bundle->add_flag("--replace", options.may_replace, "Overwrite files that are not Cleat's");
 
   if (!arguments.empty() && arguments.front() == "help") {
     arguments.erase(arguments.begin());

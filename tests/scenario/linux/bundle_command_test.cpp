@@ -64,5 +64,19 @@ TEST_F(BundleCommand, AMissingVendorsFolderIsNamedAndNothingIsWritten) {
   EXPECT_FALSE(fs::exists(dist));
 }
 
+TEST_F(BundleCommand, ItOverwritesAnothersFileOnlyWhenAsked) {
+  for (const char* name : {"libOpenCL.so.1", "libOpenCL.so", "cleat"}) {
+    fs::remove_all(dist);
+    write_file(dist / name, "mine");
+    const auto story = bundle({"--command"});
+    EXPECT_EQ(story.status, 1);
+    EXPECT_THAT(story.log, AllOf(HasSubstr(name), EndsWith("--replace\n")));
+    EXPECT_EQ(read_file(dist / name), "mine");
+    EXPECT_FALSE(fs::exists(dist / "Cleat-LICENSE.txt"));
+    EXPECT_EQ(bundle({"--command", "--replace"}).status, 0);
+    EXPECT_NE(read_file(dist / name), "mine");
+  }
+}
+
 }  // namespace
 }  // namespace harness
