@@ -7,6 +7,7 @@
 #include "command/commands.h"
 #include "command/os/console.h"
 #include "loader/discovery/system_loader.h"
+#include "loader/dispatch/vetting.h"
 #include "os/conventions.h"
 #include "os/files.h"
 #include "os/modules.h"
@@ -40,6 +41,13 @@ void replace_with_link(const fs::path& target, const fs::path& link) {
   fs::create_directories(link.parent_path());
   fs::remove(link);
   fs::create_symlink(target, link);
+}
+
+void copy_loader(const fs::path& from, const fs::path& to) {
+  replace_with_copy(from, to);
+  if (const fs::path helper = from.parent_path() / "cleat-helper.exe"; fs::exists(helper)) {
+    replace_with_copy(helper, to.parent_path() / helper.filename());
+  }
 }
 
 void copy_vendors(const fs::path& from, const fs::path& to) {
@@ -99,13 +107,48 @@ std::string why_copy_is_unused(const fs::path& file, const fs::path& copy) {
   if (program.architecture != native_architecture()) {
     return concat({start, ", since it is ", program.architecture});
   }
-  if (program.is_cleat && program.loader.starts_with(text_of_path(copy.parent_path()))) return {};
+  // That is Cleat too, or has been named as another loader.
+  if (program.loader.starts_with(text_of_path(copy.parent_path()))) return {};
   if (!os::conventions.has_rpath) {
     return program.closure.front().binary.is_library ? "" : start + ". Put it in the same folder.";
   }
   const std::string way = text_of_path(copy.parent_path().lexically_relative(file.parent_path()));
   return concat({start, ". Link it with: ",
                  shell_word(way == "." ? "-Wl,-rpath,$ORIGIN" : "-Wl,-rpath,$ORIGIN/" + way)});
+}
+
+// The application's own files and links.
+std::vector<fs::path> files_in(const fs::path& folder) {
+  std::vector<fs::path> files;
+  for (fs::recursive_directory_iterator at(folder, fs::directory_options::skip_permission_denied),
+       end;
+       at != end; ++at) {
+    const std::string name = text_of_path(at->path().filename());
+    if (name == "vendors" || name == "cleat-run") at.disable_recursion_pending();
+    std::error_code is_a_loop;
+    if (at->is_regular_file(is_a_loop) && !name.starts_with("cleat-")) files.push_back(*at);
+  }
+  return files;
+}
+
+// PyInstaller puts one into _internal, and a wheel has its own under another name.
+std::vector<fs::path> other_loaders_among(std::vector<fs::path> files, const fs::path& copy) {
+  std::erase_if(files, [&](const fs::path& file) {
+    const std::string path = text_of_path(file);
+    return !names_any_loader(file_name(path)) || !is_icd_loader(path) ||
+           fs::equivalent(file, copy) ||
+           is_other_architecture(*read_binary(path, Detail::header), native_architecture());
+  });
+  return files;
+}
+
+// By a link where there are links, so that it shares the copy's vendors/.
+void put_cleat_in_place_of(const fs::path& other, const fs::path& copy) {
+  if (os::conventions.libraries_have_links) {
+    replace_with_link(copy.lexically_relative(other.parent_path()), other);
+  } else {
+    copy_loader(copy, other);
+  }
 }
 
 }  // namespace
@@ -125,13 +168,10 @@ int make_bundle(const std::string& folder_name, const Options& options) {
          " is not Cleat's, so nothing was written. To overwrite it, add --replace");
     return exit_bad;
   }
-  replace_with_copy(loader, copy);
+  copy_loader(loader, copy);
   // The name that plug-ins dlopen.
   if (os::conventions.libraries_have_links) {
     replace_with_link(copy.filename(), folder / "libOpenCL.so");
-  }
-  if (const fs::path helper = loader.parent_path() / "cleat-helper.exe"; fs::exists(helper)) {
-    replace_with_copy(helper, folder / helper.filename());
   }
   if (!(std::ofstream(folder / "Cleat-LICENSE.txt", std::ios::binary)
         << build::licence << std::flush)) {
@@ -142,15 +182,19 @@ int make_bundle(const std::string& folder_name, const Options& options) {
   os::Output().write(
       concat({"Cleat ", build::version, " is in ", printable(text_of_path(folder)), ".\n"}));
 
-  for (fs::recursive_directory_iterator at(folder, fs::directory_options::skip_permission_denied),
-       end;
-       at != end; ++at) {
-    const fs::path name = at->path().filename();
-    if (name == "vendors" || name == "cleat-run") at.disable_recursion_pending();
-    if (at->is_symlink() || !at->is_regular_file() || text_of_path(name).starts_with("cleat-")) {
-      continue;
+  const auto files = files_in(folder);
+  for (const auto& other : other_loaders_among(files, copy)) {
+    if (options.may_replace) {
+      put_cleat_in_place_of(other, copy);
+    } else if (!is_cleat(text_of_path(other))) {
+      warn(text_of_path(other) +
+           " is another loader, which the application may use instead. To put Cleat in its place, "
+           "add --replace");
     }
-    if (const std::string why = why_copy_is_unused(at->path(), copy); !why.empty()) warn(why);
+  }
+  for (const auto& file : files) {
+    if (fs::is_symlink(file)) continue;
+    if (const std::string why = why_copy_is_unused(file, copy); !why.empty()) warn(why);
   }
   return exit_good;
 }

@@ -93,7 +93,9 @@ int run(cleat::Strings arguments) {
       ->type_name("FOLDER");
   bundle->add_flag("--command", options.with_command,
                    "Also ship this command, for your users' reports");
-  bundle->add_flag("--replace", options.may_replace, "Overwrite files that are not Cleat's");
+  bundle->add_flag(
+      "--replace", options.may_replace,
+      "Overwrite files that are not Cleat's, and put Cleat in place of any loader in a subfolder");
 
   if (!arguments.empty() && arguments.front() == "help") {
     arguments.erase(arguments.begin());

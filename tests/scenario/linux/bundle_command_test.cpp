@@ -1,5 +1,5 @@
 // `cleat bundle`
-#include "harness/machine.h"
+#include "harness/real_drivers.h"
 
 namespace harness {
 namespace {
@@ -75,6 +75,26 @@ TEST_F(BundleCommand, ItOverwritesAnothersFileOnlyWhenAsked) {
     EXPECT_FALSE(fs::exists(dist / "Cleat-LICENSE.txt"));
     EXPECT_EQ(bundle({"--command", "--replace"}).status, 0);
     EXPECT_NE(read_file(dist / name), "mine");
+  }
+}
+
+// As PyInstaller lays out pyopencl from conda, and from a wheel.
+TEST_F(BundleCommand, ALoaderInASubfolderIsNamedAndReplacedOnRequest) {
+  const fs::path other = system_library("libOpenCL.so.1");
+  SKIP_UNLESS(fs::exists(other), "the system has no loader");
+  machine.install("good");
+  for (const std::string name : {"libOpenCL.so.1", "libOpenCL-1a2b3c4d.so.1.0.0"}) {
+    fs::remove_all(dist);
+    const fs::path inner = Machine::copy(fs::canonical(other), dist / "_internal" / name);
+    const fs::path program = program_with_runpath("_internal/module/frozen", "$ORIGIN/..");
+    machine.tool({"patchelf", "--set-soname", name, inner});
+    machine.tool({"patchelf", "--replace-needed", "libOpenCL.so.1", name, program});
+    EXPECT_THAT(lines_of(bundle().log),
+                ElementsAre(HasSubstr("_internal/" + name + " is another loader")));
+    for (int run = 0; run < 2; ++run) EXPECT_EQ(bundle({"--replace"}).log, "");
+    machine.unset("LD_LIBRARY_PATH");
+    EXPECT_THAT(expect_cleat_answered(machine.execute({program, "kernels"})).computed(),
+                ElementsAre("good"));
   }
 }
 
