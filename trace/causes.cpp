@@ -11,6 +11,8 @@ namespace {
 
 using Sizes = std::vector<size_t>;
 
+constinit std::atomic<bool> may_set_pointers_unseen{false};
+
 // Null unless the program holds it. The driver may have refused the call without a look at it.
 template <class Handle>
 Handle held(uint64_t handle) {
@@ -69,16 +71,26 @@ std::string broken_work_group_limit(const Call& call, cl_int error, cl_kernel ke
   return {};
 }
 
+std::string name_of_argument(cl_kernel kernel, cl_uint index) {
+  const std::string name =
+      as_text(ask<slot::clGetKernelArgInfo>(kernel, index, cl_uint{CL_KERNEL_ARG_NAME}));
+  return concat(
+      {"argument ", std::to_string(index), name.empty() ? "" : concat({" (", name, ")"})});
+}
+
 void add_unset_arguments(Strings& causes, cl_kernel kernel) {
   const std::vector<bool> set = find_object(as_word(kernel)).value_or(Object()).set_arguments;
   const auto count =
       as_value<cl_uint>(ask<slot::clGetKernelInfo>(kernel, cl_uint{CL_KERNEL_NUM_ARGS}));
   for (cl_uint index = 0; index < count; ++index) {
     if (index < set.size() && set[index]) continue;
-    const std::string name =
-        as_text(ask<slot::clGetKernelArgInfo>(kernel, index, cl_uint{CL_KERNEL_ARG_NAME}));
-    causes.push_back(concat({"argument ", std::to_string(index),
-                             name.empty() ? "" : concat({" (", name, ")"}), " was never set"}));
+    const auto space = as_value<cl_uint>(
+        ask<slot::clGetKernelArgInfo>(kernel, index, cl_uint{CL_KERNEL_ARG_ADDRESS_QUALIFIER}));
+    const bool is_unsure = may_set_pointers_unseen && space != CL_KERNEL_ARG_ADDRESS_PRIVATE &&
+                           space != CL_KERNEL_ARG_ADDRESS_LOCAL;
+    causes.push_back(concat(
+        {name_of_argument(kernel, index), " was never set",
+         is_unsure ? ", unless by an extension's function, which the trace cannot see" : ""}));
   }
 }
 
@@ -161,6 +173,12 @@ std::string from_another_context(const Call& call) {
 }
 
 }  // namespace
+
+void note_extension_function(const char* name) {
+  // Such as clSetKernelArgMemPointerINTEL.
+  if (name != nullptr && std::string_view(name).starts_with("clSetKernelArg"))
+    may_set_pointers_unseen = true;
+}
 
 Strings causes_of(const Call& call, cl_int error, const Devices& devices) {
   Strings causes = sizes_at_fault(call, devices);

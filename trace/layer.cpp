@@ -4,6 +4,7 @@
 
 #include "loader/api/answers.h"
 #include "os/compiler.h"
+#include "trace/causes.h"
 #include "trace/events.h"
 #include "trace/objects.h"
 #include "trace/output.h"
@@ -125,6 +126,9 @@ struct Traced<Slot, Return(CL_API_CALL*)(Arguments...)> {
   }
 
   static void look_at(void* made, const cl_int* error, const Call& call, WatchedBuild* build) {
+    if constexpr (is_named(Slot, "clGetExtensionFunctionAddress")) {
+      if (made != nullptr) note_extension_function(as_pointer<const char*>(call.arguments.back()));
+    }
     // To ask for a function that is not there is no failure.
     if (!has_error_parameter && Slot != slot::clSVMAlloc) return;
     if (build != nullptr) {

@@ -154,6 +154,23 @@ TEST_F(TracedPrograms, CommonMistakesGetTheirCauseAndLeaksAreCounted) {
   EXPECT_THAT(story.log, Not(ContainsRegex("from clCreateProgramWithSource|argument 0")));
 }
 
+TEST_F(TracedPrograms, AnArgumentThatAnExtensionMayHaveSetIsNotFlatlyBlamed) {
+  fs::remove_all(machine.vendors);
+  INSTALL_REAL(machine, pocl7());
+  compile("", R"(cl_program program = from("kernel void k(global int* a, int b) { *a = b; }");
+    clBuildProgram(program, 0, 0, "-cl-kernel-arg-info", 0, 0);
+    cl_kernel kernel = clCreateKernel(program, "k", 0);
+    void* (*make)(cl_context, cl_device_id, void*, size_t, cl_uint, cl_int*) =
+        clGetExtensionFunctionAddressForPlatform(platform, "clSharedMemAllocINTEL");
+    cl_int (*set)(cl_kernel, cl_uint, void*) =
+        clGetExtensionFunctionAddressForPlatform(platform, "clSetKernelArgMemPointerINTEL");
+    set(kernel, 0, make(context, device, 0, 64, 0, 0));
+    clEnqueueTask(queue, kernel, 0, 0, 0);)");
+  EXPECT_THAT(traced_lines(run({"--trace"}, {"./program"}).log),
+              AllOf(Contains(StartsWith("  cause: argument 0 (a) was never set, unless by an ext")),
+                    Contains("  cause: argument 1 (b) was never set")));
+}
+
 TEST_F(TracedPrograms, AllShowsTheHandlesThatCallsGiveAndGoesThroughAFifo) {
   compile("", R"(printf("%p", (void*)context);)");
   const auto story = machine.execute({"sh", "-ec",
