@@ -94,6 +94,37 @@ void add_unset_arguments(Strings& causes, cl_kernel kernel) {
   }
 }
 
+std::string wrong_argument(const Call& call, cl_int error) {
+  auto* kernel = held<cl_kernel>(call.arguments[0]);
+  const auto index = static_cast<cl_uint>(call.arguments[1]);
+  if (error == CL_INVALID_ARG_INDEX) {
+    const auto count =
+        as_values<cl_uint>(ask<slot::clGetKernelInfo>(kernel, cl_uint{CL_KERNEL_NUM_ARGS}));
+    if (count.empty() || index < count[0]) return {};
+    return concat({"arguments count from 0, and the kernel has ", std::to_string(count[0])});
+  }
+  if (error != CL_INVALID_ARG_SIZE || kernel == nullptr) return {};
+  const auto of_argument = [&](cl_uint name) {
+    return ask<slot::clGetKernelArgInfo>(kernel, index, name);
+  };
+  const auto space = as_value<cl_uint>(of_argument(CL_KERNEL_ARG_ADDRESS_QUALIFIER));
+  const std::string type = as_text(of_argument(CL_KERNEL_ARG_TYPE_NAME));
+  std::string cause = concat({std::to_string(call.arguments[2]), " bytes is the wrong size for ",
+                              name_of_argument(kernel, index)});
+  if (space == CL_KERNEL_ARG_ADDRESS_GLOBAL || space == CL_KERNEL_ARG_ADDRESS_CONSTANT) {
+    return concat({cause, ", which takes a cl_mem of ", std::to_string(sizeof(void*))});
+  }
+  return type.empty() ? cause : concat({cause, ", whose type is ", type});
+}
+
+std::string kernels_of(cl_program program) {
+  const std::string names =
+      as_text(ask<slot::clGetProgramInfo>(program, cl_uint{CL_PROGRAM_KERNEL_NAMES}));
+  return names.empty()
+             ? ""
+             : "the program has only these kernels: " + join(split_list(names, ';'), ", ");
+}
+
 std::string too_large(uint64_t size, const Devices& devices) {
   cl_ulong most = 0;
   for (auto* device : devices) {
@@ -183,6 +214,10 @@ void note_extension_function(const char* name) {
 Strings causes_of(const Call& call, cl_int error, const Devices& devices) {
   Strings causes = sizes_at_fault(call, devices);
   causes.push_back(from_another_context(call));
+  if (call.slot == slot::clSetKernelArg) causes.push_back(wrong_argument(call, error));
+  if (call.slot == slot::clCreateKernel && error == CL_INVALID_KERNEL_NAME) {
+    causes.push_back(kernels_of(held<cl_program>(call.arguments[0])));
+  }
   const bool is_launch =
       call.slot == slot::clEnqueueNDRangeKernel || call.slot == slot::clEnqueueTask;
   if (auto* kernel =

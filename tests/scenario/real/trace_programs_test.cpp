@@ -103,6 +103,7 @@ TEST_F(TracedPrograms, AFailureNamesItsKernelAndItsDevice) {
       lines_before_summary(run({"--trace"}, {"./program"}).log),
       ElementsAre(
           MatchesRegex("clSetKernelArg.*CL_INVALID_ARG_INDEX .* for kernel scale" + on_pocl),
+          "  cause: arguments count from 0, and the kernel has 1",
           MatchesRegex("clEnqueueND.*\\{64\\}.*KERNEL_ARGS .* for kernel scale" + on_pocl),
           StartsWith("  cause: argument 0"),
           MatchesRegex("clCreateBuffer.*CL_INVALID_BUFFER_SIZE .*" + on_pocl),
@@ -169,6 +170,22 @@ TEST_F(TracedPrograms, AnArgumentThatAnExtensionMayHaveSetIsNotFlatlyBlamed) {
   EXPECT_THAT(traced_lines(run({"--trace"}, {"./program"}).log),
               AllOf(Contains(StartsWith("  cause: argument 0 (a) was never set, unless by an ext")),
                     Contains("  cause: argument 1 (b) was never set")));
+}
+
+TEST_F(TracedPrograms, AWrongSizeAndAMisspeltKernelGetTheirCause) {
+  compile("", R"(cl_program program = from("kernel void add(global int* a, int b) { *a += b; }");
+    clBuildProgram(program, 0, 0, "-cl-kernel-arg-info", 0, 0);
+    clCreateKernel(program, "ad", 0);
+    cl_kernel kernel = clCreateKernel(program, "add", 0);
+    char bytes[16] = {0};
+    clSetKernelArg(kernel, 0, 16, bytes);
+    clSetKernelArg(kernel, 1, 8, bytes);)");
+  EXPECT_THAT(
+      traced_lines(run({"--trace"}, {"./program"}).log),
+      IsSupersetOf(
+          {"  cause: the program has only these kernels: add",
+           "  cause: 16 bytes is the wrong size for argument 0 (a), which takes a cl_mem of 8",
+           "  cause: 8 bytes is the wrong size for argument 1 (b), whose type is int"}));
 }
 
 TEST_F(TracedPrograms, AllShowsTheHandlesThatCallsGiveAndGoesThroughAFifo) {
