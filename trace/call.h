@@ -44,6 +44,15 @@ std::vector<Item> items_at(uint64_t address, uint64_t count) {
   return items;
 }
 
+constexpr bool is_launch(size_t index) {
+  return index == slot::clEnqueueNDRangeKernel || index == slot::clEnqueueTask;
+}
+
+constexpr bool makes_kernels(size_t index) {
+  return index == slot::clCreateKernel || index == slot::clCreateKernelsInProgram ||
+         index == slot::clCloneKernel;
+}
+
 constexpr bool is_build(size_t index) {
   return index == slot::clBuildProgram || index == slot::clCompileProgram ||
          index == slot::clLinkProgram;

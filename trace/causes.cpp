@@ -218,10 +218,9 @@ Strings causes_of(const Call& call, cl_int error, const Devices& devices) {
   if (call.slot == slot::clCreateKernel && error == CL_INVALID_KERNEL_NAME) {
     causes.push_back(kernels_of(held<cl_program>(call.arguments[0])));
   }
-  const bool is_launch =
-      call.slot == slot::clEnqueueNDRangeKernel || call.slot == slot::clEnqueueTask;
-  if (auto* kernel =
-          is_launch && error != CL_INVALID_KERNEL ? held<cl_kernel>(call.arguments[1]) : nullptr) {
+  if (auto* kernel = is_launch(call.slot) && error != CL_INVALID_KERNEL
+                         ? held<cl_kernel>(call.arguments[1])
+                         : nullptr) {
     if (error == CL_INVALID_KERNEL_ARGS) {
       add_unset_arguments(causes, kernel);
     } else if (call.slot == slot::clEnqueueNDRangeKernel && devices.size() == 1 &&

@@ -69,6 +69,15 @@ void report_failure(size_t slot, const CallText& text, cl_int error, const Circu
   print(lines);
 }
 
+// Empty for any other call, and for a handle that is not known to be a kernel.
+std::string launched_kernel(const Call& call) {
+  if (!is_launch(call.slot)) return {};
+  const auto object = find_object(call.arguments[1]);
+  if (!object || !makes_kernels(object->maker)) return {};
+  return as_text(ask<slot::clGetKernelInfo>(as_pointer<cl_kernel>(call.arguments[1]),
+                                            cl_uint{CL_KERNEL_FUNCTION_NAME}));
+}
+
 cl_int error_of_failed(size_t build) {
   if (build == slot::clCompileProgram) return CL_COMPILE_PROGRAM_FAILURE;
   return build == slot::clLinkProgram ? CL_LINK_PROGRAM_FAILURE : CL_BUILD_PROGRAM_FAILURE;
@@ -115,7 +124,9 @@ void start_tracing() {
 void before_call(const Call& call) {
   harmlessly([&] {
     if (!has_been_called.exchange(true)) print(describe_platforms());
-    if (prints_every_call) print({text_of(call).whole});
+    if (!prints_every_call) return;
+    const std::string kernel = launched_kernel(call);
+    print({concat({text_of(call).whole, kernel.empty() ? "" : " for kernel ", kernel})});
   });
 }
 

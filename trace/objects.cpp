@@ -7,7 +7,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "loader/api/api.h"
+#include "trace/call.h"
 #include "trace/names.h"
 
 namespace cleat::trace {
@@ -68,10 +68,7 @@ void start_objects() {
 
 void add_object(uint64_t handle, size_t maker, bool is_memory, uint64_t original) noexcept {
   try {
-    if (maker == slot::clCreateKernel || maker == slot::clCreateKernelsInProgram ||
-        maker == slot::clCloneKernel) {
-      ++kernels_made;
-    }
+    if (makes_kernels(maker)) ++kernels_made;
     Object object{maker, is_memory};
     if (original != 0) object.set_arguments = find_object(original).value_or(object).set_arguments;
     Shard& shard = shard_for(handle);

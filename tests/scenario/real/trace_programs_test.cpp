@@ -188,6 +188,18 @@ TEST_F(TracedPrograms, AWrongSizeAndAMisspeltKernelGetTheirCause) {
            "  cause: 8 bytes is the wrong size for argument 1 (b), whose type is int"}));
 }
 
+TEST_F(TracedPrograms, AllNamesTheKernelOfEachLaunch) {
+  compile("", R"(cl_program program = from("kernel void one() {} kernel void two() {}");
+    clBuildProgram(program, 0, 0, 0, 0, 0);
+    size_t size = 1;
+    clEnqueueNDRangeKernel(queue, clCreateKernel(program, "one", 0), 1, 0, &size, 0, 0, 0, 0);
+    clEnqueueTask(queue, clCreateKernel(program, "two", 0), 0, 0, 0);
+    clFinish(queue);)");
+  EXPECT_THAT(traced_lines(run({"--trace=all"}, {"./program"}).log),
+              IsSupersetOf({MatchesRegex("clEnqueueNDRangeKernel.*\\) for kernel one"),
+                            MatchesRegex("clEnqueueTask.*\\) for kernel two")}));
+}
+
 TEST_F(TracedPrograms, AllShowsTheHandlesThatCallsGiveAndGoesThroughAFifo) {
   compile("", R"(printf("%p", (void*)context);)");
   const auto story = machine.execute({"sh", "-ec",
