@@ -60,7 +60,8 @@ void report_failure(size_t slot, const CallText& text, cl_int error, const Circu
     if (was_forked_after_a_call) {
       lines.emplace_back(
           "  possible cause: this process was forked after its parent had started OpenCL, which "
-          "few drivers allow");
+          "few drivers allow. Fork before the first OpenCL call, or start the child afresh, as "
+          "Python's multiprocessing does with \"spawn\"");
     }
   }
   if (novelty == Novelty::first_too_many && !prints_every_call) {

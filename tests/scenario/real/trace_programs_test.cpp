@@ -148,7 +148,7 @@ TEST_F(TracedPrograms, CommonMistakesGetTheirCauseAndLeaksAreCounted) {
            MatchesRegex("  cause: 64 bytes from offset 32 go beyond the buffer 0x.*, which has 64"),
            MatchesRegex(
                "  cause: the cl_mem 0x.* belongs to another context than the cl_command_queue .*"),
-           MatchesRegex("  possible cause: .*fork.*"),
+           MatchesRegex("  possible cause: .*forked.* Fork before the first OpenCL call.*"),
            MatchesRegex("  never released: 2 from clCreateBuffer .*"),
            MatchesRegex("  never released: 1 from clCreateKernel .*")}))
       << story.log;
@@ -198,6 +198,15 @@ TEST_F(TracedPrograms, AllNamesTheKernelOfEachLaunch) {
   EXPECT_THAT(traced_lines(run({"--trace=all"}, {"./program"}).log),
               IsSupersetOf({MatchesRegex("clEnqueueNDRangeKernel.*\\) for kernel one"),
                             MatchesRegex("clEnqueueTask.*\\) for kernel two")}));
+}
+
+TEST_F(TracedPrograms, AChildThatIsForkedBeforeTheFirstCallWorksAndIsNotBlamed) {
+  compile(
+      "__attribute__((constructor)) void early(void) { if (fork() != 0) { wait(0); _exit(0); } }",
+      R"(clCreateBuffer(context, 0, 0, 0, 0); printf("%d", clFinish(queue));)");
+  const auto story = run({"--trace"}, {"./program"});
+  EXPECT_EQ(story.out, "0");
+  EXPECT_THAT(story.log, AllOf(HasSubstr("clCreateBuffer("), Not(HasSubstr("forked"))));
 }
 
 TEST_F(TracedPrograms, AllShowsTheHandlesThatCallsGiveAndGoesThroughAFifo) {
