@@ -28,9 +28,6 @@ int run(cleat::Strings arguments) {
   using namespace cleat::cli;
   CLI::App app("Says which OpenCL drivers work on this machine, and why the others do not.",
                "cleat");
-  app.footer(
-      "Exit status: 0 if a device is usable (for which: if nothing is lacking), 1 if not, 2 on "
-      "misuse.");
   app.set_version_flag("--version", cleat::concat({"cleat ", cleat::build::version}));
   app.require_subcommand(0, 1);
   Options options;
@@ -96,6 +93,24 @@ int run(cleat::Strings arguments) {
   bundle->add_flag(
       "--replace", options.may_replace,
       "Overwrite files that are not Cleat's, and put Cleat in place of any loader in a subfolder");
+
+  // Only for the usage: take_command() removes both before the rest is parsed.
+  run->add_option("PROGRAM", "A path, or a name on PATH");
+  run->add_option("ARGS", "Its arguments")->expected(0, -1);
+
+  const auto set_exit_status = [](CLI::App* command, const std::string& meaning) {
+    command->footer("Exit status: " + meaning + ", and 2 on misuse.");
+  };
+  for (auto* listing : {&app, devices})
+    set_exit_status(listing, "0 if a device is usable, 1 if not");
+  set_exit_status(check, "0 if a device works and the options' demands are met, 1 if not");
+  set_exit_status(run,
+                  "the program's own, 127 if it is not found, 126 if it cannot start on Cleat");
+  set_exit_status(which, "0 if it gets a loader with all that it needs, 1 if not");
+  for (auto* choice : {prefer, hide})
+    set_exit_status(choice, "0 if the rule is in your file, 1 if it is refused");
+  set_exit_status(rules, "0 on success, 1 if your rules cannot be changed");
+  set_exit_status(bundle, "0 if Cleat is in the folder, 1 if not");
 
   if (!arguments.empty() && arguments.front() == "help") {
     arguments.erase(arguments.begin());

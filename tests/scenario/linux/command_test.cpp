@@ -180,6 +180,21 @@ TEST(Command, WhichAdvisesNothingThatLosesAnEnvironmentsDrivers) {
   EXPECT_THAT(machine.cleat({"run", program, "list"}).platforms(), ElementsAre("own"));
 }
 
+TEST(Command, EachHelpGivesItsOwnUsageAndExitStatus) {
+  const Machine machine;
+  const std::vector<std::array<std::string, 3>> cases = {
+      {"check", "", "demands"},          {"devices", "", "usable"},
+      {"run", ".*PROGRAM.*ARGS", "127"}, {"which", ".*PROGRAM", "loader"},
+      {"prefer", ".*TERM", "rule"},      {"hide", ".*TERM", "rule"},
+      {"rules", "", "your rules"},       {"bundle", ".*DIR", "folder"}};
+  for (const auto& [command, usage, status] : cases) {
+    EXPECT_THAT(
+        machine.cleat({command, "--help"}).lines(),
+        IsSupersetOf({ContainsRegex(std::string("^Usage: cleat ").append(command).append(usage)),
+                      ContainsRegex("^Exit status: .*" + status)}));
+  }
+}
+
 TEST(Example, ItTakesADeviceThatWorks) {
   Machine machine;
   const auto bad = machine.install("bad", fault("abort", "build", {"gpus=1"}));
