@@ -93,11 +93,23 @@ bool opens_loader_at_run_time(const std::string& file) {
   return contains(bytes, "libOpenCL.so") || contains(bytes, "OpenCL.dll");
 }
 
+// PyInstaller's launcher puts this subfolder on the search path.
+constexpr const char* frozen_folder = "_internal";
+
+Environment environment_of(const fs::path& file, const fs::path& folder) {
+  Environment environment;
+  if (*file.lexically_relative(folder).begin() == frozen_folder) {
+    environment.prepend(os::conventions.library_path_variable,
+                        {text_of_path(folder / frozen_folder)});
+  }
+  return environment;
+}
+
 // Empty if it uses the copy, or no loader at all. The user's machine has none of our variables.
 std::string why_copy_is_unused(const fs::path& file, const fs::path& copy) {
   const std::string path = text_of_path(file);
   if (!read_binary(path, Detail::header)) return {};
-  const ProgramModel program = model_of(path, {});
+  const ProgramModel program = model_of(path, environment_of(file, copy.parent_path()));
   if (program.failure || program.loader == program.executable ||
       os::is_same_file(program.loader, text_of_path(copy)) ||
       (!program.is_linked && !opens_loader_at_run_time(path))) {
@@ -182,6 +194,9 @@ int make_bundle(const std::string& folder_name, const Options& options) {
   os::Output().write(
       concat({"Cleat ", build::version, " is in ", printable(text_of_path(folder)), ".\n"}));
 
+  const fs::path frozen_loader = folder / frozen_folder / copy.filename();
+  if (fs::is_directory(folder / frozen_folder) && !fs::exists(frozen_loader))
+    put_cleat_in_place_of(frozen_loader, copy);
   const auto files = files_in(folder);
   for (const auto& other : other_loaders_among(files, copy)) {
     if (options.may_replace) {

@@ -98,5 +98,14 @@ TEST_F(BundleCommand, ALoaderInASubfolderIsNamedAndReplacedOnRequest) {
   }
 }
 
+TEST_F(BundleCommand, AFrozenModuleWithNoRunpathGetsCleatFromItsLaunchersSearchPath) {
+  machine.install("good");
+  const fs::path program = program_with_runpath("_internal/module/frozen", "");
+  EXPECT_EQ(bundle().log, "");
+  machine.set("LD_LIBRARY_PATH", dist / "_internal");
+  EXPECT_THAT(expect_cleat_answered(machine.execute({program, "kernels"})).computed(),
+              ElementsAre("good"));
+}
+
 }  // namespace
 }  // namespace harness
