@@ -207,8 +207,9 @@ std::string from_another_context(const Call& call) {
 
 void note_extension_function(const char* name) {
   // Such as clSetKernelArgMemPointerINTEL.
-  if (name != nullptr && std::string_view(name).starts_with("clSetKernelArg"))
+  if (name != nullptr && std::string_view(name).starts_with("clSetKernelArg")) {
     may_set_pointers_unseen = true;
+  }
 }
 
 Strings causes_of(const Call& call, cl_int error, const Devices& devices) {

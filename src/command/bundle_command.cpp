@@ -195,8 +195,9 @@ int make_bundle(const std::string& folder_name, const Options& options) {
       concat({"Cleat ", build::version, " is in ", printable(text_of_path(folder)), ".\n"}));
 
   const fs::path frozen_loader = folder / frozen_folder / copy.filename();
-  if (fs::is_directory(folder / frozen_folder) && !fs::exists(frozen_loader))
+  if (fs::is_directory(folder / frozen_folder) && !fs::exists(frozen_loader)) {
     put_cleat_in_place_of(frozen_loader, copy);
+  }
   const auto files = files_in(folder);
   for (const auto& other : other_loaders_among(files, copy)) {
     if (options.may_replace) {

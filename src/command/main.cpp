@@ -101,14 +101,16 @@ int run(cleat::Strings arguments) {
   const auto set_exit_status = [](CLI::App* command, const std::string& meaning) {
     command->footer("Exit status: " + meaning + ", and 2 on misuse.");
   };
-  for (auto* listing : {&app, devices})
+  for (auto* listing : {&app, devices}) {
     set_exit_status(listing, "0 if a device is usable, 1 if not");
+  }
   set_exit_status(check, "0 if a device works and the options' demands are met, 1 if not");
   set_exit_status(run,
                   "the program's own, 127 if it is not found, 126 if it cannot start on Cleat");
   set_exit_status(which, "0 if it gets a loader with all that it needs, 1 if not");
-  for (auto* choice : {prefer, hide})
+  for (auto* choice : {prefer, hide}) {
     set_exit_status(choice, "0 if the rule is in your file, 1 if it is refused");
+  }
   set_exit_status(rules, "0 on success, 1 if your rules cannot be changed");
   set_exit_status(bundle, "0 if Cleat is in the folder, 1 if not");
 

@@ -72,8 +72,9 @@ std::string how_to_give_it_cleat(const ProgramModel& program) {
                               : " into its folder."});
   }
   // A bare preload would lose the drivers of its environment or its wheel.
-  if (!program.prefix.empty() || is_renamed)
+  if (!program.prefix.empty() || is_renamed) {
     return "To give it Cleat, and keep its own drivers, use `cleat run`.";
+  }
   return "To give it Cleat, use `cleat run`, or start it with LD_PRELOAD=" +
          shell_word(own_loader());
 }
@@ -105,8 +106,9 @@ std::string as_text(const Answer& answer) {
                            : "That loader lacks these symbols:");
   }
   for (const auto& symbol : answer.missing) lines.push_back("  " + symbol);
-  if (!answer.model.is_cleat && !is_built_in && !own_loader().empty())
+  if (!answer.model.is_cleat && !is_built_in && !own_loader().empty()) {
     lines.push_back(how_to_give_it_cleat(answer.model));
+  }
   std::string text;
   for (const auto& line : lines) text += printable(line) + '\n';
   return text;

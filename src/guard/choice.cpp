@@ -115,8 +115,9 @@ class Choice {
   }
 
   static void advise(Decision& decision, const NextStep& step) {
-    if (const auto* withhold = std::get_if<Withhold>(&step))
+    if (const auto* withhold = std::get_if<Withhold>(&step)) {
       decision = {Use::withhold, withhold->reason};
+    }
     if (const auto* load = std::get_if<Load>(&step)) {
       decision.faults.insert(decision.faults.end(), load->faults.begin(), load->faults.end());
     }

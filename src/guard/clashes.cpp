@@ -69,8 +69,9 @@ void ClashFinder::add_other_copies(LibraryClash& clash, const PlanEntry& driver)
     if (!library.counts_by_name) continue;
     const std::string_view stem = library_stem(library.path);
     for (const auto& module : host_.modules) {
-      if (module.path == library.path || !is_same_library_name(library_stem(module.soname), stem))
+      if (module.path == library.path || !is_same_library_name(library_stem(module.soname), stem)) {
         continue;
+      }
       // Under another name, a compiler matters only if it is global: see add_other_versions().
       const bool takes_its_place = is_same_library_name(module.soname, file_name(library.path));
       if ((takes_its_place || !is_compiler_or_pool(kind_of_library(stem))) &&

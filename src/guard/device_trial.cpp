@@ -44,8 +44,9 @@ NextStep DeviceTrial::run(const Program& program, ChildRunner& runner) {
   const DeviceTest test = test_shown_by(outcome, device_.info.name, driver_.was_opened());
   search_.tests[key_] = test;
   keep(outcome, test);
-  if (test.fault.cause == Cause::hung && !facts.has_hung_lately)
+  if (test.fault.cause == Cause::hung && !facts.has_hung_lately) {
     history().note_hang(runner.share_ms);
+  }
   return step;
 }
 
@@ -81,8 +82,9 @@ DeviceTest test_device(const Survey& survey, const OfferedDevice& device, bool i
   const NextStep step = trial.run(inspect_program(survey.inputs), *runner);
   Cache cache = open_cache(survey);
   keep_why_no_child(cache, survey.inputs.host, runner->unavailable);
-  if (const auto* out_of_time = std::get_if<OutOfTime>(&step))
+  if (const auto* out_of_time = std::get_if<OutOfTime>(&step)) {
     return {.interruption = *out_of_time};
+  }
   return *trial.known_result();
 }
 

@@ -89,8 +89,9 @@ StartWithoutPlan facts_of_start(const Survey& survey, PlanCache& plans, const En
 
 std::optional<int64_t> share_in_rehearsal(const Inputs& inputs, const DeviceSearch* search) {
   const auto is_tried = [&](const Candidate& driver) { return !refusal_of(driver, inputs.rules); };
-  if (search == nullptr || std::ranges::count_if(inputs.discovery.drivers, is_tried) < 2)
+  if (search == nullptr || std::ranges::count_if(inputs.discovery.drivers, is_tried) < 2) {
     return std::nullopt;
+  }
   return share_of(search->limit_ms, inputs.settings.timeout_ms);
 }
 

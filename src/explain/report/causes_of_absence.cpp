@@ -78,8 +78,9 @@ Finding missing_node(const KnownDriver& known, const Gpus& gpus) {
   Strings missing = words_of(known.required_nodes);
   if (missing.empty() && has_none) missing = words_of(known.nodes);
   // The render node that is there may be another GPU's.
-  if (gpus.size() == 1 && contains(known.nodes, "renderD"))
+  if (gpus.size() == 1 && contains(known.nodes, "renderD")) {
     missing.push_back(os::render_node_of(gpus.front()));
+  }
   std::erase_if(missing, [](const std::string& node) {
     return node.empty() || !existing_paths(node).empty();
   });
@@ -156,8 +157,9 @@ Finding lacking_value(const KnownDriver& known, const DriverReport& driver, cons
   for (const auto& gpu : waiting.empty() ? gpus : waiting) {
     const Strings built = values_for(known, gpu, library);
     add(built);
-    if (built.empty() && !values_for(known, gpu).empty())
+    if (built.empty() && !values_for(known, gpu).empty()) {
       unbuilt = cause::not_built_for{name_of_gpu(gpu)};
+    }
   }
   if (std::ranges::all_of(gpus, is_wsl_gpu)) add({setting[1]});
   if (values.size() == kept) return unbuilt;
@@ -343,8 +345,9 @@ Finding why_unserved(const os::Gpu& gpu, const Report& report, const Environment
     if (!is_for(known, gpu)) continue;
     if (!known.wsl_hint.empty()) wsl_hints.emplace_back(known.wsl_hint);
     const DriverReport* entry = entry_of(known, report);
-    if (entry == nullptr && known.wsl_needs_it)
+    if (entry == nullptr && known.wsl_needs_it) {
       wsl_hints.push_back(concat({"It also needs ", known.install_hint, "."}));
+    }
     if (entry == nullptr) continue;
     const PartInAbsence part = part_of(known, *entry, gpu, report, environment);
     if (part.is_explained_in_its_entry) return {};

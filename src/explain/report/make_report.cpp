@@ -180,8 +180,9 @@ std::string term_for(const DriverReport& driver, const std::vector<DeviceRow>& r
       return term_matches(terms[0], *row.platform, *row.device) == (row.driver == &driver);
     };
     if (terms.size() == 1 && !name.starts_with('-') &&
-        std::ranges::all_of(rows, is_matched_rightly))
+        std::ranges::all_of(rows, is_matched_rightly)) {
       return as_term(name);
+    }
   }
   return {};
 }
@@ -190,15 +191,18 @@ std::string term_for(const DriverReport& driver, const std::vector<DeviceRow>& r
 void add_notes_on_endings(Report& report, const std::string& own_program, ReportKind kind) {
   for (const auto& ending : report.endings) {
     const std::string_view program = file_name(ending.program);
-    if (!ending.keeps_happening || (kind == ReportKind::brief && program != file_name(own_program)))
+    if (!ending.keeps_happening ||
+        (kind == ReportKind::brief && program != file_name(own_program))) {
       continue;
+    }
     for (const auto& driver : report.drivers) {
       const bool is_spared = std::ranges::any_of(
           driver.withheld_elsewhere,
           [&](const Withholding& other) { return file_name(other.program) == program; });
       if (driver.candidate.library != ending.library || !driver.offered || driver.result.failure ||
-          has_faulty_device(driver) || is_spared)
+          has_faulty_device(driver) || is_spared) {
         continue;
+      }
       report.notes.push_back(cause::keeps_ending{.program = program,
                                                  .driver = ending.driver,
                                                  .call = ending.call,

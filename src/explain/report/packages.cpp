@@ -56,8 +56,9 @@ Package package_of(const KnownDriver& known, const os::Gpu& gpu, const Strings& 
 Strings commands_of_installed(const os::Gpu& gpu, const Report& report, const Strings& system) {
   Strings commands;
   for (const auto& known : known_drivers()) {
-    if (entry_of(known, report) != nullptr)
+    if (entry_of(known, report) != nullptr) {
       commands.push_back(package_of(known, gpu, system).command);
+    }
   }
   std::erase(commands, "");
   return commands;
@@ -71,8 +72,9 @@ InstallAdvice advice_for(const os::Gpu& gpu, const Report& report, const Environ
   InstallAdvice advice;
   Strings names;
   for (const auto& known : known_drivers()) {
-    if (known.install_hint.empty() || !serves(known, gpu) || entry_of(known, report) != nullptr)
+    if (known.install_hint.empty() || !serves(known, gpu) || entry_of(known, report) != nullptr) {
       continue;
+    }
     Package package = package_of(known, gpu, system);
     // The package of that name is installed already, in a release without this driver.
     if (contains(done, package.command)) package = {std::string(known.install_hint)};

@@ -28,8 +28,9 @@ Doubts recall_machine_doubts() {
   std::string body;
   std::vector<StoredFailure> stored;
   if (!bytes || !decode(*bytes, checksum, body) || checksum != digest(body) ||
-      !decode(body, stored))
+      !decode(body, stored)) {
     return {};
+  }
   Doubts doubts;
   for (auto& failure : stored) {
     doubts.emplace_back(Failed{.scope = {std::move(failure.library), std::move(failure.files)},

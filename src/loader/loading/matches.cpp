@@ -10,8 +10,9 @@ std::vector<OfferedDevice> devices_on_offer(const OfferedPlatform& platform) {
   std::vector<OfferedDevice> devices;
   for (size_t at = 0; at < platform.info.devices.size(); ++at) {
     const DeviceInfo& device = platform.info.devices[at];
-    if (!device.choice.removal)
+    if (!device.choice.removal) {
       devices.push_back({platform.driver, platform.first_number + at, device});
+    }
   }
   std::ranges::stable_sort(devices, {},
                            [](const OfferedDevice& one) { return one.info.choice.place; });

@@ -46,8 +46,9 @@ std::string interpreter_line(const std::string& file) {
 
 Strings program_paths(const Settings& settings, const Host& host) {
   Strings paths;
-  for (const auto* path = assumed_program; path != nullptr && *path != nullptr; ++path)
+  for (const auto* path = assumed_program; path != nullptr && *path != nullptr; ++path) {
     paths.emplace_back(*path);
+  }
   if (!paths.empty()) return paths;
   paths = {host.program};
   // The caller of a privileged program can start it under any name.

@@ -43,8 +43,9 @@ Word forward(void* function, Arguments arguments) {
   if (function == create_context_from_type) arguments[2] = arguments[3] = 0;
   const Word result = call_host(function, arguments);
   for (const void* look_up : look_ups) {
-    if (function == look_up)
+    if (function == look_up) {
       return reinterpret_cast<Word>(stub_for(reinterpret_cast<void*>(result)));
+    }
   }
   return result;
 }
@@ -66,8 +67,9 @@ void* stub_for(void* function) {
   if (function == nullptr) return nullptr;
   for (size_t number = 0;; ++number) {
     void* held = nullptr;
-    if (functions.at(number).compare_exchange_strong(held, function) || held == function)
+    if (functions.at(number).compare_exchange_strong(held, function) || held == function) {
       return stubs[number];
+    }
   }
 }
 

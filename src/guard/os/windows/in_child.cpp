@@ -44,8 +44,9 @@ LONG WINAPI note_fault(EXCEPTION_POINTERS* exception) {
   MEMORY_BASIC_INFORMATION memory{};
   VirtualQuery(record.ExceptionAddress, &memory, sizeof memory);
   faulting_module[0] = '\0';
-  if (memory.Type == MEM_IMAGE)
+  if (memory.Type == MEM_IMAGE) {
     path_of_module(static_cast<HMODULE>(memory.AllocationBase), faulting_module);
+  }
   return EXCEPTION_CONTINUE_SEARCH;
 }
 
