@@ -120,7 +120,10 @@ std::string why_copy_is_unused(const fs::path& file, const fs::path& copy) {
     return concat({start, ", since it is ", program.architecture});
   }
   // That is Cleat too, or has been named as another loader.
-  if (program.loader.starts_with(text_of_path(copy.parent_path()))) return {};
+  if (program.loader.starts_with(text_of_path(copy.parent_path() / "")) &&
+      is_icd_loader(program.loader)) {
+    return {};
+  }
   if (!os::conventions.has_rpath) {
     return program.closure.front().binary.is_library ? "" : start + ". Put it in the same folder.";
   }
