@@ -617,7 +617,8 @@ Template template_for(Cause cause) {
               "{program} keeps ending [inside {call} of|while opening] {driver}, which passes "
               "Cleat's own test",
               "Unless you ended it yourself, [hide that driver's devices from it: cleat hide "
-              "{term:q} --for {program:q}|start it with CLEAT_DRIVERS={driver:x}]"};
+              "{term:q} --for {program:q}|start it without that driver, with "
+              "CLEAT_DRIVERS={driver:x}]"};
     case waiting:
       return {ok, never, "waiting for {driver}"};
     case loading:

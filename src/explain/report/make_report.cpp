@@ -203,10 +203,13 @@ void add_notes_on_endings(Report& report, const std::string& own_program, Report
           has_faulty_device(driver) || is_spared) {
         continue;
       }
-      report.notes.push_back(cause::keeps_ending{.program = program,
-                                                 .driver = ending.driver,
-                                                 .call = ending.call,
-                                                 .term = term_for(driver, device_rows(report))});
+      // A driver whose devices are hidden is still loaded and asked for them.
+      const bool would_hiding_help = !ending.call.empty() && !contains(ending.call, "Get");
+      report.notes.push_back(cause::keeps_ending{
+          .program = program,
+          .driver = ending.driver,
+          .call = ending.call,
+          .term = would_hiding_help ? term_for(driver, device_rows(report)) : ""});
     }
   }
 }
