@@ -81,10 +81,16 @@ InstallAdvice advice_for(const os::Gpu& gpu, const Report& report, const Environ
     names.push_back(package.words);
     if (advice.command.empty()) advice = {.packaged = package.words, .command = package.command};
   }
+  const std::string_view sandbox = sandbox_name(environment);
+  if (!sandbox.empty() && !advice.command.empty()) {
+    return {.drivers = concat({advice.packaged, " for use inside this ", sandbox,
+                               ", from a terminal of the host"}),
+            .command = advice.command};
+  }
   advice.drivers = join(names, ", or ");
   if (names.size() == 1) advice.packaged.clear();
-  if (const auto sandbox = sandbox_name(environment); !names.empty() && !sandbox.empty()) {
-    advice.drivers += concat({", inside this ", sandbox,
+  if (!names.empty() && !sandbox.empty()) {
+    advice.drivers += concat({" inside this ", sandbox,
                               " or its runtime, since a package on the host does not reach it"});
   }
   return advice;

@@ -185,7 +185,8 @@ SystemInfo describe_system() {
   if (std::string name = value_of("PRETTY_NAME="); !name.empty()) info.name = std::move(name);
   info.distributions =
       split_list(concat({value_of("ID="), "-", value_of("VERSION_ID="), " ", value_of("ID="), " ",
-                         value_of("UBUNTU_CODENAME="), " ", value_of("ID_LIKE=")}),
+                         value_of("UBUNTU_CODENAME="), " ", value_of("DEBIAN_CODENAME="), " ",
+                         value_of("VERSION_CODENAME="), " ", value_of("ID_LIKE=")}),
                  ' ');
   return info;
 }
