@@ -112,7 +112,7 @@ std::string wrong_argument(const Call& call, cl_int error) {
   std::string cause = concat({std::to_string(call.arguments[2]), " bytes is the wrong size for ",
                               name_of_argument(kernel, index)});
   if (space == CL_KERNEL_ARG_ADDRESS_GLOBAL || space == CL_KERNEL_ARG_ADDRESS_CONSTANT) {
-    return concat({cause, ", which takes a cl_mem of ", std::to_string(sizeof(void*))});
+    return concat({cause, ", which takes sizeof(cl_mem)"});
   }
   return type.empty() ? cause : concat({cause, ", whose type is ", type});
 }

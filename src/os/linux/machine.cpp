@@ -126,7 +126,6 @@ std::string module_version(std::string_view module) {
   return std::string(trim(read_kernel_file(concat({"/sys/module/", module, "/version"}))));
 }
 
-// Docker, Podman, Apptainer, Kubernetes, and those that tell systemd.
 std::string render_node_of(const Gpu& gpu) {
   for (const auto& name :
        list_folder(concat({"/sys/bus/pci/devices/", gpu.address, "/drm"})).names) {
@@ -135,6 +134,7 @@ std::string render_node_of(const Gpu& gpu) {
   return {};
 }
 
+// Docker, Podman, Apptainer, Kubernetes, and those that tell systemd.
 bool is_in_container() {
   return std::ranges::any_of(split("/.dockerenv /run/.containerenv /.singularity.d "
                                    "/run/secrets/kubernetes.io /run/systemd/container",

@@ -184,7 +184,7 @@ TEST_F(TracedPrograms, AWrongSizeAndAMisspeltKernelGetTheirCause) {
       traced_lines(run({"--trace"}, {"./program"}).log),
       IsSupersetOf(
           {"  cause: the program has only these kernels: add",
-           "  cause: 16 bytes is the wrong size for argument 0 (a), which takes a cl_mem of 8",
+           "  cause: 16 bytes is the wrong size for argument 0 (a), which takes sizeof(cl_mem)",
            "  cause: 8 bytes is the wrong size for argument 1 (b), whose type is int"}));
 }
 
