@@ -37,7 +37,7 @@ class Choice {
     const auto runner = runner_for(survey_, search_.deadline);
     const auto share_ms = share_of(search_.limit_ms, survey_.inputs.settings.timeout_ms);
     const bool is_made = share_ms && try_with_shares(program, *runner, *share_ms);
-    const Interruption interruption =
+    Interruption interruption =
         is_made ? Interruption() : try_until_one_works(program, *runner, {});
     survey_.guard_state->why_no_child = runner->unavailable;
     if (interruption) return interruption;
@@ -74,7 +74,7 @@ class Choice {
     const DriverRecords drivers_before = survey_.drivers;
     const auto doubted_before = state.doubted;
     const auto accounts_before = state.account.drivers;
-    const Interruption interruption = try_until_one_works(program, runner, share_ms);
+    Interruption interruption = try_until_one_works(program, runner, share_ms);
     if (!interruption && (has_device_ || !has_cut_one_short())) {
       for (Finding* fault : faults_in(survey_.drivers)) {
         if (is_hang(fault)) fault->cause = Cause::used_its_share;
