@@ -19,6 +19,10 @@ std::string reason_for(const Finding& finding);
 
 // One line: the subject if there is one, the cause and the cure.
 void log(LogLevel level, std::string_view subject, const Finding& finding);
+// A warning that matters only if the program makes that call to that driver, by its index. The
+// second function prints it then, once. Only the first warning is kept.
+void hold_back_warning(size_t driver, std::string_view call, const Finding& finding);
+void log_warning_held_for(size_t driver, std::string_view call);
 // Text that has been worded and escaped already.
 void log_text(LogLevel level, std::string_view text);
 

@@ -55,6 +55,7 @@ TEST(Endings, ADriverThatCrashesOnlyInTheProgramGetsTheCommandThatHidesIt) {
   machine.install("good");
   const auto start = [&] { return machine.start_built("client", {"kernels_everywhere"}).wait(); };
   for (int count = 0; count < 3; ++count) EXPECT_THAT(start().log, Not(HasSubstr("cleat:")));
+  EXPECT_EQ(machine.run({"list", "devices"}).log, "");
   const std::string name = target().program("client").filename().string();
   EXPECT_THAT(start().log, HasSubstr("from it: cleat hide picky --for " + name));
   EXPECT_THAT(machine.cleat({"--json"}).remedy_for("keeps ending"),

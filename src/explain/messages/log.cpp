@@ -12,6 +12,14 @@ namespace {
 constinit std::atomic<LogLevel> current_log_level{LogLevel::warn};
 constinit std::atomic<os::Confinement> log_confinement{os::Confinement::none};
 
+struct HeldWarning {
+  size_t driver;
+  std::string call;
+  std::string line;
+  std::atomic<bool> is_printed{false};
+};
+constinit std::atomic<HeldWarning*> held_warning{nullptr};  // never freed: calls go on during exit
+
 }  // namespace
 
 void set_up_log(LogLevel level, os::Confinement confinement) {
@@ -27,6 +35,21 @@ void log(LogLevel level, std::string_view subject, const Finding& finding) {
   if (!is_logged(level)) return;
   const std::string message = message_for(finding, subject).in_one_line();
   log_text(level, printable(concat({subject, subject.empty() ? "" : ": ", message})));
+}
+
+void hold_back_warning(size_t driver, std::string_view call, const Finding& finding) {
+  if (held_warning != nullptr) return;
+  std::string line = concat({"cleat: ", printable(message_for(finding).in_one_line()), "\n"});
+  held_warning = new HeldWarning{driver, std::string(call), std::move(line)};
+}
+
+void log_warning_held_for(size_t driver, std::string_view call) {
+  HeldWarning* held = held_warning;
+  if (held != nullptr && held->driver == driver && held->call == call &&
+      !held->is_printed.exchange(true)) {
+    const os::CallerShield shield;
+    os::write_to_log(held->line, log_confinement);
+  }
 }
 
 void log_text(LogLevel level, std::string_view text) {

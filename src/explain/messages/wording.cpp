@@ -613,8 +613,8 @@ Template template_for(Cause cause) {
     case ended_in_call:
       return {ok, never, "{program} ended [inside {call} of|while opening] {driver}, {age} ago"};
     case keeps_ending:
-      return {ok, always,
-              "{program} keeps ending [inside {call} of|while opening] {driver}, which passes "
+      return {ok, never,
+              "{program} keeps ending inside {call} of {driver}, which passes "
               "Cleat's own test",
               "Unless you ended it yourself, [hide that driver's devices from it: cleat hide "
               "{term:q} --for {program:q}|start it without that driver, with "

@@ -191,7 +191,9 @@ std::string term_for(const DriverReport& driver, const std::vector<DeviceRow>& r
 void add_notes_on_endings(Report& report, const std::string& own_program, ReportKind kind) {
   for (const auto& ending : report.endings) {
     const std::string_view program = file_name(ending.program);
-    if (!ending.keeps_happening ||
+    // A trial repeats the calls that load a driver and list its devices, and so settles those.
+    const bool is_in_listing = ending.call.empty() || contains(ending.call, "Get");
+    if (!ending.keeps_happening || is_in_listing ||
         (kind == ReportKind::brief && program != file_name(own_program))) {
       continue;
     }
@@ -203,13 +205,10 @@ void add_notes_on_endings(Report& report, const std::string& own_program, Report
           has_faulty_device(driver) || is_spared) {
         continue;
       }
-      // A driver whose devices are hidden is still loaded and asked for them.
-      const bool would_hiding_help = !ending.call.empty() && !contains(ending.call, "Get");
-      report.notes.push_back(cause::keeps_ending{
-          .program = program,
-          .driver = ending.driver,
-          .call = ending.call,
-          .term = would_hiding_help ? term_for(driver, device_rows(report)) : ""});
+      report.notes.push_back(cause::keeps_ending{.program = program,
+                                                 .driver = ending.driver,
+                                                 .call = ending.call,
+                                                 .term = term_for(driver, device_rows(report))});
     }
   }
 }

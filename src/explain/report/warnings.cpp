@@ -29,6 +29,14 @@ bool may_need_warnings(const Survey& survey) {
   return !has_device;
 }
 
+// The driver may have been mended since, and this start may never get as far as that call.
+void warn_when_call_is_made(const Finding& keeps_ending, const Report& report) {
+  for (size_t at = 0; at < report.drivers.size(); ++at) {
+    if (report.drivers[at].candidate.label != keeps_ending.facts[1]) continue;
+    hold_back_warning(at, keeps_ending.facts[2], keeps_ending);
+  }
+}
+
 void log_warnings(const Report& report) {
   // Where CLEAT_DEVICES has left none, its own warning says all.
   const auto rows = device_rows(report);
@@ -39,6 +47,7 @@ void log_warnings(const Report& report) {
   };
   for (const auto& note : report.notes) {
     const Message message = message_for(note);
+    if (note.cause == Cause::keeps_ending) warn_when_call_is_made(note, report);
     // A folder or a rules file that cannot be read changes what is offered without a trace.
     if (is_due(message) || message.status == Status::skipped) log(LogLevel::warn, {}, note);
   }

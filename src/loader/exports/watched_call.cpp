@@ -1,5 +1,6 @@
 #include "loader/exports/watched_call.h"
 
+#include "base/log.h"
 #include "loader/start_up.h"
 
 namespace cleat {
@@ -14,6 +15,7 @@ WatchedCall::WatchedCall(const void* handle, size_t slot) noexcept {
   for (size_t at = 0; at < drivers.size() && !inside_; ++at) {
     const Driver& loaded = drivers[at].live.driver;
     if (loaded.is_open() && loaded.opened.owner.library.handle == table->owner->library.handle) {
+      log_warning_held_for(at, name_of[slot]);
       inside_.emplace(at, slot);
     }
   }
