@@ -174,5 +174,23 @@ TEST(Trial, ALibraryOfTheProgramsThatEndsTheChildIsLeftOutOfTheNext) {
   }
 }
 
+// Follows: keeps_ending
+TEST(Endings, ADriverThatCrashesOnlyInTheProgramGetsTheCommandThatHidesIt) {
+  Machine machine;
+  machine.install("picky", fault("abort", "build", {"fault_where=app", "gpus=2"}));
+  machine.install("good");
+  const auto start = [&] { return machine.start_built("client", {"kernels_everywhere"}).wait(); };
+  for (int count = 0; count < 3; ++count) EXPECT_THAT(start().log, Not(HasSubstr("cleat:")));
+  EXPECT_EQ(machine.run({"list", "devices"}).log, "");
+  const std::string name = target().program("client").filename().string();
+  EXPECT_THAT(start().log, HasSubstr("from it: cleat hide picky --for " + name));
+  EXPECT_THAT(machine.cleat({"--json"}).remedy_for("keeps ending"),
+              EndsWith("hide picky --for " + name));
+  EXPECT_EQ(machine.cleat({"hide", "picky", "--for", name}).status, 0);
+  const auto story = machine.run({"kernels_everywhere"});
+  EXPECT_THAT(story.computed(), ElementsAre("good device"));
+  EXPECT_EQ(story.log, "");
+}
+
 }  // namespace
 }  // namespace harness
