@@ -43,6 +43,7 @@ inline std::string file_holding(const void* address) {
 inline FILE* open_file(const std::string& path, const char* mode) {
   return _wfopen(wide(path).c_str(), wide(mode).c_str());
 }
+inline void remove_file(const std::string& path) { _wremove(wide(path).c_str()); }
 inline void* open_library(const std::string& path) { return LoadLibraryW(wide(path).c_str()); }
 inline void* find_symbol(void* library, const char* name) {
   return reinterpret_cast<void*>(GetProcAddress(static_cast<HMODULE>(library), name));
@@ -74,6 +75,7 @@ inline std::string file_holding(const void* address) {
 inline FILE* open_file(const std::string& path, const char* mode) {
   return std::fopen(path.c_str(), mode);
 }
+inline void remove_file(const std::string& path) { std::remove(path.c_str()); }
 inline void* open_library(const std::string& path) { return dlopen(path.c_str(), RTLD_LAZY); }
 inline void* find_symbol(void* library, const char* name) { return dlsym(library, name); }
 inline void* loader_library() { return RTLD_DEFAULT; }

@@ -75,7 +75,7 @@ class LockFile {
     return mine_ = earlier == nullptr;
   }
   ~LockFile() {
-    if (mine_) std::remove(path().c_str());
+    if (mine_) test_system::remove_file(path());
   }
 
  private:

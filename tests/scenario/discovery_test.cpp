@@ -4,10 +4,12 @@
 namespace harness {
 namespace {
 
-std::string as_utf16(const std::string& ascii, bool big_endian) {
+std::string as_utf16(const std::string& text, bool big_endian) {
   std::string bytes;
-  for (const char character : ascii) {
-    bytes += big_endian ? std::string{'\0', character} : std::string{character, '\0'};
+  for (const char16_t unit : fs::path(std::u8string(text.begin(), text.end())).u16string()) {
+    const auto low = static_cast<char>(unit & 0xFF);
+    const auto high = static_cast<char>(unit >> 8);
+    bytes += big_endian ? std::string{high, low} : std::string{low, high};
   }
   return bytes;
 }

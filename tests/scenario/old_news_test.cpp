@@ -45,8 +45,8 @@ TEST_F(OldNews, OneProgramsSurvivalDoesNotClearTheDoubt) {
   expect_warm({"gpu"});
   machine.set("FAKE_TROUBLE", "1");
   Strings other = target().launcher;
-  other.push_back((machine.app / ("other" + target().program_suffix)).string());
-  Machine::copy(target().program("client"), other.back());
+  const fs::path copy = machine.app / ("other" + target().program_suffix);
+  other.push_back(Machine::copy(target().program("client"), copy).string());
   other.emplace_back("list");
   EXPECT_THAT(machine.execute(other).log, HasSubstr("gpu.icd is withheld"));
 }

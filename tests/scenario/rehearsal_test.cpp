@@ -140,7 +140,10 @@ TEST(Rehearsal, TheTimeOutIsForEachDriver) {
 TEST(Rehearsal, ADriverThatIsAlreadyMappedIsNeverWithheld) {
   Machine machine;
   const auto driver = machine.install("mapped", fault("abort", "device_ids"));
-  EXPECT_THAT(machine.run({"open " + driver.spelled(), "list"}).platforms(), ElementsAre("mapped"));
+  // On Windows the client's arguments cannot hold every letter of the temporary folder's name.
+  const fs::path library =
+      target().windows ? driver.library.lexically_relative(machine.root) : driver.library;
+  EXPECT_THAT(machine.run({"open " + library.string(), "list"}).platforms(), ElementsAre("mapped"));
   EXPECT_THAT(machine.run({"list"}).platforms(), IsEmpty());
 }
 

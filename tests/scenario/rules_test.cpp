@@ -30,8 +30,8 @@ TEST(DeviceRules, OneProgramsDenialDoesNotReachAnotherThroughThePlan) {
     machine.install("gpu", {"gpus=1", "cpus=0"});
     write_file(machine.vendors / "site.rules", "deny program=CLIENT " + condition + " reason=no");
     Strings other = target().launcher;
-    other.push_back((machine.app / ("other" + target().program_suffix)).string());
-    Machine::copy(target().program("client"), other.back());
+    const fs::path copy = machine.app / ("other" + target().program_suffix);
+    other.push_back(Machine::copy(target().program("client"), copy).string());
     other.emplace_back("list");
     for (int round = 0; round < 2; ++round) {
       EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("cpu"));
