@@ -46,8 +46,8 @@ void MadeUpSystem::add_gpu_off_the_bus(const std::string& module) const {
 void MadeUpSystem::hide_real_drivers() {
   // In an overlay, such a node stands for a file that was removed.
   fs::create_directory(machine.root / "removed");
-  for (const char* name :
-       {"intel-opencl", "libze_intel_gpu.so.1", "libRusticlOpenCL.so.1", "libMesaOpenCL.so.1", "libpocl.so.2"}) {
+  for (const char* name : {"intel-opencl", "libze_intel_gpu.so.1", "libRusticlOpenCL.so.1",
+                           "libMesaOpenCL.so.1", "libpocl.so.2"}) {
     machine.tool({"mknod", fs::path("removed") / name, "c", "0", "0"});
   }
   const std::string folder = system_library("").parent_path();

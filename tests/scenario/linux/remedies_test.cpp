@@ -283,7 +283,8 @@ TEST_F(Remedy, ABoardsDriverUnderAnotherNameIsNamedAndNotAskedFor) {
 TEST_F(Remedy, ABoardsLibraryThatIsNoIcdIsPreloaded) {
   add_node("mali0");
   machine.set("ASAN_OPTIONS", "verify_asan_link_order=0:detect_leaks=0");
-  const fs::path library = Machine::copy(target().library("board"), machine.root / "board/libmali.so");
+  const fs::path library =
+      Machine::copy(target().library("board"), machine.root / "board/libmali.so");
   machine.tool({"patchelf", "--set-soname", "libmali.so", library});
   machine.search_first(library.parent_path());
   const auto story = run({"report"});
