@@ -1,4 +1,6 @@
 // The child is as like the program as it can be, leaves nothing broken, and stalls nobody.
+#include <algorithm>
+
 #include "harness/real_drivers.h"
 
 namespace harness {
@@ -170,7 +172,9 @@ TEST_F(Child, AKnownDriversKernelCacheIsSwitchedOffThereAndNotInTheProgram) {
   driver.configure(fault("daemon", "build", {"command=echo \"[$CUDA_CACHE_DISABLE]\" >>seen"}));
   machine.register_library("nvidia", driver.library);
   machine.run({"check", "kernels"});
-  EXPECT_THAT(lines_of(read_file(machine.root / "seen")), ElementsAre("[1]", "[]"));
+  Strings seen = lines_of(read_file(machine.root / "seen"));
+  seen.erase(std::unique(seen.begin(), seen.end()), seen.end());  // several children may build
+  EXPECT_THAT(seen, ElementsAre("[1]", "[]"));
 }
 
 }  // namespace

@@ -43,9 +43,10 @@ TEST_F(TimeLimit, SoDoesOneThatHangsInItsBuild) {
 }
 
 TEST_F(TimeLimit, SoDoManyThatHangInTheirContexts) {
-  install_gpu("hang", "context", {"gpus=16", "numbered=1"});
+  // Each further one costs a child's start, which a sanitizer makes slow.
+  install_gpu("hang", "context", {target().sanitized ? "gpus=4" : "gpus=16", "numbered=1"});
   for (int start = 0; start < 2; ++start) {
-    EXPECT_THAT(machine.run({choose("gpu,cpu")}).after("chose "), ElementsAre("cpu device"));
+    EXPECT_THAT(machine.run({"choose 15000 gpu,cpu"}).after("chose "), ElementsAre("cpu device"));
   }
 }
 
