@@ -4,6 +4,7 @@
 
 #include "base/escape.h"
 #include "explain/messages/wording.h"
+#include "loader/api/answers.h"
 #include "os/process.h"
 
 namespace cleat {
@@ -48,7 +49,11 @@ void log_warning_held_for(size_t driver, std::string_view call) {
   if (held != nullptr && held->driver == driver && held->call == call &&
       !held->is_printed.exchange(true)) {
     const os::CallerShield shield;
-    os::write_to_log(held->line, log_confinement);
+    // Windows needs memory to print it, and the program's call must go on without.
+    unless_out_of_memory([&] {
+      os::write_to_log(held->line, log_confinement);
+      return CL_SUCCESS;
+    });
   }
 }
 
