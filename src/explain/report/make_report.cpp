@@ -7,6 +7,7 @@
 
 #include "explain/report/gpus.h"
 #include "explain/report/packages.h"
+#include "explain/report/terms.h"
 #include "loader/discovery/devices/choice.h"
 #include "loader/loading/board.h"
 #include "os/path.h"
@@ -130,22 +131,6 @@ void add_notes_on_platforms(Report& report) {
   }
 }
 
-// These characters have a meaning in a term.
-std::string as_term(const std::string& name) {
-  return replace_all(replace_all(replace_all(name, ":", "?"), ",", "?"), "&", "?");
-}
-
-// Its name, unless that would match another device too.
-std::string term_for(const DeviceRow& row, const std::vector<DeviceRow>& rows) {
-  const std::string name = as_term(row.device->name);
-  const Selector terms = parse_selector(name, 0);
-  const auto matches = [&](const DeviceRow& other) {
-    return !terms.empty() && term_matches(terms[0], *other.platform, *other.device);
-  };
-  const bool is_unique = matches(row) && std::ranges::count_if(rows, matches) == 1;
-  return is_unique ? name : std::to_string(row.device->choice.index.value_or(0));
-}
-
 void add_notes_on_faulty_devices(Report& report) {
   const auto rows = device_rows(report);
   for (const auto& row : rows) {
@@ -162,29 +147,6 @@ void add_notes_on_faulty_devices(Report& report) {
           .device = device.name, .driver = driver, .reason = reason, .term = term_for(row, rows)});
     }
   }
-}
-
-// A term for all of the driver's devices and no other. Empty if there is none, or if `cleat hide`
-// would refuse it for leaving no device.
-std::string term_for(const DriverReport& driver, const std::vector<DeviceRow>& rows) {
-  const auto is_other = [&](const DeviceRow& row) {
-    return row.driver != &driver && row.device->choice.index;
-  };
-  if (driver.result.platforms.empty() || std::ranges::none_of(rows, is_other)) return {};
-  const PlatformInfo& platform = driver.result.platforms.front();
-  Strings names = {platform.name};
-  if (!platform.devices.empty()) names.push_back(platform.devices.front().name);
-  for (const auto& name : names) {
-    const Selector terms = parse_selector(as_term(name), 0);
-    const auto is_matched_rightly = [&](const DeviceRow& row) {
-      return term_matches(terms[0], *row.platform, *row.device) == (row.driver == &driver);
-    };
-    if (terms.size() == 1 && !name.starts_with('-') &&
-        std::ranges::all_of(rows, is_matched_rightly)) {
-      return as_term(name);
-    }
-  }
-  return {};
 }
 
 // Such a driver may crash on a program's own kernels, which no trial builds.
