@@ -14,8 +14,9 @@ if "${compiler[@]}" $folder/mistake.cpp -o $folder/unit.obj 2>/dev/null; then
   echo "This zig takes an iterator for a pointer, so it cannot show that mistake" >&2
   exit 1
 fi
+# The commands are for a shell, so a quote in a definition has a backslash before it.
 jq --raw-output '.[] | select(.file | test("\\.c(pp|xx)$"))
-  | [.file] + [.command | scan(" (-[DI]\\S+)")[]] | @tsv' $folder/compile_commands.json |
+  | [.file] + [.command | gsub("\\\\"; "") | scan(" (-[DI]\\S+)")[]] | join("\t")' $folder/compile_commands.json |
   while IFS=$'\t' read -ra unit; do
     "${compiler[@]}" -Isrc -Iinclude -I. -I$folder/generated -isystem $folder/cleat-external "${unit[@]}" -o $folder/unit.obj
   done

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
-#include "build_config.h"
+#include "loader/settings/default_mode.h"
 #include "os/conventions.h"
 #include "os/files.h"
 #include "os/path.h"
@@ -164,7 +164,7 @@ Settings read_settings(Environment environment, bool privileged, Findings& findi
   const bool is_off = lower(trim(settings.environment.get("CLEAT_PROBE"))) == "off";
   settings.probe = static_cast<Probe>(
       read.choice("CLEAT_PROBE", probe_words, is_off ? Trust::harmless : Trust::risky)
-          .value_or(*word_number(probe_words, build::default_probe)));
+          .value_or(*word_number(probe_words, default_mode())));
   settings.timeout_ms =
       read.integer("CLEAT_PROBE_TIMEOUT_MS", 1, "1, 2, 3...").value_or(settings.timeout_ms);
   // A file's line serves programs in any folder.
