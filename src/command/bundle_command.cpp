@@ -65,12 +65,13 @@ void copy_vendors(const fs::path& from, const fs::path& to) {
   }
 }
 
-void copy_command(const fs::path& own_folder, const fs::path& folder) {
+void copy_command(const fs::path& folder) {
   const fs::path command = path_of(os::own_file(os::Confinement::none));
   replace_with_copy(command, folder / command.filename());
-  for (const char* helper :
-       {"cleat-run/libOpenCL.so", "cleat-run/libcleat-trace.so", "cleat-trace.dll"}) {
-    if (fs::exists(own_folder / helper)) replace_with_copy(own_folder / helper, folder / helper);
+  const fs::path place = os::conventions.can_preload ? folder / run_folder : folder;
+  for (const char* name : {"libOpenCL.so", "libcleat-trace.so", "cleat-trace.dll"}) {
+    const fs::path file = path_of(file_for_run(name));
+    if (fs::exists(file)) replace_with_copy(file, place / name);
   }
 }
 
@@ -139,7 +140,7 @@ std::vector<fs::path> files_in(const fs::path& folder) {
        end;
        at != end; ++at) {
     const std::string name = text_of_path(at->path().filename());
-    if (name == "vendors" || name == "cleat-run") at.disable_recursion_pending();
+    if (name == "vendors" || name == run_folder) at.disable_recursion_pending();
     std::error_code is_a_loop;
     if (at->is_regular_file(is_a_loop) && !name.starts_with("cleat-")) files.push_back(*at);
   }
@@ -193,7 +194,7 @@ int make_bundle(const std::string& folder_name, const Options& options) {
     throw std::runtime_error("the licence cannot be written in " + printable(folder_name));
   }
   if (!options.vendors.empty()) copy_vendors(path_of(options.vendors), folder / "vendors");
-  if (options.with_command) copy_command(loader.parent_path(), folder);
+  if (options.with_command) copy_command(folder);
   os::Output().write(
       concat({"Cleat ", build::version, " is in ", printable(text_of_path(folder)), ".\n"}));
 

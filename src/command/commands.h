@@ -46,6 +46,9 @@ void warn(std::string_view text);
 // throws.
 std::string own_loader();
 std::string required_loader();
+// Where a file that only `cleat run` needs would be. On Linux that is in a folder of this name.
+inline constexpr std::string_view run_folder = "cleat-run";
+std::string file_for_run(std::string_view name);
 // For advice on Windows: " and PATH" for the helper beside that library, or empty if it has none.
 std::string and_its_helper();
 // Loads it. Throws if it lacks the function.

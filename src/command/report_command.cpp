@@ -113,11 +113,19 @@ std::string and_its_helper() {
 
 std::string own_loader() {
   const std::string folder = folder_of(os::own_file(os::Confinement::none));
-  for (const auto& place : {folder, os::real_path(path_in(folder, build::library_from_command))}) {
+  const std::string libraries = os::real_path(path_in(folder, build::library_from_command));
+  // A distribution gives the command a copy of its own, so that the system's may be any loader.
+  for (const auto& place : {folder, path_in(libraries, run_folder), libraries}) {
     std::string path = path_in(place, os::conventions.loader_name);
     if (os::stamp_of(path).exists()) return path;
   }
   return {};
+}
+
+std::string file_for_run(std::string_view name) {
+  const std::string folder = folder_of(own_loader());
+  const bool is_beside = !os::conventions.can_preload || file_name(folder) == run_folder;
+  return path_in(is_beside ? folder : path_in(folder, run_folder), name);
 }
 
 int show_report(const Options& options) {

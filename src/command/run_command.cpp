@@ -86,7 +86,7 @@ void preload_cleat(Environment& environment, const ProgramModel& program) {
   }
 
   // The second has only the other name that programs dlopen, and needs the first.
-  Strings files = {own_loader(), path_in(folder_of(own_loader()), "cleat-run/libOpenCL.so")};
+  Strings files = {own_loader(), file_for_run("libOpenCL.so")};
   if (!os::stamp_of(files.back()).exists()) files.pop_back();
   const std::string held = runtime_of(program, environment);
   if (!held.empty()) append(files, newer_runtime(held, settings, host));
@@ -100,10 +100,8 @@ void preload_cleat(Environment& environment, const ProgramModel& program) {
 }
 
 void add_trace(Environment& environment, const Options& options) {
-  // Where it can preload, `cleat run` has a folder of its own beside the loader.
-  const bool in_subfolder = os::conventions.can_preload;
-  const std::string layer = path_in(
-      folder_of(own_loader()), in_subfolder ? "cleat-run/libcleat-trace.so" : "cleat-trace.dll");
+  const std::string layer =
+      file_for_run(os::conventions.can_preload ? "libcleat-trace.so" : "cleat-trace.dll");
   if (!os::stamp_of(layer).exists()) {
     throw std::runtime_error(layer + ", which --trace needs, was not found; reinstall Cleat");
   }

@@ -68,6 +68,29 @@ TEST_F(CleatRun, OclgrindStillSeesTheCalls) {
   EXPECT_THAT(story.computed(), ElementsAre(oclgrind().platform)) << story.log;
 }
 
+// The layout of the Debian and RPM packages.
+TEST_F(CleatRun, TheCommandUsesItsOwnCopyBesideAnotherLoader) {
+  machine.install("good");
+  const fs::path libraries =
+      machine.root / "usr" / target().loader.parent_path().lexically_relative(target().build);
+  const fs::path command = Machine::copy(target().program("cleat"), machine.root / "usr/bin/cleat");
+  Machine::copy(ocl_icd, libraries / "libOpenCL.so.1");
+  fs::copy(target().loader.parent_path() / "cleat-run", libraries / "cleat-run");
+  const fs::path copy = Machine::copy(target().loader, libraries / "cleat-run/libOpenCL.so.1");
+  machine.search_first(libraries);
+
+  EXPECT_EQ(machine.execute({command, "--json"}).json("/loader/path"), copy);
+  ASSERT_EQ(machine.execute({command, "bundle", "dist", "--command"}).status, 0);
+  for (const fs::path& cleat : {command, machine.root / "dist/cleat"}) {
+    const auto story =
+        machine.execute({cleat, "run", "--trace", target().program("client"), "list"});
+    EXPECT_THAT(expect_cleat_answered(story).platforms(), ElementsAre("good"));
+    EXPECT_THAT(story.log, HasSubstr("summary of client"));
+    EXPECT_THAT(machine.execute({cleat, "run", "printenv", "LD_PRELOAD"}).out,
+                EndsWith("/libOpenCL.so\n"));
+  }
+}
+
 TEST_F(CleatRun, TwiceIsAsOnce) {
   const auto once = cleat({"run", "--trace", "printenv", "LD_PRELOAD", "OPENCL_LAYERS"});
   const auto twice = cleat({"run", "--trace", target().program("cleat"), "run", "--trace",
