@@ -11,7 +11,7 @@ if(WIN32)
     install(TARGETS cleat_helper EXPORT CleatTargets RUNTIME COMPONENT library)
   endif()
 else()
-  install(TARGETS cleat_private_copy cleat_private_calls EXPORT CleatTargets
+  install(TARGETS cleat_private_copy cleat_private_calls EXPORT CleatStaticTargets
     DESTINATION "${CMAKE_INSTALL_LIBDIR}/cleat" COMPONENT development)
 endif()
 

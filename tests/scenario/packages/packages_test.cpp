@@ -207,5 +207,17 @@ TEST_F(Packages, ThePortableBuildRehearsesOnGlibc217) {
   EXPECT_THAT(story.log, HasSubstr("bad.icd is withheld"));
 }
 
+// As with Fedora's cleat-devel, without cleat-static.
+TEST_F(Packages, OnlyAPrivateCopyNeedsTheStaticLibraries) {
+  const fs::path prefix = unpack_tarball();
+  machine.tool(
+      {"find", prefix, "(", "-name", "*.a", "-o", "-name", "CleatStatic*", ")", "-delete"});
+  const auto story = machine.execute({"cmake", "-S", example / "plugin", "-B", "plugin", "-G",
+                                      "Ninja", "-DCMAKE_PREFIX_PATH=" + prefix.string()});
+  EXPECT_THAT(story.log, HasSubstr("PRIVATE needs Cleat's static libraries"));
+  build(example, "-DCMAKE_PREFIX_PATH=" + prefix.string());
+  expect_bundled();
+}
+
 }  // namespace
 }  // namespace harness
