@@ -40,7 +40,12 @@ function(cleat_bundle target)
     cleat_ship_file(${target} "$<TARGET_FILE:Cleat::OpenCL>" OpenCL.dll FILES)
   else()
     cleat_link(${target} Cleat::OpenCL)
-    cleat_ship_file(${target} "$<TARGET_FILE:Cleat::OpenCL>" libOpenCL.so.1 FILES)
+    # A distribution's Cleat::OpenCL is the system's loader, which has another default mode.
+    set(original Cleat::OpenCL)
+    if(TARGET Cleat::CopyForBundles)
+      set(original Cleat::CopyForBundles)
+    endif()
+    cleat_ship_file(${target} "$<TARGET_FILE:${original}>" libOpenCL.so.1 FILES)
     # The name that plug-ins dlopen.
     add_custom_command(TARGET ${target} POST_BUILD VERBATIM
       COMMAND "${CMAKE_COMMAND}" -E create_symlink libOpenCL.so.1 "${beside}/libOpenCL.so")

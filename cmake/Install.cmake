@@ -1,7 +1,12 @@
 # What is installed. The components are those of Debian's three packages.
 include(CMakePackageConfigHelpers)
 
-install(TARGETS cleat_opencl EXPORT CleatTargets
+set(installed_loader cleat_opencl)
+if(NOT CLEAT_SYSTEM_PROBE STREQUAL "")
+  include(cmake/SystemLoader.cmake)
+  set(installed_loader cleat_system_loader)
+endif()
+install(TARGETS ${installed_loader} EXPORT CleatTargets
   RUNTIME COMPONENT library LIBRARY COMPONENT library NAMELINK_COMPONENT development ARCHIVE COMPONENT development)
 install(TARGETS cleat_opencl_static EXPORT CleatStaticTargets ARCHIVE COMPONENT development)
 install(DIRECTORY include/cleat TYPE INCLUDE COMPONENT development)

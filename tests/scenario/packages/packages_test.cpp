@@ -219,5 +219,13 @@ TEST_F(Packages, OnlyAPrivateCopyNeedsTheStaticLibraries) {
   expect_bundled();
 }
 
+TEST_F(Packages, AnUnknownModeIsAnError) {
+  for (const std::string option : {"CLEAT_DEFAULT_PROBE", "CLEAT_SYSTEM_PROBE"}) {
+    const auto story = machine.execute(
+        {"cmake", "-S", target().source, "-B", option, "-G", "Ninja", "-D" + option + "=crash"});
+    EXPECT_THAT(story.log, HasSubstr(option + " is crash."));
+  }
+}
+
 }  // namespace
 }  // namespace harness
