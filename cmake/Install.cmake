@@ -31,7 +31,8 @@ install(FILES LICENSE README.md CHANGELOG.md SECURITY.md CONTRIBUTING.md DESTINA
 install(DIRECTORY docs examples vendors DESTINATION "${documents}" COMPONENT command REGEX "\\.[17]$" EXCLUDE)
 if(NOT WIN32)
   install(FILES docs/cleat.1 DESTINATION "${CMAKE_INSTALL_MANDIR}/man1" COMPONENT command)
-  install(FILES docs/libOpenCL.7 DESTINATION "${CMAKE_INSTALL_MANDIR}/man7" COMPONENT command)
+  # ocl-icd has a libOpenCL.7 too.
+  install(FILES docs/libOpenCL.7 RENAME libOpenCL.7cleat DESTINATION "${CMAKE_INSTALL_MANDIR}/man7" COMPONENT command)
 endif()
 
 # Every path in these is relative, so that an unpacked tarball works anywhere.

@@ -78,7 +78,7 @@ DESTDIR=%{buildroot} cmake --install build
 %{_bindir}/cleat
 %{_libdir}/cleat-run/
 %{_mandir}/man1/cleat.1*
-%{_mandir}/man7/libOpenCL.7*
+%{_mandir}/man7/libOpenCL.7cleat*
 %doc %{_datadir}/doc/cleat/
 
 %files libs

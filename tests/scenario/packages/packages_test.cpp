@@ -14,7 +14,7 @@ TEST_F(Packages, TheTarballRunsFromAnywhere) {
   EXPECT_TRUE(fs::equivalent(prefix / "lib/libOpenCL.so", prefix / "lib/libOpenCL.so.1"));
   EXPECT_THAT(machine.execute({prefix / "bin/cleat", "run", "--trace", "clinfo", "-l"}).log,
               HasSubstr("summary of clinfo"));
-  for (const char* page : {"man1/cleat.1", "man7/libOpenCL.7"}) {
+  for (const char* page : {"man1/cleat.1", "man7/libOpenCL.7cleat"}) {
     const auto shown = machine.tool({"man", "--warnings", "-l", prefix / "share/man" / page});
     EXPECT_THAT(shown.out, HasSubstr("SEE ALSO"));
     EXPECT_EQ(shown.log, "");
