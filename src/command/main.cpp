@@ -24,6 +24,12 @@ cleat::Strings take_command(cleat::Strings& arguments) {
   return command;
 }
 
+void add_for_option(CLI::App* command, std::string& program, const std::string& forms) {
+  command->add_option("--for", program, "For this program alone: " + forms)
+      ->type_name("PROGRAM")
+      ->check([](const std::string& name) { return name.empty() ? "name a program" : ""; });
+}
+
 int run(cleat::Strings arguments) {
   using namespace cleat::cli;
   CLI::App app("Says which OpenCL drivers work on this machine, and why the others do not.",
@@ -68,11 +74,10 @@ int run(cleat::Strings arguments) {
     choice->add_option("TERM", term, "As in CLEAT_DEVICES: an index, type, name, UUID or address")
         ->required();
   }
-  for (auto* choice : {prefer, hide, devices, check}) {
-    choice->add_option("--for", program, "For this program alone: a name, a path or a glob")
-        ->type_name("PROGRAM")
-        ->check([](const std::string& name) { return name.empty() ? "name a program" : ""; });
+  for (auto* choice : {prefer, hide, devices}) {
+    add_for_option(choice, program, "a name, a path or a glob");
   }
+  add_for_option(check, program, "a name or a path");  // it reads the program's file
   auto* rules = add_options(app.add_subcommand("rules", "List the rules, or remove one of yours"));
   size_t rule_number = 0;
   const auto* remove =

@@ -180,6 +180,16 @@ TEST(Command, WhichAdvisesNothingThatLosesAnEnvironmentsDrivers) {
   EXPECT_THAT(machine.cleat({"run", program, "list"}).platforms(), ElementsAre("own"));
 }
 
+TEST(Command, TheHelpOffersAGlobOnlyWhereOneWorks) {
+  Machine machine;
+  machine.install("good");
+  for (const char* command : {"check", "devices"}) {
+    const bool is_offered =
+        machine.cleat({command, "--help"}).out.find("glob") != std::string::npos;
+    EXPECT_EQ(machine.cleat({command, "--for", "cl*"}).status == 0, is_offered) << command;
+  }
+}
+
 TEST(Command, EachHelpGivesItsOwnUsageAndExitStatus) {
   const Machine machine;
   const std::vector<std::array<std::string, 3>> cases = {
