@@ -105,6 +105,12 @@ endfunction()
 
 add_suite(portable_tests ${portable_scenarios})
 
+# What a distribution's build runs. It needs no root and no real driver.
+add_custom_target(package_check USES_TERMINAL
+  COMMAND "${CMAKE_CTEST_COMMAND}" -L portable_tests --output-on-failure --no-tests=error -j 2)
+get_property(fakes DIRECTORY fakes PROPERTY BUILDSYSTEM_TARGETS)
+add_dependencies(package_check portable_tests cleat client fallback ${fakes})
+
 add_suite(linux_tests
   scenario/linux/board_test.cpp
   scenario/linux/bundle_command_test.cpp
