@@ -1,15 +1,11 @@
-# The tarball, the zip, and Debian's three packages.
+# The tarball and the zip.
 string(TOLOWER "${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR}" system)
 set(CPACK_PACKAGE_NAME cleat)
 set(CPACK_PACKAGE_FILE_NAME "cleat-${PROJECT_VERSION}-${system}")
-set(CPACK_PACKAGE_CONTACT "The Cleat contributors" CACHE STRING "The packages' maintainer, as Name <address>")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_VERBATIM_VARIABLES ON)
+set(CPACK_GENERATOR TGZ)
 if(WIN32)
   set(CPACK_GENERATOR ZIP)
-  include(CPack)
-  return()
 endif()
-set(CPACK_GENERATOR TGZ)
-include("${PROJECT_SOURCE_DIR}/packaging/debian/settings.cmake")
 include(CPack)

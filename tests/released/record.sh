@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# Usage: tests/released/record.sh BUILD DEBIAN_BUILD
-# Records this tree's release from two builds of it: one with the tests, and one for the prefix /usr.
+# Usage: tests/released/record.sh BUILD PACKAGES
+# Records this tree's release from a build with the tests, and from a folder with its Debian packages.
 set -euo pipefail
 build=$(realpath "$1")
-debian_build=$(realpath "$2")
+packages=$(realpath "$2")
 cd "$(dirname "$0")/../.."
 version=$("$build/bin/cleat" --version)
 folder=$PWD/tests/released/${version#cleat }
@@ -15,10 +15,8 @@ nm -Dj --defined-only "$build/lib/libOpenCL.so.1" >"$folder/exports.txt"
 CLEAT_TEST_RECORD=$folder "$build/testing/real_tests" --gtest_brief=1 --gtest_filter='*EveryFieldOfItsJson*'
 sed -i 's/"kernel": ".*"/"kernel": "KERNEL"/; s/"host": ".*"/"host": "HOST"/' "$folder"/*.json
 
-packages=$(mktemp -d)
-trap 'rm -r "$packages"' EXIT
-cpack --config "$debian_build/CPackConfig.cmake" -G DEB -B "$packages" >/dev/null
 for package in "$packages"/*.deb; do
+  [[ $package != *-dbgsym_* ]] || continue
   record=$folder/debian/$(dpkg-deb --field "$package" Package)
   dpkg-deb --field "$package" Version Architecture Multi-Arch Depends Recommends Suggests \
     Provides Conflicts Breaks Replaces >"$record.control"

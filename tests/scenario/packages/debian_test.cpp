@@ -1,5 +1,4 @@
-// The Debian packages, really installed: in a throw-away overlay of this system, in place of
-// ocl-icd.
+// The Debian packages, really installed, in a throw-away overlay of this system.
 #include "harness/machine.h"
 #include "released/releases.h"
 
@@ -8,14 +7,17 @@ namespace {
 
 struct Debian : Test {
   void SetUp() override {
-    pack("CLEAT_TEST_DEBIAN", "amd64");
+    const fs::path built = own_variable("CLEAT_TEST_DEBIAN");
+    ASSERT_NE(built, "") << "CLEAT_TEST_DEBIAN must name the folder that .ci/debian.sh built into";
+    for (const char* architecture : {"amd64", "i386"}) {
+      for (const auto& entry : fs::directory_iterator(built / architecture)) {
+        const fs::path& file = entry.path();
+        const bool has_debug_symbols = file.string().find("dbgsym") != std::string::npos;
+        if (file.extension() != ".deb" || has_debug_symbols) continue;
+        Machine::copy(file, machine.root / architecture / file.filename());
+      }
+    }
     machine.variables = target().variables;
-  }
-
-  // The packages of the build that the variable names.
-  void pack(const char* variable, const std::string& folder) const {
-    machine.tool({"cpack", "--config", fs::path(own_variable(variable)) / "CPackConfig.cmake", "-G",
-                  "DEB", "-B", folder});
   }
 
   // A package with these control fields, and empty files.
@@ -36,6 +38,10 @@ struct Debian : Test {
       rm -f /var/lib/dpkg/triggers/File
       get() { apt-get install -qq --no-install-recommends -o APT::Sandbox::User=root "$@"; }
       loader() { echo "= $(clinfo | sed -n 's/ *ICD loader Name *//p') $(clinfo --list | grep -c Device)"; }
+      mode() {
+        CLEAT_LOG=debug CLEAT_CACHE_DIR=$(mktemp -dp /mnt) "$@" >/dev/null 2>log
+        if grep -q 'starting a child' log; then echo "= $1 auto"; else echo "= $1 on-crash"; fi
+      }
       )sh" + script);
     fs::create_directory(machine.root / "layer");
     const auto story = machine.execute({"unshare", "--mount", "sh", "-ec", R"sh(
@@ -51,8 +57,65 @@ struct Debian : Test {
   Machine machine;
 };
 
+TEST_F(Debian, TheCommandInstallsBesideOclIcdAndRunsAKernelOnPocl) {
+  machine.tool({"cc", "-w", "-I", target().source / "include",
+                target().source / "examples/fallback.c", "-l:libOpenCL.so.1", "-o", "example"});
+  const Strings seen = in_scratch_root(R"sh(
+      get --install-recommends ./amd64/cleat_*.deb; loader
+      echo "= $(cleat | grep -c 'cleat run')"
+      export CLEAT_DRIVERS='pocl*'
+      cleat run --trace ./example | sed 's/^/= /'
+      mode cleat run clinfo --list
+      apt-get purge -qq cleat; loader)sh");
+  EXPECT_THAT(seen, ElementsAre("OpenCL ICD Loader 1", "1", StartsWith("Cleat chose pthread"),
+                                "The sum of the squares is 333833500, by OpenCL", "cleat auto",
+                                "OpenCL ICD Loader 1"));
+}
+
+TEST_F(Debian, OnlyTheSystemsLoaderDefaultsToOnCrash) {
+  write_file(machine.root / "app/CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.22)
+    project(App C)
+    find_package(Cleat REQUIRED)
+    foreach(name linked private bundled)
+      add_executable(${name} main.c)
+      set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${name})
+    endforeach()
+    target_link_libraries(linked Cleat::OpenCL)
+    cleat_bundle(private PRIVATE)
+    cleat_bundle(bundled COMMAND))");
+  write_file(machine.root / "app/main.c", R"(#include <CL/cl.h>
+    int main(void) { cl_uint count; return clGetPlatformIDs(0, NULL, &count); })");
+  const Strings seen = in_scratch_root(R"sh(
+      get ./amd64/*.deb
+      cmake -S app -B build -G Ninja; cmake --build build
+      mode clinfo --list
+      mode cleat run clinfo --list
+      for name in linked private bundled; do mode build/$name/$name; done
+      cleat bundle dist; mode env LD_LIBRARY_PATH=dist clinfo --list
+      # The changelog's step, in a folder that stands for the site's.
+      mkdir site; echo libpocl.so.2 >site/pocl.icd; echo CLEAT_PROBE=auto >site/cleat.conf
+      export OCL_ICD_VENDORS=site; mode clinfo --list)sh");
+  EXPECT_THAT(seen, ElementsAre("clinfo on-crash", "cleat auto", "build/linked/linked on-crash",
+                                "build/private/private auto", "build/bundled/bundled auto",
+                                "env auto", "clinfo auto"));
+}
+
+// The two have different copies of the library.
+TEST_F(Debian, WhatTheCommandFindsProtectsTheSystemsPrograms) {
+  machine.install("bad", fault("segfault", "platform_ids", {"no_journal=1"}));
+  machine.install("good", {"no_journal=1"});
+  Machine::copy(target().program("client"), machine.root / "client");
+  const Strings seen = in_scratch_root("own=" + machine.root.string() + R"sh(
+      get ./amd64/*.deb
+      mkdir -p $own; mount --no-mtab --bind /mnt $own
+      export OCL_ICD_VENDORS=vendors CLEAT_CACHE_DIR=/mnt/first
+      for start in 1 2; do ./client list && echo "= runs" || echo "= crashes"; done
+      export CLEAT_CACHE_DIR=/mnt/second
+      cleat check; ./client list && echo "= runs")sh");
+  EXPECT_THAT(seen, ElementsAre("crashes", "runs", "runs"));
+}
+
 TEST_F(Debian, TheyTakeOclIcdsPlaceForBothArchitecturesAndGiveItBack) {
-  pack("CLEAT_TEST_I686", "i386");
   machine.tool({"apt-get", "download", "-o", "APT::Sandbox::User=root", "ocl-icd-libopencl1"});
   // What 32-bit Wine asks for.
   make_package(
@@ -63,17 +126,17 @@ TEST_F(Debian, TheyTakeOclIcdsPlaceForBothArchitecturesAndGiveItBack) {
       loader
       get ./amd64/*.deb; loader
       echo "= $(cleat | grep -c 'cleat run') $(dpkg-query -Wf '${db:Status-Status} ' clinfo intel-opencl-icd)"
-      apt-get --simulate install libclfft-dev >plan; echo "= $(grep -c ^Remv plan)"
+      apt-get --simulate install libclfft-dev libstarpu-dev >plan; echo "= $(grep -c ^Remv plan)"
       mkdir debian; : >debian/control
       echo "= $(dpkg-shlibdeps -O /usr/bin/clpeak | grep -o 'cleat[^,]*1.2-1')"
       dpkg --add-architecture i386
-      dpkg --install --ignore-depends=libc6:i386 i386/cleat-libopencl1*.deb
+      dpkg --install --ignore-depends=libc6:i386,libc6-i386:i386 i386/cleat-libopencl1*.deb
       dpkg --install like-wine.deb; loader
       dpkg --purge like-wine cleat-libopencl1:i386
-      get ./ocl-icd*.deb; loader; echo "= $(ls /usr/bin | grep -cx cleat)")sh");
+      get ./ocl-icd*.deb; loader; echo "= $(dpkg-query -Wf '${db:Status-Status}' cleat)")sh");
   EXPECT_THAT(seen, ElementsAre("OpenCL ICD Loader 1", "Cleat 1", "0 installed installed ", "0",
                                 "cleat-libopencl1 (>= 0.2.0) | libopencl-1.2-1", "Cleat 1",
-                                "OpenCL ICD Loader 1", "0"));
+                                "OpenCL ICD Loader 1", "installed"));
 }
 
 TEST_F(Debian, TheLibraryNamesTheGlibcThatItNeeds) {
