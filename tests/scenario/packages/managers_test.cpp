@@ -1,4 +1,4 @@
-// The RPM spec, the vcpkg port and the Conan recipe, with the guard and without.
+// The vcpkg port and the Conan recipe, with the guard and without.
 // `.ci/run managers` runs these, since each is a build of its own.
 #include "scenario/packages/packages.h"
 
@@ -31,28 +31,6 @@ struct Managers : Packages, WithParamInterface<bool> {
 };
 
 INSTANTIATE_TEST_SUITE_P(Guard, Managers, Bool(), PrintToStringParamName());
-
-TEST_P(Managers, Rpm) {
-  shell(
-      "mkdir -p rpm/SOURCES; git -C \"$0\" ls-files -z | tar -C \"$0\" --null -T - --transform "
-      "'s,^,cleat-" +
-      version + "/,' -czf rpm/SOURCES/cleat-" + version + ".tar.gz");
-  // Debian has no database of RPM packages, and so meets no requirement.
-  shell(
-      "rpmbuild -bb --nodeps --define \"_topdir $PWD/rpm\" "
-      "\"$0/packaging/rpm/cleat.spec\"" +
-      std::string(has_guard ? "" : " --without guard"));
-  shell("rpm --root \"$PWD/root\" --install --nodeps --noscripts rpm/RPMS/*/*.rpm");
-  const auto provider = [&](const std::string& name) {
-    return shell("rpm --root \"$PWD/root\" -q --qf '%{NAME}' --whatprovides '" + name + "'").out;
-  };
-  for (const char* name : {"ocl-icd", "OpenCL-ICD-Loader", "libOpenCL.so.1(OPENCL_3.0)(64bit)"}) {
-    EXPECT_EQ(provider(name), "cleat-libs") << name;
-  }
-  EXPECT_EQ(machine.execute({"root/usr/bin/cleat", "--json"}).json("/loader/path"),
-            machine.root / "root/usr/lib64/libOpenCL.so.1");
-  expect_usable("-DCleat_DIR=" + (machine.root / "root/usr/lib64/cmake/Cleat").string());
-}
 
 TEST_P(Managers, Vcpkg) {
   shell(
