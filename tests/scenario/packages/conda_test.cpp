@@ -1,26 +1,10 @@
 // The conda packages in a real environment, and what conda does to a loader.
-#include <unistd.h>
-
-#include "harness/real_drivers.h"
+#include "scenario/packages/packages.h"
 
 namespace harness {
 namespace {
 
 struct Conda : Test {
-  // With the test's own variables, which lead to the package cache and through any proxy.
-  void micromamba(Strings command) const {
-    Variables own;
-    for (char** entry = environ; *entry != nullptr; ++entry) {
-      const std::string text = *entry;
-      own[text.substr(0, text.find('='))] = text.substr(text.find('=') + 1);
-    }
-    command.insert(command.begin(), "micromamba");
-    command.insert(command.end(), {"--yes", "--quiet", "--prefix", prefix, "--override-channels",
-                                   "--channel", "conda-forge"});
-    const Finished finished = Process(command, own, machine.root).wait();
-    ASSERT_EQ(finished.status, 0) << finished.out << finished.log;
-  }
-
   // A sum from the environment's PoCL, and whether Cleat served it.
   std::string run_kernel() const {
     const auto story = machine.execute({prefix / "bin/python", "-c", R"(
@@ -45,10 +29,11 @@ TEST_F(Conda, ThePackagesTakeOclIcdsPlaceAndGiveItBack) {
   machine.unset("LD_LIBRARY_PATH");
   machine.unset("OCL_ICD_VENDORS");
   machine.set("PATH", (prefix / "bin").string() + ":" + own_variable("PATH"));
-  ASSERT_NO_FATAL_FAILURE(micromamba({"create", "pyopencl", "pocl-cpu"}));
+  ASSERT_NO_FATAL_FAILURE(micromamba(prefix, {"create", "pyopencl", "pocl-cpu"}));
   EXPECT_EQ(run_kernel(), "500500 other");
 
-  ASSERT_NO_FATAL_FAILURE(micromamba({"install", "ocl-icd=*=cleat_*", "--channel", channel}));
+  ASSERT_NO_FATAL_FAILURE(
+      micromamba(prefix, {"install", "ocl-icd=*=cleat_*", "--channel", channel}));
   EXPECT_EQ(run_kernel(), "500500 Cleat");
   EXPECT_TRUE(fs::exists(prefix / "conda-meta" / ("ocl-icd-2.3.4-cleat_" + version + ".json")))
       << "the recipe's version is not the project's";
@@ -56,7 +41,7 @@ TEST_F(Conda, ThePackagesTakeOclIcdsPlaceAndGiveItBack) {
   EXPECT_THAT(report.out, AllOf(HasSubstr((prefix / "etc/OpenCL/vendors/pocl.icd").string()),
                                 Not(HasSubstr("cleat run")), Not(HasSubstr("it tried to load"))));
 
-  ASSERT_NO_FATAL_FAILURE(micromamba({"install", "ocl-icd=*=h*"}));
+  ASSERT_NO_FATAL_FAILURE(micromamba(prefix, {"install", "ocl-icd=*=h*"}));
   EXPECT_EQ(run_kernel(), "500500 other");
   EXPECT_FALSE(fs::exists(prefix / "bin/cleat"));
 }

@@ -50,25 +50,13 @@ TEST_F(Packages, AnApplicationBundlesAnInstalledCleat) {
 }
 
 TEST_F(Packages, AnApplicationBundlesCleatFromGit) {
-  // A repository of the working tree as it is now, committed or not.
-  machine.tool({"sh", "-ec",
-                "git init -qb main repository; git -C \"$0\" -c safe.directory='*' ls-files -zco "
-                "--exclude-standard | "
-                "tar -C \"$0\" --null --ignore-failed-read -T - -cf - | tar -C repository -xf -; "
-                "cd repository; git add -A; "
-                "git -c user.name=test -c user.email=test@example.org commit -qm copy",
-                target().source});
-  build(example, "-DCLEAT_GIT_URL=file://" + (machine.root / "repository").string());
+  build(example, "-DCLEAT_GIT_URL=" + git_url());
   expect_bundled();
 }
 
 TEST_F(Packages, TheReadmesApplicationBuildsAndGetsADevice) {
-  const std::string readme = read_file(target().source / "README.md");
-  for (const auto& [language, file] : Variables{{"cmake", "CMakeLists.txt"}, {"c", "main.c"}}) {
-    const size_t start = readme.find('\n', readme.find("```" + language + "\n"));
-    write_file(machine.root / "source" / file,
-               readme.substr(start, readme.find("```", start) - start));
-  }
+  write_file(machine.root / "source/CMakeLists.txt", code_in("README.md", "cmake"));
+  write_file(machine.root / "source/main.c", code_in("README.md", "c"));
   build(machine.root / "source", "-DCMAKE_PREFIX_PATH=" + unpack_tarball().string());
   EXPECT_THAT(machine.execute({machine.root / "build/app"}).out, StartsWith("Using pthread"));
   fs::remove(machine.vendors / "pocl3.icd");
