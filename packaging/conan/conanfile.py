@@ -1,6 +1,7 @@
 """Cleat's Conan recipe. docs/building.md has the commands."""
 
 import os
+from typing import Any, ClassVar
 
 from conan import ConanFile
 from conan.tools.cmake import CMake, CMakeToolchain, cmake_layout
@@ -16,8 +17,9 @@ class Cleat(ConanFile):
     provides = "opencl-icd-loader"
     settings = "os", "arch", "compiler", "build_type"
     # With system_headers, the OpenCL headers and CLI11 are the system's and nothing is downloaded.
-    options = {"guard": [True, False], "system_headers": [True, False]}
-    default_options = {"guard": True, "system_headers": False}
+    # Conan replaces the dictionary with an object of its own.
+    options: ClassVar[Any] = {"guard": [True, False], "system_headers": [True, False]}
+    default_options: ClassVar[Any] = {"guard": True, "system_headers": False}
 
     def export_sources(self) -> None:
         checkout = os.path.join(self.recipe_folder, "..", "..")
