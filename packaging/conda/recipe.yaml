@@ -41,10 +41,11 @@ outputs:
       license: MIT
       license_file: LICENSE
 
-  # conda has no Provides, and conda-forge's OpenCL packages ask for ocl-icd >=2.3.4,<3.
+  # conda has no Provides, and conda-forge's OpenCL packages ask for at least the ocl-icd that they
+  # were built with, and less than 3. So this version is above any that ocl-icd 2 will reach.
   - package:
       name: ocl-icd
-      version: 2.3.4
+      version: "2.99"
     build:
       skip: not linux
       string: cleat_${{ version }}

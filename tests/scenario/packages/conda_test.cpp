@@ -32,10 +32,11 @@ TEST_F(Conda, ThePackagesTakeOclIcdsPlaceAndGiveItBack) {
   ASSERT_NO_FATAL_FAILURE(micromamba(prefix, {"create", "pyopencl", "pocl-cpu"}));
   EXPECT_EQ(run_kernel(), "500500 other");
 
-  ASSERT_NO_FATAL_FAILURE(
-      micromamba(prefix, {"install", "ocl-icd=*=cleat_*", "--channel", channel}));
+  // The version is what a build against a later ocl-icd will ask for.
+  ASSERT_NO_FATAL_FAILURE(micromamba(
+      prefix, {"install", "ocl-icd[version='>=2.4,<3',build=cleat_*]", "--channel", channel}));
   EXPECT_EQ(run_kernel(), "500500 Cleat");
-  EXPECT_TRUE(fs::exists(prefix / "conda-meta" / ("ocl-icd-2.3.4-cleat_" + version + ".json")))
+  EXPECT_TRUE(fs::exists(prefix / "conda-meta" / ("ocl-icd-2.99-cleat_" + version + ".json")))
       << "the recipe's version is not the project's";
   const auto report = machine.execute({prefix / "bin/cleat", "--verbose"});
   EXPECT_THAT(report.out, AllOf(HasSubstr((prefix / "etc/OpenCL/vendors/pocl.icd").string()),
