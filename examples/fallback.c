@@ -1,7 +1,6 @@
 /* Squares some numbers with OpenCL if a device works, and otherwise says why and uses the CPU.
  * It runs on any loader: without Cleat it takes the first device, untested. */
 #define CL_TARGET_OPENCL_VERSION 120
-#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
 #include <cleat/cleat.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,7 +9,8 @@ enum { COUNT = 1000, MOST_PLATFORMS = 16, TIME_LIMIT_MS = 30000 };
 
 static void print_report(void) {
   clGetLoaderReportCLEAT_fn report =
-      (clGetLoaderReportCLEAT_fn)clGetExtensionFunctionAddress("clGetLoaderReportCLEAT");
+      (clGetLoaderReportCLEAT_fn)clGetExtensionFunctionAddressForPlatform(NULL,
+                                                                          "clGetLoaderReportCLEAT");
   size_t size = 0;
   if (report(0, NULL, 0, NULL, &size) != CL_SUCCESS) return;
   char* text = malloc(size);
@@ -32,7 +32,7 @@ static cl_device_id first_device(void) {
 /* A GPU if one works, and otherwise any device that does. NULL if none does. */
 static cl_device_id working_device(void) {
   clChooseDeviceCLEAT_fn choose =
-      (clChooseDeviceCLEAT_fn)clGetExtensionFunctionAddress("clChooseDeviceCLEAT");
+      (clChooseDeviceCLEAT_fn)clGetExtensionFunctionAddressForPlatform(NULL, "clChooseDeviceCLEAT");
   cl_device_id device = NULL;
   char name[256] = "";
   if (choose == NULL) return first_device();

@@ -3,13 +3,12 @@
  *   python3 -c 'import ctypes; print(ctypes.CDLL("build/squares.so").sum_of_squares(1000))'
  */
 #define CL_TARGET_OPENCL_VERSION 120
-#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
 #include <cleat/cleat.h>
 
 /* How many devices passed Cleat's check, or -1 if there was no check. */
 int working_devices(void) {
   clCheckDevicesCLEAT_fn check =
-      (clCheckDevicesCLEAT_fn)clGetExtensionFunctionAddress("clCheckDevicesCLEAT");
+      (clCheckDevicesCLEAT_fn)clGetExtensionFunctionAddressForPlatform(NULL, "clCheckDevicesCLEAT");
   cl_uint working = 0;
   if (check == NULL || check(0, NULL, NULL, &working, 0, NULL, NULL) != CL_SUCCESS) return -1;
   return (int)working;

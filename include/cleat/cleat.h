@@ -3,8 +3,8 @@
  * They are fetched at run time, so that the program also runs on other loaders, where the
  * look-up gives NULL. Fetching them loads no driver.
  *
- *   clChooseDeviceCLEAT_fn choose =
- *       (clChooseDeviceCLEAT_fn)clGetExtensionFunctionAddress("clChooseDeviceCLEAT");
+ *   clChooseDeviceCLEAT_fn choose = (clChooseDeviceCLEAT_fn)
+ *       clGetExtensionFunctionAddressForPlatform(NULL, "clChooseDeviceCLEAT");
  *
  * Those with a param_value give a NUL-terminated UTF-8 report as clGet*Info does: call with
  * param_value NULL for the size, then with a buffer. The same flags give the same text, until the

@@ -63,6 +63,20 @@ TEST_F(Packages, TheReadmesApplicationBuildsAndGetsADevice) {
   EXPECT_THAT(machine.execute({machine.root / "build/app"}).out, StartsWith("No OpenCL device"));
 }
 
+TEST_F(Packages, TheManualsExamplesCompileWithNoWarningAndRunOnEitherLoader) {
+  write_file(machine.root / "readme.c", code_in("README.md", "c"));
+  write_file(machine.root / "guide.cpp", code_in("docs/guides/shipping.md", "cpp"));
+  for (const auto& [compiler, file] : Variables{{"cc", "readme.c"}, {"c++", "guide.cpp"}}) {
+    machine.tool({compiler, "-Wall", "-Wextra", "-Werror", "-I", target().source / "include", file,
+                  "-l:libOpenCL.so.1"});
+    EXPECT_THAT(machine.execute({"env", "LD_LIBRARY_PATH=" + machine.app.string(), "./a.out"}).out,
+                StartsWith("Using pthread"));
+    EXPECT_THAT(machine.execute({"./a.out"}).out, EndsWith(" own code\n"));
+    EXPECT_THAT(machine.execute({"env", "OCL_ICD_VENDORS=layers", "./a.out"}).out,
+                EndsWith(" own code\n"));
+  }
+}
+
 TEST_F(Packages, FindOpenClAndTheStaticTargetWork) {
   const fs::path prefix = unpack_tarball();
   fs::create_directory(machine.root / "source");
