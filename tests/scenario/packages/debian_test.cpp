@@ -139,6 +139,18 @@ TEST_F(Debian, TheyTakeOclIcdsPlaceForBothArchitecturesAndGiveItBack) {
                                 "OpenCL ICD Loader 1", "installed"));
 }
 
+// The README's commands, with the files brought in by way of a folder.
+TEST_F(Debian, AnInstallationInUsrLocalServesEveryProgramUntilItIsRemoved) {
+  machine.tool(
+      {"env", "DESTDIR=stage", "cmake", "--install", target().build, "--prefix", "/usr/local"});
+  Machine::copy(target().build / "install_manifest.txt", machine.root / "install_manifest.txt");
+  const Strings seen = in_scratch_root(R"sh(
+      cp -a stage/usr/local/. /usr/local; ldconfig; loader
+      xargs rm <install_manifest.txt && ldconfig; loader
+      echo "= $(find /usr/local -name '*leat*' ! -type d | wc -l)")sh");
+  EXPECT_THAT(seen, ElementsAre("Cleat 1", "OpenCL ICD Loader 1", "0"));
+}
+
 TEST_F(Debian, TheLibraryNamesTheGlibcThatItNeeds) {
   EXPECT_THAT(machine.tool({"sh", "-c", "dpkg-deb --field amd64/cleat-lib*.deb Depends"}).out,
               StartsWith("libc6 (>= 2."));
