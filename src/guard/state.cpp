@@ -61,8 +61,10 @@ Cache open_cache_and_report(const Survey& survey) {
 std::unique_ptr<ChildRunner> runner_for(const Survey& survey, os::Deadline deadline,
                                         const OnWait& on_wait) {
   auto runner = make_process_runner(survey.inputs, deadline, on_wait);
+  const bool is_check = survey.guard_state->purpose == Purpose::check;
+  runner->switches_caches_off = is_check;
   runner->unavailable = survey.guard_state->why_no_child;
-  if (!runner->unavailable && survey.guard_state->purpose != Purpose::check) {
+  if (!runner->unavailable && !is_check) {
     Cache cache = open_cache(survey);
     runner->unavailable = recall_why_no_child(cache, survey.inputs.host);
   }

@@ -5,12 +5,13 @@
 
 namespace cleat {
 
-KernelCaches::KernelCaches(const std::vector<LoadRequest>& drivers, Environment& environment) {
+KernelCaches::KernelCaches(const std::vector<LoadRequest>& drivers, bool may_switch_off,
+                           Environment& environment) {
   for (const auto& driver : drivers) {
     const KnownDriver* known = known_driver_for(driver.library);
     if (known == nullptr) continue;
     const Strings setting = split(known->cache_off, '=');
-    if (setting.size() == 2) environment.set(setting[0], setting[1]);
+    if (may_switch_off && setting.size() == 2) environment.set(setting[0], setting[1]);
 
     // Inside the real one, so that the driver still fails if that is full or cannot be written.
     const Strings folders = with_variables(known->cache_folders, environment);

@@ -80,7 +80,7 @@ class ProcessRunner final : public ChildRunner {
   Result<ChildReport> run_in_child(const Request& request, const ChildOptions& options) {
     if (unavailable) return unavailable;
     Environment environment = environment_for(request.sequence);
-    const KernelCaches caches(request.sequence.drivers, environment);
+    const KernelCaches caches(request.sequence.drivers, switches_caches_off, environment);
     const os::ChildStart start{library_, encode(request), environment.entries(),
                                request.sequence.options.library_path};
     // Try a second child, since something outside may have killed the first.

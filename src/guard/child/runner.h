@@ -44,8 +44,9 @@ class ChildRunner {
 
   // Of a caller's time limit, for each step of a driver's. It stands in for the time-out.
   std::optional<int64_t> share_ms;
-  Finding unavailable;        // why children cannot be started
-  Interruption interruption;  // set once the deadline has passed
+  Finding unavailable;               // why children cannot be started
+  Interruption interruption;         // set once the deadline has passed
+  bool switches_caches_off = false;  // the drivers' caches of compiled kernels
   LibrariesSeen libraries_seen;
   // Called many times a second while a child runs.
   std::function<void()> meanwhile;

@@ -166,15 +166,21 @@ TEST_F(Child, AFileThatChangesDuringTheRehearsalMakesThePlanStale) {
   }
 }
 
-TEST_F(Child, AKnownDriversKernelCacheIsSwitchedOffThereAndNotInTheProgram) {
+TEST_F(Child, AKnownDriversKernelCacheIsSwitchedOffInACheckAlone) {
   const Fake driver{"nvidia-opencl", Machine::copy(target().library("fake_driver"),
                                                    machine.root / "libnvidia-opencl.so.1")};
   driver.configure(fault("daemon", "build", {"command=echo \"[$CUDA_CACHE_DISABLE]\" >>seen"}));
   machine.register_library("nvidia", driver.library);
-  machine.run({"check", "kernels"});
-  Strings seen = lines_of(read_file(machine.root / "seen"));
-  seen.erase(std::unique(seen.begin(), seen.end()), seen.end());  // several children may build
-  EXPECT_THAT(seen, ElementsAre("[1]", "[]"));
+  const auto seen_in = [&](const Strings& commands) {
+    fs::remove(machine.root / "seen");
+    fs::remove_all(machine.cache);
+    machine.run(commands);
+    Strings seen = lines_of(read_file(machine.root / "seen"));
+    seen.erase(std::unique(seen.begin(), seen.end()), seen.end());  // several children may build
+    return seen;
+  };
+  EXPECT_THAT(seen_in({"check", "kernels"}), ElementsAre("[1]", "[]"));
+  EXPECT_THAT(seen_in({"choose 0 *"}), ElementsAre("[]"));
 }
 
 }  // namespace
