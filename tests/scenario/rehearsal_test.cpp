@@ -179,8 +179,10 @@ TEST(Rehearsal, AColdStartBuildsNoKernel) {
 TEST(Rehearsal, AfterAHangTheNextStartsWaitBriefly) {
   Machine machine;
   const auto driver = machine.install("stuck", fault("hang", "platform_ids"));
-  machine.set("CLEAT_PROBE_TIMEOUT_MS", "3000");
-  EXPECT_THAT(machine.run({"list"}).log, HasSubstr("after 2000 ms"));
+  machine.set("CLEAT_PROBE_TIMEOUT_MS", "4000");
+  EXPECT_THAT(machine.run({"list"}).log, HasSubstr("after 4000 ms"));
+  driver.configure(fault("slow", "platform_ids", {"delay_ms=3900"}));
+  EXPECT_THAT(machine.run({"list"}).log, HasSubstr("after 4000 ms"));
   driver.configure({});
   EXPECT_THAT(machine.run({"list"}).platforms(), ElementsAre("stuck"));
 }

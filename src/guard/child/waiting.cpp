@@ -123,6 +123,13 @@ class ChildWait {
     return limit_ms;
   }
 
+  // A driver's limit is shortened only after it has used up the whole time-out. The user must be
+  // told that figure, since it is the one to raise.
+  int64_t limit_to_quote_ms() const {
+    const bool is_shortened = options_.limits_ms.contains(reader_.current_driver());
+    return is_shortened && !terms_.share_ms ? terms_.timeout_ms : phase_limit_ms();
+  }
+
   // Meanwhile the drivers remove their lock files, which the application would trip over.
   void wait_until_gone(int64_t limit_ms) {
     Stopwatch stopwatch;
@@ -133,13 +140,13 @@ class ChildWait {
   }
 
   Result<ChildReport> report_of_hang() {
-    const int64_t limit_ms = phase_limit_ms();
-    if (progress() == 0) return cause::child_silent{decimal(limit_ms)};
+    if (progress() == 0) return cause::child_silent{decimal(phase_limit_ms())};
     if (!has_reached_drivers()) return report_of_early_end();
     // Whatever else it does meanwhile, this is the phase that took too long.
     reader_.freeze();
+    const int64_t quoted_ms = limit_to_quote_ms();
     if (child_.interrupt()) wait_until_gone(tidying_ms);
-    return reader_.conclude({os::ChildEnd::Kind::timeout, limit_ms});
+    return reader_.conclude({os::ChildEnd::Kind::timeout, quoted_ms});
   }
 
   // It stopped before the first driver: in a library of the program's, or before it said anything.
