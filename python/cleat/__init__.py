@@ -16,7 +16,8 @@ import json
 import math
 from typing import TYPE_CHECKING, Any
 
-from cleat._library import TooLateError, function, load
+from cleat import _library
+from cleat._library import TooLateError
 
 if TYPE_CHECKING:
     import pyopencl
@@ -42,7 +43,7 @@ def activate() -> None:
 
     Raises TooLateError if the process already has another loader, as after importing pyopencl.
     """
-    load()
+    _library.load()
 
 
 def choose_device(terms: str | None = None, timeout: float | None = None) -> pyopencl.Device:
@@ -57,7 +58,7 @@ def choose_device(terms: str | None = None, timeout: float | None = None) -> pyo
     if terms is not None and "\0" in terms:
         raise ValueError("the terms contain a null character")
     time_limit_ms = _time_limit_ms(timeout)
-    choose = function(
+    choose = _library.load_function(
         "clChooseDeviceCLEAT", ctypes.c_char_p, ctypes.c_uint32, ctypes.POINTER(ctypes.c_void_p)
     )
     import pyopencl  # only now, so that it binds to Cleat
@@ -70,7 +71,8 @@ def choose_device(terms: str | None = None, timeout: float | None = None) -> pyo
     if code == _INVALID_VALUE:
         raise ValueError(f"one of the terms {terms!r} makes no sense")
     _raise_unless_success(code)
-    return pyopencl.Device.from_int_ptr(device.value or 0)
+    assert device.value is not None  # as cleat.h promises on success
+    return pyopencl.Device.from_int_ptr(device.value)
 
 
 def report() -> dict[str, Any]:
@@ -91,7 +93,7 @@ def _time_limit_ms(timeout: float | None) -> int:
 
 
 def _report_text(flags: int) -> str:
-    get_report = function(
+    get_report = _library.load_function(
         "clGetLoaderReportCLEAT",
         ctypes.c_uint64,
         ctypes.c_void_p,

@@ -1,4 +1,4 @@
-"""The `cleat` command. pip can only install a script, which this replaces with the real program."""
+"""The `cleat` command. pip installs a command as a Python script, so this one starts the real program."""
 
 import os
 import signal

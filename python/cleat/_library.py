@@ -8,13 +8,12 @@ that were opened with RTLD_GLOBAL first.
 
 from __future__ import annotations
 
-import contextlib
 import ctypes
 import functools
 import importlib.util
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -40,8 +39,8 @@ def load() -> ctypes.CDLL:
     return library
 
 
-def function(name: str, *parameters: Any) -> Callable[..., int]:
-    """Return that function of cleat.h, which has parameters of these ctypes types."""
+def load_function(name: str, *parameters: Any) -> Callable[..., int]:
+    """Load Cleat, and return that function of cleat.h, which has parameters of these ctypes types."""
     look_up = load().clGetExtensionFunctionAddress
     look_up.argtypes = [ctypes.c_char_p]
     look_up.restype = ctypes.c_void_p
@@ -49,7 +48,7 @@ def function(name: str, *parameters: Any) -> Callable[..., int]:
 
 
 def _keep_drivers_of_environment() -> None:
-    # Cleat then also searches where pyopencl's own loader would have.
+    # Cleat then also searches where pyopencl's own loader would have: in a conda environment, or a wheel.
     os.environ["CLEAT_RUN"] = "1"
     # pyopencl sets this when it is imported, which may be after the report has loaded the drivers.
     pyopencl = None if "pyopencl" in sys.modules else importlib.util.find_spec("pyopencl")
@@ -58,22 +57,26 @@ def _keep_drivers_of_environment() -> None:
 
 
 def _loader_in_use() -> str | None:
-    for library in _libraries_that_may_lead_to_a_loader():
-        if hasattr(library, "clGetPlatformIDs"):
+    """Return the file of the loader that pyopencl uses, or would get. A look-up in a library also
+    searches the libraries that it needs.
+    """
+    global_symbols = ctypes.CDLL(None)
+    # A library that needs one of these names gets the copy that is already open.
+    libraries = [_if_open("libOpenCL.so.1"), _if_open("libOpenCL.so"), global_symbols]
+    # Without a global loader, an imported pyopencl has the one that it needs, whatever its name.
+    if "pyopencl._cl" in sys.modules and not hasattr(global_symbols, "clGetPlatformIDs"):
+        libraries.insert(0, _if_open(str(sys.modules["pyopencl._cl"].__file__)))
+    for library in libraries:
+        if library is not None and hasattr(library, "clGetPlatformIDs"):
             return _file_that_defines(library.clGetPlatformIDs)
     return None
 
 
-def _libraries_that_may_lead_to_a_loader() -> Iterator[ctypes.CDLL]:
-    global_symbols = ctypes.CDLL(None)
-    names = ["libOpenCL.so.1", "libOpenCL.so"]
-    # Without a global loader, pyopencl has the one that it needs, whatever its name.
-    if "pyopencl._cl" in sys.modules and not hasattr(global_symbols, "clGetPlatformIDs"):
-        names.insert(0, str(sys.modules["pyopencl._cl"].__file__))
-    for name in names:
-        with contextlib.suppress(OSError):
-            yield ctypes.CDLL(name, os.RTLD_NOLOAD)
-    yield global_symbols
+def _if_open(name: str) -> ctypes.CDLL | None:
+    try:
+        return ctypes.CDLL(name, os.RTLD_NOLOAD)
+    except OSError:
+        return None
 
 
 class _DlInfo(ctypes.Structure):
