@@ -55,6 +55,8 @@ def choose_device(terms: str | None = None, timeout: float | None = None) -> pyo
     Raises NoDeviceError if there is no such device, and ValueError if an argument makes no sense.
     It calls activate() first.
     """
+    if terms is not None and not isinstance(terms, str):
+        raise TypeError(f'the terms must be one string, such as "gpu,cpu", not {terms!r}')
     if terms is not None and "\0" in terms:
         raise ValueError("the terms contain a null character")
     time_limit_ms = _time_limit_ms(timeout)

@@ -112,6 +112,9 @@ TEST_F(WheelWithDebiansPyopencl, TheExceptionSaysWhyNoDeviceServes) {
        {"'memory>=much'", "'cpu\\0'", "timeout=0", "timeout=-1", "timeout=float('nan')"}) {
     EXPECT_THAT(failure(arguments), HasSubstr("\nValueError: ")) << arguments;
   }
+  for (const char* terms : {"['gpu', 'cpu']", "10", "b'cpu'"}) {
+    EXPECT_THAT(failure(terms), HasSubstr("\nTypeError: the terms must be one string")) << terms;
+  }
 }
 
 TEST_F(WheelWithDebiansPyopencl, ActivatingLoadsNoDriverAndServesBothNamesOfTheLoader) {
