@@ -68,8 +68,8 @@ def choose_device(terms: str | None = None, timeout: float | None = None) -> pyo
     device = ctypes.c_void_p()
     code = choose(None if terms is None else terms.encode(), time_limit_ms, ctypes.byref(device))
     if code == _DEVICE_NOT_FOUND:
-        wanted = f"device that matches {terms!r}" if terms else "device"
-        raise NoDeviceError(f"no {wanted} ran a kernel. Cleat's report:\n{_report_text(_REPORT_AS_TEXT)}")
+        problem = f"no working device matches {terms!r}" if terms else "no device works"
+        raise NoDeviceError(f"{problem}. Cleat's report:\n{_report_text(_REPORT_AS_TEXT)}")
     if code == _INVALID_VALUE:
         raise ValueError(f"one of the terms {terms!r} makes no sense")
     _raise_unless_success(code)

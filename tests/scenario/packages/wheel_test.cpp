@@ -106,7 +106,7 @@ TEST_F(WheelWithDebiansPyopencl, TheExceptionSaysWhyNoDeviceServes) {
   };
   EXPECT_THAT(
       failure("'gpu'"),
-      ContainsRegex("NoDeviceError: no device that matches 'gpu'.*did not get stuck device"));
+      ContainsRegex("NoDeviceError: no working device matches 'gpu'.*did not get stuck device"));
   EXPECT_THAT(failure("timeout=1.5"), ContainsRegex("cleat.NoDeviceError: .*1500 ms"));
   for (const char* arguments :
        {"'memory>=much'", "'cpu\\0'", "timeout=0", "timeout=-1", "timeout=float('nan')"}) {
