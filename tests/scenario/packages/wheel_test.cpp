@@ -90,7 +90,8 @@ TEST_F(WheelWithDebiansPyopencl, AScriptRunsAKernelBesideADriverThatCrashes) {
 
 TEST_F(WheelWithDebiansPyopencl, TheManualsExamplesRun) {
   const std::string guide = code_in("docs/guides/python.md", "python");
-  EXPECT_THAT(printed_by(guide), ElementsAre(StartsWith("Using pthread"), "pocl3.icd ok"));
+  EXPECT_THAT(printed_by(guide),
+              ElementsAre(StartsWith("Using pthread"), EndsWith("/pocl3.icd ok ")));
   EXPECT_THAT(printed_by(code_in("README.md", "python")), ElementsAre(StartsWith("pthread")));
   fs::remove(machine.vendors / "pocl3.icd");
   machine.install("bad", fault("segfault", "constructor"));
@@ -171,6 +172,8 @@ TEST_F(Wheel, CondasPyopenclKeepsTheEnvironmentsDriversAndGainsTheSystems) {
       IsSupersetOf(
           {conda / "etc/OpenCL/vendors/pocl.icd", fs::path("/etc/OpenCL/vendors/pocl.icd")}));
   expect_too_late_after("import pyopencl", "/libOpenCL.so.1");
+  EXPECT_THAT(machine.execute({python, "-m", "cleat", "check", "--json", "--for", "python"}).out,
+              HasSubstr(conda / "etc/OpenCL/vendors/pocl.icd"));
 }
 
 TEST_F(Wheel, PyopenclWithARenamedLoaderGetsCleatAndKeepsItsOwnDrivers) {
