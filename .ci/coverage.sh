@@ -6,8 +6,10 @@ cd "$(dirname "$0")/.."
 build=$1
 
 # Counting writes files, makes system calls, and changes the code and its use of the stack.
-disturbed='^Confined.(AfterStartUp|UnderItsOwnFilter)|SmallestStack|^PlainBuild.It(Imports|Starts)'
-disturbed+='|^Library.It(IsHardened|sHotPath)'
+disturbed='^Confined.(AfterStartUp|UnderItsOwnFilter|ARelativeVendorsFolder)|SmallestStack|small_stack'
+disturbed+='|^PlainBuild.It(Imports|Starts)|^Library.It(IsHardened|sHotPath)'
+# This one wants silence from another user, who cannot write the counts.
+disturbed+='|^RootsCheck.AFileThatIsDamaged'
 # These start a process for each allocation, and so run out of time when each must write its counts.
 disturbed+='|OutOfMemory.AtAnyAllocation'
 
